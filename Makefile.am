@@ -1,0 +1,39 @@
+# One non-recursive build. Each folder's local.mk lists its sources and its unit tests.
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(DEPS_CFLAGS) $(MYSQL_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = $(ZT_CFLAGS)
+ARFLAGS = cr
+LIBRARIES_USED = libziptail.a $(MYSQL_LIBS) $(DEPS_LIBS) -lm
+
+noinst_LIBRARIES = libziptail.a
+libziptail_a_SOURCES =
+UNIT_TESTS =
+EXTRA_DIST = README.md conf docs scripts systemd
+
+include src/base/local.mk
+include src/model/local.mk
+include src/model/json/local.mk
+include src/config/local.mk
+include src/sql/local.mk
+include src/binlog/local.mk
+include src/schema/local.mk
+include src/schema/statement/local.mk
+include src/source/local.mk
+include src/store/local.mk
+include src/capture/local.mk
+include src/reconcile/local.mk
+include src/zipper/local.mk
+include src/target/local.mk
+include src/files/local.mk
+include src/daemon/local.mk
+include src/cli/local.mk
+
+# Each unit test is one file, tests/unit/NAME.c.
+LDADD = $(LIBRARIES_USED) $(CMOCKA_LIBS)
+EXTRA_DIST += tests/unit/unit.h
+if HAVE_CMOCKA
+check_PROGRAMS = $(UNIT_TESTS)
+TESTS = $(UNIT_TESTS)
+else
+check-local:
+	@echo "The unit tests need cmocka: install libcmocka-dev and configure again." >&2; exit 1
+endif

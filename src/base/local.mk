@@ -1,0 +1,10 @@
+libziptail_a_SOURCES += \
+    src/base/buffer.c src/base/buffer.h \
+    src/base/error.c src/base/error.h \
+    src/base/log.c src/base/log.h \
+    src/base/macros.h \
+    src/base/memory.c src/base/memory.h \
+    src/base/stop.c src/base/stop.h \
+    src/base/text.c src/base/text.h \
+    src/base/time.c src/base/time.h \
+    src/base/wire.h

@@ -1,0 +1,54 @@
+#include "base/text.h"
+
+#include <unicase.h>
+#include <unictype.h>
+#include <unistr.h>
+
+bool zt_text_same_name(const char *a, const char *b)
+{
+    const uint8_t *left = (const uint8_t *)a;
+    const uint8_t *right = (const uint8_t *)b;
+    /* Letter by letter: full case folding would take "ß" for "ss", and MySQL does not. */
+    while (*left && *right) {
+        ucs4_t from_left = 0;
+        ucs4_t from_right = 0;
+        left += u8_mbtouc(&from_left, left, strnlen((const char *)left, 4));
+        right += u8_mbtouc(&from_right, right, strnlen((const char *)right, 4));
+        if (uc_tolower(from_left) != uc_tolower(from_right)) {
+            return false;
+        }
+    }
+    return *left == *right;
+}
+
+size_t zt_text_length(const char *text)
+{
+    return u8_mbsnlen((const uint8_t *)text, strlen(text));
+}
+
+void zt_text_add_printable(struct zt_buf *out, struct zt_bytes text)
+{
+    for (size_t at = 0; at < text.size;) {
+        ucs4_t character = 0;
+        int size = u8_mbtoucr(&character, text.data + at, text.size - at);
+        if (size < 0 || uc_is_cntrl(character)) {
+            zt_buf_printf(out, "\\x%02x", text.data[at++]);
+        } else {
+            zt_buf_add(out, text.data + at, (size_t)size);
+            at += (size_t)size;
+        }
+    }
+}
+
+bool zt_text_to_number(struct zt_bytes text, uint64_t *number)
+{
+    *number = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned digit = text.data[i] - (unsigned)'0';
+        if (digit > 9 || __builtin_mul_overflow(*number, 10, number) ||
+            __builtin_add_overflow(*number, digit, number)) {
+            return false;
+        }
+    }
+    return text.size > 0;
+}

@@ -1,0 +1,19 @@
+/* UTF-8 text. */
+#ifndef ZT_BASE_TEXT_H
+#define ZT_BASE_TEXT_H
+
+#include "base/buffer.h"
+
+/* Equality in any letter case, as MySQL compares column names. */
+bool zt_text_same_name(const char *a, const char *b);
+
+/* In characters. A byte that is not UTF-8 counts as one. */
+size_t zt_text_length(const char *text);
+
+/* Appends `text` with control characters and bytes that are not UTF-8 written as \xNN. */
+void zt_text_add_printable(struct zt_buf *out, struct zt_bytes text);
+
+/* Decimal digits alone: no sign, no spaces, no overflow. */
+ZT_MUST_CHECK bool zt_text_to_number(struct zt_bytes text, uint64_t *number);
+
+#endif

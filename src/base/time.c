@@ -1,0 +1,254 @@
+#include "base/time.h"
+
+#include <limits.h>
+#include <regex.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/text.h"
+
+#define MAX_OFFSET_MINUTES (14 * 60)
+
+static int64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * ZT_SECOND + now.tv_nsec / 1000;
+}
+
+int64_t zt_monotonic_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t zt_clock_now(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
+static time_t whole_seconds(int64_t micros)
+{
+    return micros / ZT_SECOND - (micros % ZT_SECOND < 0);
+}
+
+int64_t zt_civil_to_micros(const struct zt_civil *civil)
+{
+    struct tm fields = {
+        .tm_year = (int)civil->year - 1900,
+        .tm_mon = (int)civil->month - 1,
+        .tm_mday = (int)civil->day,
+        .tm_hour = (int)civil->hour,
+        .tm_min = (int)civil->minute,
+        .tm_sec = (int)civil->second,
+    };
+    return timegm(&fields) * ZT_SECOND + civil->microsecond;
+}
+
+struct zt_civil zt_civil_from_micros(int64_t micros)
+{
+    time_t seconds = whole_seconds(micros);
+    struct tm fields = {0};
+    gmtime_r(&seconds, &fields);
+    return (struct zt_civil){
+        .year = (unsigned)(fields.tm_year + 1900),
+        .month = (unsigned)fields.tm_mon + 1,
+        .day = (unsigned)fields.tm_mday,
+        .hour = (unsigned)fields.tm_hour,
+        .minute = (unsigned)fields.tm_min,
+        .second = (unsigned)fields.tm_sec,
+        .microsecond = (unsigned)((micros % ZT_SECOND + ZT_SECOND) % ZT_SECOND),
+    };
+}
+
+bool zt_civil_is_real(const struct zt_civil *civil)
+{
+    struct zt_civil back = zt_civil_from_micros(zt_civil_to_micros(civil));
+    return memcmp(&back, civil, sizeof back) == 0;
+}
+
+bool zt_civil_parse(struct zt_bytes text, struct zt_civil *civil)
+{
+    static const char shape[] = "0000-00-00 00:00:00.000000";
+    if (text.size != 10 && text.size != 19 && (text.size < 21 || text.size >= sizeof shape)) {
+        return false;
+    }
+    unsigned fields[7] = {0};
+    unsigned *field = fields;
+    for (size_t i = 0; shape[i]; i++) {
+        uint8_t next = i < text.size ? text.data[i] : (uint8_t)shape[i];
+        if (shape[i] == '0' && next >= '0' && next <= '9') {
+            *field = *field * 10 + (next - '0');
+        } else if (next == (uint8_t)shape[i]) {
+            field++;
+        } else {
+            return false;
+        }
+    }
+    *civil = (struct zt_civil){fields[0], fields[1], fields[2], fields[3],
+                               fields[4], fields[5], fields[6]};
+    return civil->month <= 12 && civil->day <= 31 && civil->hour < 24 && civil->minute < 60 &&
+           civil->second < 60;
+}
+
+static void add_field(struct zt_buf *out, char separator, unsigned number)
+{
+    zt_buf_add_byte(out, (uint8_t)separator);
+    zt_buf_add_digits(out, number, 2);
+}
+
+void zt_civil_add_date(struct zt_buf *out, const struct zt_civil *civil)
+{
+    zt_buf_add_digits(out, civil->year, 4);
+    add_field(out, '-', civil->month);
+    add_field(out, '-', civil->day);
+}
+
+void zt_civil_add_datetime(struct zt_buf *out, const struct zt_civil *civil, unsigned digits)
+{
+    zt_civil_add_date(out, civil);
+    add_field(out, ' ', civil->hour);
+    add_field(out, ':', civil->minute);
+    add_field(out, ':', civil->second);
+    zt_add_fraction(out, civil->microsecond, digits);
+}
+
+void zt_add_fraction(struct zt_buf *out, unsigned microsecond, unsigned digits)
+{
+    if (digits > 0) {
+        zt_buf_add_byte(out, '.');
+        zt_buf_add_digits(out, microsecond, 6);
+        out->size -= 6 - ZT_MIN(digits, 6);
+    }
+}
+
+struct zt_time_text zt_day_text(int64_t day)
+{
+    struct zt_civil civil = zt_civil_from_micros(day * ZT_DAY);
+    struct zt_time_text out;
+    snprintf(out.text, sizeof out.text, "%04u-%02u-%02u", civil.year, civil.month, civil.day);
+    return out;
+}
+
+static struct tm local_fields(int64_t instant)
+{
+    time_t seconds = whole_seconds(instant);
+    struct tm fields = {0};
+    localtime_r(&seconds, &fields);
+    return fields;
+}
+
+struct zt_time_text zt_instant_text(int64_t instant)
+{
+    struct tm fields = local_fields(instant);
+    struct zt_time_text out;
+    strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%S%z", &fields);
+    return out;
+}
+
+/* Matches all of `text` and reads the pattern's first `count` groups as numbers. */
+static bool match_numbers(const char *pattern, const char *text, unsigned *numbers, size_t count)
+{
+    regex_t compiled;
+    regmatch_t groups[4];
+    if (regcomp(&compiled, pattern, REG_EXTENDED) != 0) {
+        return false;
+    }
+    bool matched = regexec(&compiled, text, ZT_COUNT(groups), groups, 0) == 0;
+    regfree(&compiled);
+    for (size_t i = 0; matched && i < count; i++) {
+        regmatch_t group = groups[i + 1];
+        uint64_t number = 0;
+        matched = zt_text_to_number(
+            zt_bytes_of(text + group.rm_so, (size_t)(group.rm_eo - group.rm_so)), &number);
+        numbers[i] = (unsigned)number;
+    }
+    return matched;
+}
+
+bool zt_day_parse(const char *text, int64_t *day, struct zt_error *err)
+{
+    unsigned parts[3];
+    if (!match_numbers("^([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})$", text, parts, 3) &&
+        !match_numbers("^([0-9]{4})([0-9]{2})([0-9]{2})$", text, parts, 3)) {
+        return ZT_FAIL(err, ZT_USAGE,
+                       "'%s' is not a day with its year first; write it like 2020-06-22", text);
+    }
+    struct zt_civil civil = {.year = parts[0], .month = parts[1], .day = parts[2]};
+    if (civil.year == 0 || !zt_civil_is_real(&civil)) {
+        return ZT_FAIL(err, ZT_USAGE, "'%s' is not on the calendar; write year, month, day", text);
+    }
+    *day = zt_whole_days(zt_civil_to_micros(&civil));
+    return true;
+}
+
+bool zt_offset_parse(const char *text, int64_t *offset)
+{
+    unsigned parts[2];
+    if (!match_numbers("^[-+]([0-9]{1,2}):?([0-5][0-9])$", text, parts, 2)) {
+        return false;
+    }
+    int64_t minutes = parts[0] * 60 + parts[1];
+    *offset = (text[0] == '-' ? -minutes : minutes) * 60 * ZT_SECOND;
+    return minutes <= (int64_t)MAX_OFFSET_MINUTES;
+}
+
+/* The C library silently takes an unknown zone for UTC, so look for its file first. */
+static bool zone_exists(const char *name)
+{
+    const char *folder = getenv("TZDIR");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder ? folder : "/usr/share/zoneinfo", name);
+    /* The right/ zones count leap seconds, which MySQL's timestamps do not. */
+    FILE *file = strchr(name, '.') || strstr(name, "right/") ? NULL : fopen(path, "rbe");
+    if (!file) {
+        return false;
+    }
+    char magic[4];
+    bool is_zone = fread(magic, sizeof magic, 1, file) == 1 && memcmp(magic, "TZif", 4) == 0;
+    fclose(file);
+    return is_zone;
+}
+
+bool zt_zone_set(const char *name, struct zt_error *err)
+{
+    ZT_LOCAL_BUF(rule);
+    int64_t offset = 0;
+    if (zt_offset_parse(name, &offset)) {
+        /* POSIX counts west as positive. */
+        long long minutes = llabs(offset) / ZT_SECOND / 60;
+        zt_buf_printf(&rule, "FIX%c%lld:%02lld", offset > 0 ? '-' : '+', minutes / 60,
+                      minutes % 60);
+    } else if (name[0] != '/' && zone_exists(name)) {
+        zt_buf_printf(&rule, ":%s", name);
+    } else {
+        return ZT_FAIL(err, ZT_NEEDS_FIX,
+                       "'%s' is not a known time zone; write an IANA name in its exact letter "
+                       "case, like Asia/Shanghai, or an offset, like \"+08:00\"",
+                       name);
+    }
+    setenv("TZ", zt_buf_text(&rule), 1);
+    tzset();
+    return true;
+}
+
+int64_t zt_wall_of(int64_t instant)
+{
+    return instant + local_fields(instant).tm_gmtoff * ZT_SECOND;
+}
+
+/* mktime() leaves the choice open in a repeated or skipped hour; a day's start must be exact. */
+int64_t zt_instant_of(int64_t wall)
+{
+    int64_t by_old_offset = wall - local_fields(wall - ZT_DAY).tm_gmtoff * ZT_SECOND;
+    if (zt_wall_of(by_old_offset) == wall) {
+        return by_old_offset;
+    }
+    int64_t early = wall - ZT_DAY;
+    int64_t late = wall + ZT_DAY;
+    while (late - early > 1) {
+        int64_t middle = early + (late - early) / 2;
+        *(zt_wall_of(middle) < wall ? &early : &late) = middle;
+    }
+    return late;
+}

@@ -1,0 +1,15 @@
+/* The YAML file to checked settings. */
+#ifndef ZT_CONFIG_CONFIG_H
+#define ZT_CONFIG_CONFIG_H
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "model/settings.h"
+
+/* Reads and checks the file, and sets the process's time zone from it. Every problem goes to
+ * `findings`, with its file and line; the result is false if there was one. The settings live in
+ * `arena`. Passwords are read only if `needs_passwords`, so that `status` works without them. */
+ZT_MUST_CHECK bool zt_config_load(struct zt_arena *arena, const char *path, bool needs_passwords,
+                                  struct zt_settings *settings, struct zt_findings *findings);
+
+#endif

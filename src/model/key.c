@@ -1,0 +1,151 @@
+#include "model/key.h"
+
+#include "model/value_text.h"
+
+#define SIGN_BIT (UINT64_C(1) << 63)
+
+/* The first byte of an integer: this plus its size, or less its size if it is negative. */
+#define INTEGER_ZERO 0x80
+
+static size_t significant_bytes(uint64_t number)
+{
+    return number ? 8 - (size_t)__builtin_clzll(number) / 8 : 0;
+}
+
+static void add_integer(struct zt_buf *key, uint64_t bits, bool is_negative)
+{
+    size_t size = significant_bytes(is_negative ? ~bits : bits);
+    zt_buf_add_byte(key, (uint8_t)(is_negative ? INTEGER_ZERO - 1 - size : INTEGER_ZERO + size));
+    zt_write_be(key, bits, size);
+}
+
+/* The sign, the count of whole digits, the digits and a 0; all inverted below zero. */
+static void add_decimal(struct zt_buf *key, const struct zt_value *value)
+{
+    ZT_LOCAL_BUF(text);
+    zt_value_add_text(&text, &(struct zt_column){.type = ZT_TYPE_DECIMAL}, value);
+    const char *digits = zt_buf_text(&text);
+    bool is_negative = digits[0] == '-';
+    uint8_t invert = is_negative ? 0xFF : 0;
+    digits += is_negative;
+
+    zt_buf_add_byte(key, !is_negative);
+    zt_buf_add_byte(key, (uint8_t)strcspn(digits, ".") ^ invert);
+    for (; *digits; digits++) {
+        zt_buf_add_byte(key, (uint8_t)*digits ^ invert);
+    }
+    zt_buf_add_byte(key, invert);
+}
+
+/* A 0 is written 0 255, and 0 1 ends the text. */
+static void add_bytes(struct zt_buf *key, struct zt_bytes bytes)
+{
+    uint8_t *out = zt_buf_reserve(key, 2 * bytes.size + 2);
+    for (size_t i = 0; i < bytes.size; i++) {
+        *out++ = bytes.data[i];
+        if (bytes.data[i] == 0) {
+            *out++ = 0xFF;
+        }
+    }
+    *out++ = 0;
+    *out++ = 1;
+    key->size = (size_t)(out - key->data);
+}
+
+static void add_part(struct zt_buf *key, const struct zt_column *column, struct zt_value value)
+{
+    if (column->type == ZT_TYPE_DECIMAL) {
+        add_decimal(key, &value);
+        return;
+    }
+    switch (value.kind) {
+    case ZT_VALUE_UNSIGNED:
+    case ZT_VALUE_DATETIME:
+        add_integer(key, value.number, false);
+        break;
+    case ZT_VALUE_NEGATIVE:
+    case ZT_VALUE_TIMESTAMP:
+    case ZT_VALUE_TIME:
+        add_integer(key, value.number, value.integer < 0);
+        break;
+    case ZT_VALUE_REAL:
+        zt_write_be(key, value.number & SIGN_BIT ? ~value.number : value.number | SIGN_BIT, 8);
+        break;
+    case ZT_VALUE_DECIMAL:
+    case ZT_VALUE_BYTES:
+    case ZT_VALUE_JSON:
+        add_bytes(key, value.bytes);
+        break;
+    case ZT_VALUE_NULL:
+    case ZT_VALUE_INVALID_ENUM:
+        zt_write_be(key, 0, 2);
+        break;
+    }
+}
+
+void zt_key_of_row(struct zt_buf *key, const struct zt_schema *schema, struct zt_bytes row)
+{
+    key->size = 0;
+    for (size_t i = 0; i < schema->key_count; i++) {
+        size_t column = schema->key[i].column;
+        add_part(key, &schema->columns[column], zt_value_of(zt_row_cell(schema, row, column)));
+    }
+}
+
+static bool is_bytes(const struct zt_column *column)
+{
+    return column->type == ZT_TYPE_VARBINARY || column->type == ZT_TYPE_BLOB;
+}
+
+static uint64_t most_characters(const struct zt_column *column)
+{
+    bool is_large = column->type == ZT_TYPE_TEXT || column->type == ZT_TYPE_BLOB;
+    return is_large ? (UINT64_C(1) << 8 * column->length) - 1 : column->length;
+}
+
+static bool text_survives(const struct zt_column *before, const struct zt_column *after)
+{
+    bool same_bytes = strcmp(before->charset, after->charset) == 0 ||
+                      (zt_column_is_utf8(after) && (strcmp(before->charset, "utf8mb3") == 0 ||
+                                                    strcmp(before->charset, "ascii") == 0));
+    bool is_trimmed = after->type == ZT_TYPE_CHAR && before->type != ZT_TYPE_CHAR;
+    return same_bytes && !is_trimmed && most_characters(after) >= most_characters(before);
+}
+
+static bool labels_survive(const struct zt_column *before, const struct zt_column *after)
+{
+    size_t previous = 0;
+    for (size_t i = 0; i < before->label_count; i++) {
+        size_t index = zt_column_find_label(after, before->labels[i]);
+        /* A SET prints its labels in their order. */
+        if (index == ZT_NOT_FOUND || (after->type == ZT_TYPE_SET && index < previous)) {
+            return false;
+        }
+        previous = index;
+    }
+    return true;
+}
+
+bool zt_key_survives(const struct zt_column *before, const struct zt_column *after)
+{
+    if (zt_column_is_text(before) && zt_column_is_text(after)) {
+        return text_survives(before, after);
+    }
+    if ((is_bytes(before) || before->type == ZT_TYPE_BINARY) && is_bytes(after)) {
+        return most_characters(after) >= most_characters(before);
+    }
+    if (before->type != after->type) {
+        return before->type == ZT_TYPE_DATE && after->type == ZT_TYPE_DATETIME;
+    }
+    switch (before->type) {
+    case ZT_TYPE_ENUM:
+    case ZT_TYPE_SET:
+        return labels_survive(before, after);
+    case ZT_TYPE_BINARY:
+    case ZT_TYPE_INET:
+        return after->length == before->length;
+    default:
+        return after->scale >= before->scale &&
+               after->length + before->scale >= before->length + after->scale;
+    }
+}

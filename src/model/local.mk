@@ -1,0 +1,10 @@
+libziptail_a_SOURCES += \
+    src/model/gtid.h \
+    src/model/key.c src/model/key.h \
+    src/model/operation.h \
+    src/model/position.c src/model/position.h \
+    src/model/schema.c src/model/schema.h \
+    src/model/settings.h \
+    src/model/table.c src/model/table.h \
+    src/model/value.c src/model/value.h \
+    src/model/value_text.c src/model/value_text.h

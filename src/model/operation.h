@@ -1,0 +1,45 @@
+/* One link of a key's chain: the state that a transaction left the key in. */
+#ifndef ZT_MODEL_OPERATION_H
+#define ZT_MODEL_OPERATION_H
+
+#include "base/time.h"
+
+/* The numbers of both enums are part of the store's format. */
+enum zt_operation_kind {
+    ZT_OP_OPEN,           /* live, with this row; closes whatever was open */
+    ZT_OP_CLOSE,          /* gone; no row */
+    ZT_OP_SOFT_DELETE,    /* soft-deleted, with this row */
+    ZT_OP_LOADED_DELETED, /* found soft-deleted by the first load: lived from `time` to `until` */
+};
+
+enum zt_origin {
+    ZT_ORIGIN_BINLOG,
+    ZT_ORIGIN_LOAD,
+    ZT_ORIGIN_IMPORT,
+    ZT_ORIGIN_RESCAN,
+    ZT_ORIGIN_REPAIR,
+};
+
+/* A time that was given as a date or a DATETIME stays a wall time, so that it keeps its day if
+ * the zone changes. */
+struct zt_moment {
+    int64_t micros;
+    bool is_wall;
+};
+
+static inline int64_t zt_moment_instant(struct zt_moment moment)
+{
+    return moment.is_wall ? zt_instant_of(moment.micros) : moment.micros;
+}
+
+struct zt_operation {
+    uint64_t sequence; /* of its transaction in the store, from 1; 0 for the first load */
+    enum zt_operation_kind kind;
+    enum zt_origin origin;
+    struct zt_moment time; /* as found: readers keep a chain from running backwards */
+    struct zt_moment until;
+    uint32_t schema;     /* the row's, as an index into its table's schemas */
+    struct zt_bytes row; /* borrowed */
+};
+
+#endif

@@ -1,0 +1,90 @@
+/* The configuration, checked and with its defaults filled in. Plain data that config/ owns. */
+#ifndef ZT_MODEL_SETTINGS_H
+#define ZT_MODEL_SETTINGS_H
+
+#include "base/buffer.h"
+
+enum zt_tls_mode {
+    ZT_TLS_PREFERRED,
+    ZT_TLS_DISABLED,
+    ZT_TLS_REQUIRED,
+    ZT_TLS_VERIFY_CA,
+    ZT_TLS_VERIFY_IDENTITY,
+};
+
+/* Text that was not set is NULL. Paths are absolute. */
+struct zt_endpoint {
+    const char *section; /* "source" or "target": where to point a person */
+    const char *host;    /* exactly one of host and socket is set */
+    unsigned port;
+    const char *socket;
+    const char *user;
+    const char *password;
+    enum zt_tls_mode tls_mode;
+    const char *tls_ca, *tls_cert, *tls_key;
+};
+
+struct zt_names {
+    const char **items;
+    size_t count;
+};
+
+enum zt_keep {
+    ZT_KEEP_LAST_LIVE,
+    ZT_KEEP_DELETED,
+    ZT_KEEP_BOTH,
+};
+
+/* The settings that shape what is stored. Text that was not set is NULL. */
+struct zt_capture_rules {
+    const char *database;
+    const char *table;
+    struct zt_names key; /* empty: the primary key */
+    struct zt_names exclude;
+    const char *soft_delete_column;
+    const char *soft_delete_value;
+    bool from_oldest_binlog;
+    bool has_load_day;
+    int64_t load_day;
+    const char *start_from;
+    const char *deleted_at;
+};
+
+/* One entry under `tables`. */
+struct zt_mapping {
+    struct zt_capture_rules source;
+    const char *target;
+    bool is_single;         /* layout: single */
+    bool is_closed;         /* interval: closed */
+    bool is_instant;        /* grain: instant, which is never closed */
+    int64_t instant_offset; /* microseconds east of UTC */
+    const char *start_column;
+    const char *end_column;
+    int64_t open_end;    /* a day; at grain instant, a wall time */
+    const char *changes; /* NULL for none */
+    struct zt_names ignore;
+    struct zt_names mask;
+    struct zt_bytes mask_key;
+    enum zt_keep keep;
+    /* Hex. Differs whenever a setting does that shapes the published rows, the time zone and
+     * the mask key included. */
+    const char *fingerprint;
+};
+
+struct zt_settings {
+    struct zt_endpoint source;
+    uint32_t server_id;            /* 0: the store's own */
+    uint64_t scan_rows_per_second; /* 0: no limit */
+    const char *target_database;   /* NULL: there is no target */
+    struct zt_endpoint target;     /* a copy of `source` under same_as_source */
+    const char *store_path;
+    const char *time_zone;
+    int64_t export_every;     /* microseconds; 0: never */
+    const char *metrics_host; /* NULL: no listener */
+    unsigned metrics_port;
+    /* At least one. Those of one source table agree on `source`. */
+    struct zt_mapping *mappings;
+    size_t mapping_count;
+};
+
+#endif

@@ -1,0 +1,50 @@
+#include "model/table.h"
+
+#include "base/text.h"
+
+const struct zt_schema *zt_table_schema(const struct zt_table *table)
+{
+    return &table->schemas[table->schema_count - 1];
+}
+
+uint32_t zt_table_resolve(const struct zt_table *table, const char *name)
+{
+    for (size_t i = 0; i < table->alias_count; i++) {
+        if (zt_text_same_name(table->aliases[i].name, name)) {
+            return table->aliases[i].column_id;
+        }
+    }
+    for (size_t i = table->schema_count; i > 0; i--) {
+        const struct zt_schema *schema = &table->schemas[i - 1];
+        size_t column = zt_schema_find_name(schema, name);
+        if (column != ZT_NOT_FOUND) {
+            return schema->columns[column].id;
+        }
+    }
+    return 0;
+}
+
+int64_t zt_table_complete_until(const struct zt_table *table, int64_t store_complete_until)
+{
+    switch (table->state) {
+    case ZT_TABLE_UNLOADED:
+        return 0;
+    case ZT_TABLE_SUSPENDED:
+        return ZT_MIN(table->suspension.since, store_complete_until);
+    default:
+        return table->cascaded_since ? ZT_MIN(table->cascaded_since, store_complete_until)
+                                     : store_complete_until;
+    }
+}
+
+uint64_t zt_table_revision(const struct zt_table *table, const struct zt_mapping *mapping)
+{
+    for (size_t i = 0; i < table->publication_count; i++) {
+        const struct zt_publication *last = &table->publications[i];
+        if (strcmp(last->target, mapping->target) == 0) {
+            bool has_changed = strcmp(last->fingerprint, mapping->fingerprint) != 0;
+            return table->revision + last->changes + has_changed;
+        }
+    }
+    return table->revision;
+}

@@ -1,0 +1,97 @@
+/* What the store knows of one source table, besides its chains. Plain data in an arena.
+ * Text may be NULL where it does not apply. */
+#ifndef ZT_MODEL_TABLE_H
+#define ZT_MODEL_TABLE_H
+
+#include "model/operation.h"
+#include "model/schema.h"
+#include "model/settings.h"
+
+/* The numbers are part of the store's format. */
+enum zt_table_state {
+    ZT_TABLE_UNLOADED,  /* its first load is not done; readers see no chains */
+    ZT_TABLE_FOLLOWED,  /* its chains are exact at the store's position */
+    ZT_TABLE_DROPPED,   /* the source has no such table, and every chain is closed */
+    ZT_TABLE_SUSPENDED, /* waits for a rescan; its row events are passed over */
+};
+
+/* A name under which the configuration listed a column, kept so that it survives renames. */
+struct zt_alias {
+    const char *name;
+    uint32_t column_id;
+};
+
+/* A column's name at the store's position, which may be ahead of the newest schema. */
+struct zt_column_name {
+    const char *name;
+    bool is_dropped;
+};
+
+/* A period whose changes are known only by their result. */
+struct zt_gap {
+    int64_t from, to;
+    const char *cause;
+};
+
+/* Why a table is suspended, and what that will mean for its history. */
+struct zt_suspension {
+    int64_t since;
+    const char *cause;
+    const char *transaction; /* the one that began it; "" for none */
+    bool has_gap;            /* more has happened than that transaction */
+};
+
+/* The settings under which a mapping was last run, and how often they have changed. */
+struct zt_publication {
+    const char *target;
+    const char *fingerprint;
+    uint64_t changes;
+};
+
+struct zt_table {
+    uint32_t id; /* from 1 */
+    const char *database;
+    const char *name;
+    enum zt_table_state state;
+    struct zt_suspension suspension;
+    /* From this instant on, foreign keys may have changed rows unlogged. 0: they have not. */
+    int64_t cascaded_since;
+
+    struct zt_schema *schemas; /* every one that it has had, oldest first */
+    size_t schema_count;
+    struct zt_column_name *column_names; /* by column id, less one */
+    size_t column_name_count;
+    struct zt_alias *aliases;
+    size_t alias_count;
+
+    /* The soft delete under which the newest operations were stored. */
+    uint32_t soft_delete_column;   /* an id, or 0 for none */
+    const char *soft_delete_value; /* NULL: the default test */
+
+    struct zt_moment load_time; /* what the first load stands for */
+    int64_t first_run;          /* the instant at which it really ran */
+    const char *load_position;  /* where in the log it stands, as text */
+    /* While unloaded: the key of the last row that the load has stored, as a row. */
+    struct zt_bytes load_bookmark;
+    uint64_t loaded_rows;
+    uint64_t revision; /* raised when a complete day's operations change */
+    struct zt_publication *publications;
+    size_t publication_count;
+    struct zt_gap *gaps;
+    size_t gap_count;
+};
+
+/* The newest schema. The table must have been loaded. */
+const struct zt_schema *zt_table_schema(const struct zt_table *table);
+
+/* The id of the column that the configuration means by `name`, or 0: the one that it meant
+ * before, else the newest one to have had that name. */
+uint32_t zt_table_resolve(const struct zt_table *table, const char *name);
+
+/* The instant before which the table's history is whole, given the store's. */
+int64_t zt_table_complete_until(const struct zt_table *table, int64_t store_complete_until);
+
+/* The mapping's revision: the table's, plus one for each change of the mapping's settings. */
+uint64_t zt_table_revision(const struct zt_table *table, const struct zt_mapping *mapping);
+
+#endif

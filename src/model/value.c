@@ -1,0 +1,320 @@
+#include "model/value.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "base/text.h"
+
+/* A value's first byte. */
+enum {
+    TAG_NULL,
+    TAG_UNSIGNED, /* varint */
+    TAG_NEGATIVE, /* varint of the complement */
+    TAG_DECIMAL,  /* sized text */
+    TAG_FLOAT,    /* 4 bytes, whenever they hold the value exactly */
+    TAG_DOUBLE,   /* 8 bytes */
+    TAG_DATETIME, /* each of these three: signed seconds; the tag after it: microseconds */
+    TAG_TIMESTAMP = TAG_DATETIME + 2,
+    TAG_TIME = TAG_TIMESTAMP + 2,
+    TAG_BYTES = TAG_TIME + 2, /* sized */
+    TAG_JSON,                 /* sized */
+    TAG_INVALID_ENUM,
+    TAG_SMALL_NUMBER = 0x40, /* plus the number, up to 63 */
+    TAG_SHORT_BYTES = 0x80,  /* plus the size, up to 127 */
+};
+
+void zt_put_null(struct zt_buf *row)
+{
+    zt_buf_add_byte(row, TAG_NULL);
+}
+
+void zt_put_unsigned(struct zt_buf *row, uint64_t number)
+{
+    if (number < TAG_SHORT_BYTES - TAG_SMALL_NUMBER) {
+        zt_buf_add_byte(row, (uint8_t)(TAG_SMALL_NUMBER + number));
+    } else {
+        zt_buf_add_byte(row, TAG_UNSIGNED);
+        zt_write_varint(row, number);
+    }
+}
+
+void zt_put_integer(struct zt_buf *row, int64_t integer)
+{
+    if (integer >= 0) {
+        zt_put_unsigned(row, (uint64_t)integer);
+    } else {
+        zt_buf_add_byte(row, TAG_NEGATIVE);
+        zt_write_varint(row, ~(uint64_t)integer);
+    }
+}
+
+union float_bits {
+    float real;
+    uint32_t bits;
+};
+
+union double_bits {
+    double real;
+    uint64_t bits;
+};
+
+void zt_put_real(struct zt_buf *row, double real)
+{
+    if (fabs(real) <= FLT_MAX && (double)(float)real == real) {
+        zt_buf_add_byte(row, TAG_FLOAT);
+        zt_write_le(row, (union float_bits){(float)real}.bits, 4);
+    } else {
+        zt_buf_add_byte(row, TAG_DOUBLE);
+        zt_write_le(row, (union double_bits){real}.bits, 8);
+    }
+}
+
+static void put_temporal(struct zt_buf *row, uint8_t tag, int64_t micros)
+{
+    bool has_fraction = micros % ZT_SECOND != 0;
+    zt_buf_add_byte(row, tag + has_fraction);
+    zt_write_signed(row, has_fraction ? micros : micros / ZT_SECOND);
+}
+
+void zt_put_datetime(struct zt_buf *row, const struct zt_civil *civil)
+{
+    int64_t days = ((int64_t)civil->year * 13 + civil->month) * 32 + civil->day;
+    int64_t seconds = ((days * 24 + civil->hour) * 60 + civil->minute) * 60 + civil->second;
+    put_temporal(row, TAG_DATETIME, seconds * ZT_SECOND + civil->microsecond);
+}
+
+struct zt_civil zt_datetime_fields(uint64_t packed)
+{
+    uint64_t seconds = packed / ZT_SECOND;
+    uint64_t days = seconds / 86400;
+    return (struct zt_civil){
+        .year = (unsigned)(days / 32 / 13),
+        .month = (unsigned)(days / 32 % 13),
+        .day = (unsigned)(days % 32),
+        .hour = (unsigned)(seconds / 3600 % 24),
+        .minute = (unsigned)(seconds / 60 % 60),
+        .second = (unsigned)(seconds % 60),
+        .microsecond = (unsigned)(packed % ZT_SECOND),
+    };
+}
+
+void zt_put_timestamp(struct zt_buf *row, int64_t instant)
+{
+    put_temporal(row, TAG_TIMESTAMP, instant);
+}
+
+void zt_put_time(struct zt_buf *row, int64_t micros)
+{
+    put_temporal(row, TAG_TIME, micros);
+}
+
+void zt_put_bytes(struct zt_buf *row, struct zt_bytes bytes)
+{
+    if (bytes.size < 0x100 - TAG_SHORT_BYTES) {
+        zt_buf_add_byte(row, (uint8_t)(TAG_SHORT_BYTES + bytes.size));
+        zt_buf_add_bytes(row, bytes);
+    } else {
+        zt_buf_add_byte(row, TAG_BYTES);
+        zt_write_sized(row, bytes);
+    }
+}
+
+void zt_put_json(struct zt_buf *row, struct zt_bytes document)
+{
+    zt_buf_add_byte(row, TAG_JSON);
+    zt_write_sized(row, document);
+}
+
+static struct zt_bytes read_digits(struct zt_reader *text)
+{
+    size_t count = 0;
+    while (count < text->left && text->at[count] >= '0' && text->at[count] <= '9') {
+        count++;
+    }
+    return zt_read_bytes(text, count);
+}
+
+static bool skip_character(struct zt_reader *text, char character)
+{
+    return text->left > 0 && *text->at == (uint8_t)character && zt_read_byte(text);
+}
+
+bool zt_put_decimal(struct zt_buf *row, struct zt_bytes text)
+{
+    struct zt_reader in = zt_reader_of(text);
+    bool is_negative = skip_character(&in, '-');
+    struct zt_bytes whole = read_digits(&in);
+    struct zt_bytes fraction = skip_character(&in, '.') ? read_digits(&in) : (struct zt_bytes){0};
+    if (in.left > 0 || whole.size == 0) {
+        return false;
+    }
+    while (whole.size > 1 && whole.data[0] == '0') {
+        whole = zt_bytes_of(whole.data + 1, whole.size - 1);
+    }
+    while (fraction.size > 0 && fraction.data[fraction.size - 1] == '0') {
+        fraction.size--;
+    }
+
+    uint64_t number = 0;
+    bool is_integer = fraction.size == 0 && zt_text_to_number(whole, &number);
+    if (is_integer && !is_negative) {
+        zt_put_unsigned(row, number);
+    } else if (is_integer && number <= (uint64_t)INT64_MAX + 1) {
+        zt_put_integer(row, (int64_t)(0 - number));
+    } else {
+        bool has_point = fraction.size > 0;
+        zt_buf_add_byte(row, TAG_DECIMAL);
+        zt_write_varint(row, is_negative + whole.size + has_point + fraction.size);
+        zt_buf_add(row, "-", is_negative);
+        zt_buf_add_bytes(row, whole);
+        zt_buf_add(row, ".", has_point);
+        zt_buf_add_bytes(row, fraction);
+    }
+    return true;
+}
+
+static bool put_set(struct zt_buf *row, const struct zt_column *column, uint64_t bits)
+{
+    ZT_LOCAL_BUF(joined);
+    for (size_t i = 0; bits != 0; i++, bits >>= 1) {
+        if (i == column->label_count) {
+            return false;
+        }
+        if (bits & 1) {
+            zt_buf_add_bytes(&joined, column->labels[i]);
+            /* The label '' keeps its comma even at the end, or it would read as no label. */
+            zt_buf_add(&joined, ",", bits > 1 || column->labels[i].size == 0);
+        }
+    }
+    zt_put_bytes(row, zt_buf_bytes(&joined));
+    return true;
+}
+
+bool zt_put_choice(struct zt_buf *row, const struct zt_column *column, uint64_t number)
+{
+    if (column->type == ZT_TYPE_SET) {
+        return put_set(row, column, number);
+    }
+    if (number > column->label_count) {
+        return false;
+    }
+    if (number == 0) {
+        zt_buf_add_byte(row, TAG_INVALID_ENUM);
+    } else {
+        zt_put_bytes(row, column->labels[number - 1]);
+    }
+    return true;
+}
+
+bool zt_choice_number(const struct zt_column *column, const struct zt_value *value,
+                      uint64_t *number)
+{
+    *number = 0;
+    if (value->kind != ZT_VALUE_BYTES) {
+        return value->kind == ZT_VALUE_INVALID_ENUM;
+    }
+    if (column->type == ZT_TYPE_ENUM) {
+        size_t index = zt_column_find_label(column, value->bytes);
+        *number = index + 1;
+        return index != ZT_NOT_FOUND;
+    }
+    for (struct zt_reader in = zt_reader_of(value->bytes); in.left > 0; skip_character(&in, ',')) {
+        const uint8_t *comma = memchr(in.at, ',', in.left);
+        size_t index = zt_column_find_label(
+            column, zt_read_bytes(&in, comma ? (size_t)(comma - in.at) : in.left));
+        if (index >= 64) {
+            return false;
+        }
+        *number |= UINT64_C(1) << index;
+    }
+    return true;
+}
+
+static struct zt_value read_temporal(struct zt_reader *row, enum zt_value_kind kind, bool is_micros)
+{
+    uint64_t count = (uint64_t)zt_read_signed(row);
+    return (struct zt_value){kind, .number = is_micros ? count : count * ZT_SECOND};
+}
+
+static struct zt_value read_tagged(struct zt_reader *row, uint8_t tag)
+{
+    switch (tag) {
+    case TAG_NULL:
+        return (struct zt_value){.kind = ZT_VALUE_NULL};
+    case TAG_UNSIGNED:
+        return (struct zt_value){ZT_VALUE_UNSIGNED, .number = zt_read_varint(row)};
+    case TAG_NEGATIVE:
+        return (struct zt_value){ZT_VALUE_NEGATIVE, .number = ~zt_read_varint(row)};
+    case TAG_DECIMAL:
+        return (struct zt_value){ZT_VALUE_DECIMAL, .bytes = zt_read_sized(row)};
+    case TAG_FLOAT:
+        return (struct zt_value){
+            ZT_VALUE_REAL, .real = (union float_bits){.bits = (uint32_t)zt_read_le(row, 4)}.real};
+    case TAG_DOUBLE:
+        return (struct zt_value){ZT_VALUE_REAL,
+                                 .real = (union double_bits){.bits = zt_read_le(row, 8)}.real};
+    case TAG_DATETIME:
+    case TAG_DATETIME + 1:
+        return read_temporal(row, ZT_VALUE_DATETIME, tag != TAG_DATETIME);
+    case TAG_TIMESTAMP:
+    case TAG_TIMESTAMP + 1:
+        return read_temporal(row, ZT_VALUE_TIMESTAMP, tag != TAG_TIMESTAMP);
+    case TAG_TIME:
+    case TAG_TIME + 1:
+        return read_temporal(row, ZT_VALUE_TIME, tag != TAG_TIME);
+    case TAG_BYTES:
+        return (struct zt_value){ZT_VALUE_BYTES, .bytes = zt_read_sized(row)};
+    case TAG_JSON:
+        return (struct zt_value){ZT_VALUE_JSON, .bytes = zt_read_sized(row)};
+    case TAG_INVALID_ENUM:
+        return (struct zt_value){.kind = ZT_VALUE_INVALID_ENUM};
+    default:
+        row->overrun = true;
+        return (struct zt_value){.kind = ZT_VALUE_NULL};
+    }
+}
+
+struct zt_value zt_value_read(struct zt_reader *row)
+{
+    uint8_t tag = zt_read_byte(row);
+    struct zt_value value;
+    if (tag >= TAG_SHORT_BYTES) {
+        value =
+            (struct zt_value){ZT_VALUE_BYTES, .bytes = zt_read_bytes(row, tag - TAG_SHORT_BYTES)};
+    } else if (tag >= TAG_SMALL_NUMBER) {
+        value = (struct zt_value){ZT_VALUE_UNSIGNED, .number = tag - TAG_SMALL_NUMBER};
+    } else {
+        value = read_tagged(row, tag);
+    }
+    return row->overrun ? (struct zt_value){.kind = ZT_VALUE_NULL} : value;
+}
+
+struct zt_bytes zt_value_skip(struct zt_reader *row)
+{
+    struct zt_reader before = *row;
+    zt_value_read(row);
+    return row->overrun ? zt_null_encoding() : zt_bytes_of(before.at, before.left - row->left);
+}
+
+struct zt_value zt_value_of(struct zt_bytes encoded)
+{
+    struct zt_reader in = zt_reader_of(encoded);
+    return zt_value_read(&in);
+}
+
+struct zt_bytes zt_null_encoding(void)
+{
+    static const uint8_t null = TAG_NULL;
+    return zt_bytes_of(&null, 1);
+}
+
+struct zt_bytes zt_row_cell(const struct zt_schema *schema, struct zt_bytes row, size_t column)
+{
+    struct zt_reader in = zt_reader_of(row);
+    for (size_t i = 0; i < column; i++) {
+        if (!schema->columns[i].is_excluded) {
+            zt_value_read(&in);
+        }
+    }
+    return schema->columns[column].is_excluded ? zt_null_encoding() : zt_value_skip(&in);
+}

@@ -1,0 +1,11 @@
+/* JSON documents as SQL expressions. */
+#ifndef ZT_SQL_JSON_LITERAL_H
+#define ZT_SQL_JSON_LITERAL_H
+
+#include "base/buffer.h"
+
+/* For a MySQL JSON column. A plain string where the server would parse it back to the same
+ * document; otherwise an expression that keeps typed scalars and every bit of a double. */
+void zt_sql_add_json(struct zt_buf *out, struct zt_bytes document);
+
+#endif

@@ -1,0 +1,16 @@
+/* Copies of the store. Each appears whole or not at all, private to the user. */
+#ifndef ZT_STORE_BACKUP_H
+#define ZT_STORE_BACKUP_H
+
+#include "store/store.h"
+
+/* Copies a store that is open for reading into a folder that is missing or empty. The copy
+ * shares no file with it. */
+ZT_MUST_CHECK bool zt_store_backup(struct zt_store *store, const char *backup_folder,
+                                   struct zt_error *err);
+
+/* Verifies a backup and copies it to a folder that holds no store. The backup is not altered. */
+ZT_MUST_CHECK bool zt_store_restore(const char *backup_folder, const char *folder,
+                                    struct zt_error *err);
+
+#endif

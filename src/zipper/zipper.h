@@ -1,0 +1,61 @@
+/* One key's chain to its zipper rows and daily changes: the rules of docs/zipper-rules.md as a
+ * pure fold, in constant memory. Every way of publishing goes through it, so none can disagree.
+ *
+ * Feed a chain oldest first. Rows go to the sink as soon as no later operation can alter them.
+ * zt_zipper_tail() sends the rest as if the chain ended there, and changes nothing, so the
+ * difference between two tails is what an incremental export has to write. */
+#ifndef ZT_ZIPPER_ZIPPER_H
+#define ZT_ZIPPER_ZIPPER_H
+
+#include "zipper/shape.h"
+
+struct zt_cell {
+    const struct zt_column *column; /* the type that the value had; NULL if there was no column */
+    struct zt_bytes value;          /* encoded as in model/value.h */
+};
+
+/* One zipper row. Start and end are as published, with `interval` and `open_end` applied: days,
+ * or at grain instant wall times at the mapping's offset. */
+struct zt_period {
+    const struct zt_cell *cells; /* one for each of the shape's columns */
+    int64_t start, end;
+    bool is_open;
+    int64_t filed_under; /* unless it is open: the day of its expired table */
+};
+
+enum zt_change_type {
+    ZT_CHANGE_INSERT,
+    ZT_CHANGE_UPDATE,
+    ZT_CHANGE_DELETE,
+};
+
+/* The column that follows the source's in a changes table. */
+#define ZT_CHANGE_TYPE_COLUMN "change_type"
+const char *zt_change_type_name(enum zt_change_type type);
+
+struct zt_change {
+    const struct zt_cell *cells;
+    int64_t day;
+    enum zt_change_type type;
+};
+
+/* Each gets a key's rows in order of time, borrowed for the call. Either may be NULL. */
+struct zt_zipper_sink {
+    void (*period)(void *context, const struct zt_period *period);
+    void (*change)(void *context, const struct zt_change *change);
+    void *context;
+};
+
+struct zt_zipper;
+
+/* Borrows the shape. The caller frees the result. */
+struct zt_zipper *zt_zipper_new(const struct zt_shape *shape);
+void zt_zipper_free(struct zt_zipper *zipper); /* accepts NULL */
+
+/* Starts on another key. */
+void zt_zipper_reset(struct zt_zipper *zipper);
+void zt_zipper_feed(struct zt_zipper *zipper, const struct zt_operation *operation,
+                    const struct zt_zipper_sink *sink);
+void zt_zipper_tail(struct zt_zipper *zipper, const struct zt_zipper_sink *sink);
+
+#endif

@@ -15,6 +15,8 @@ struct zt_gtid {
 
 /* "uuid:7", "uuid:tag:7" or "0-1-7". */
 void zt_gtid_add_text(struct zt_buf *out, const struct zt_gtid *gtid);
+/* Sets the tag, in lower case. False if MySQL allows no such tag. */
+ZT_MUST_CHECK bool zt_gtid_take_tag(struct zt_gtid *gtid, struct zt_bytes tag);
 
 /* MySQL's ranges, or MariaDB's last GTID of each domain. {0} is the empty set; the owner frees
  * it with zt_gtid_set_free(). The members are private. */
@@ -34,7 +36,8 @@ void zt_gtid_set_add_text(struct zt_buf *out, const struct zt_gtid_set *set);
 /* A MySQL set, as COM_BINLOG_DUMP_GTID carries it. */
 void zt_gtid_set_add_wire(struct zt_buf *out, const struct zt_gtid_set *set);
 
-/* Cheap when the GTID extends a range. */
+/* Cheap when the GTID extends a range. MariaDB's replaces its domain's last, even a higher one.
+ * Number 0 adds nothing, and is in no set. */
 void zt_gtid_set_insert(struct zt_gtid_set *set, const struct zt_gtid *gtid);
 bool zt_gtid_set_contains(const struct zt_gtid_set *set, const struct zt_gtid *gtid);
 bool zt_gtid_set_covers(const struct zt_gtid_set *set, const struct zt_gtid_set *part);

@@ -1,5 +1,5 @@
 libziptail_a_SOURCES += \
-    src/model/gtid.h \
+    src/model/gtid.c src/model/gtid.h \
     src/model/key.c src/model/key.h \
     src/model/operation.h \
     src/model/position.c src/model/position.h \
@@ -8,3 +8,4 @@ libziptail_a_SOURCES += \
     src/model/table.c src/model/table.h \
     src/model/value.c src/model/value.h \
     src/model/value_text.c src/model/value_text.h
+UNIT_TESTS += tests/unit/gtid_test

@@ -1,4 +1,5 @@
-/* MySQL's character sets, by MySQL's names. Safe from any thread. */
+/* MySQL's character sets, by MySQL's names, mapped as the server's CONVERT maps them. An unknown
+ * name is taken for ASCII, and "binary" for UTF-8. Safe from any thread. */
 #ifndef ZT_BASE_CHARSET_H
 #define ZT_BASE_CHARSET_H
 
@@ -11,5 +12,12 @@ bool zt_charset_to_utf8(struct zt_buf *out, const char *charset, struct zt_bytes
 /* The reverse. False if the character set lacks one of the characters. */
 ZT_MUST_CHECK bool zt_charset_from_utf8(struct zt_buf *out, const char *charset,
                                         struct zt_bytes text);
+
+/* Never NULL, and never freed. */
+const struct zt_charset *zt_charset_find(const char *name);
+
+/* How many bytes to step over at the start of `text`, which is not empty, so as not to take a
+ * trail byte for ASCII: a whole code in gbk, sjis and their like, else 1. */
+size_t zt_charset_step(const struct zt_charset *charset, struct zt_bytes text);
 
 #endif

@@ -1,5 +1,7 @@
 libziptail_a_SOURCES += \
     src/base/buffer.c src/base/buffer.h \
+    src/base/charset.c src/base/charset.h \
+    src/base/charset_catalog.c src/base/charset_catalog.h \
     src/base/error.c src/base/error.h \
     src/base/log.c src/base/log.h \
     src/base/macros.h \

@@ -1,0 +1,109 @@
+"""Fixtures for tests that run the real binary against real servers.
+
+    @pytest.mark.parametrize("server", KINDS, indirect=True)      # without it: MySQL 8.4
+    def test_an_update_opens_a_version(ziptail):
+        ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, a INT); INSERT INTO t VALUES (1, 1)")
+        ziptail.map("t", first_load={"day": "2024-01-01"})
+        ziptail.once()
+        ziptail.commit("UPDATE t SET a = 2", at="2024-01-02 10:00")
+        ziptail.once()
+        assert ziptail.rows("dim_t_zip_all") == [("1", "1", "2024-01-01", "2024-01-02"),
+                                                 ("1", "2", "2024-01-02", "9999-12-31")]
+        ziptail.assert_mirrors("t")
+
+`server` is shared by the tests of one worker, which run one after another. Its parameter is a kind
+and any options: "mariadb", "8.4-nogtid", "8.4 --binlog-row-metadata=FULL". Each spelling costs one
+more server, so prefer a session variable or `set_global`. A test that purges, resets, restarts or
+replicates takes a `private_server`, which costs a few seconds:
+
+    def test_restart(private_server, make_ziptail):
+        ziptail = make_ziptail(private_server("8.4", "--max-binlog-size=4096"))
+
+A failed test shows ziptail's configuration, its last commands and the daemon's log. To run some:
+
+    /usr/bin/python3 -m pytest tests/test_cases.py -k userinfo
+"""
+
+import signal
+from contextlib import ExitStack
+
+import pytest
+
+from harness.product import Ziptail
+from harness.server import Server
+
+ZIPTAILS = pytest.StashKey[list]()
+
+
+def pytest_configure():
+    # So that a terminated run tears its fixtures down, as one stopped by Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if report.failed:
+        report.sections += [("ziptail", each.report()) for each in item.stash.get(ZIPTAILS, [])]
+
+
+@pytest.fixture(scope="session")
+def shared_server():
+    """shared_server("mariadb") is this worker's server of that kind, started on first use."""
+    servers = {}
+    with ExitStack() as stack:
+        def get(description="8.4"):
+            if description not in servers:
+                servers[description] = stack.enter_context(Server(*description.split()))
+            servers[description].start()
+            return servers[description]
+
+        yield get
+
+
+@pytest.fixture
+def server(request, shared_server):
+    """A shared server, at the start of a new binlog file."""
+    chosen = shared_server(getattr(request, "param", "8.4"))
+    chosen.sql("FLUSH BINARY LOGS")
+    return chosen
+
+
+@pytest.fixture
+def private_server():
+    """private_server(kind, *options) starts a server that ends with the test."""
+    with ExitStack() as stack:
+        yield lambda *description: stack.enter_context(Server(*description))
+
+
+@pytest.fixture
+def set_global():
+    """set_global(server, name=value, ...) holds until the test ends."""
+    with ExitStack() as stack:
+        def change(server, **variables):
+            for name, value in variables.items():
+                (before,), = server.sql(f"SELECT @@global.{name}")
+                server.sql(f"SET GLOBAL {name} = %s", value)
+                stack.callback(server.sql, f"SET GLOBAL {name} = %s", before)
+
+        yield change
+
+
+@pytest.fixture
+def make_ziptail(request, tmp_path):
+    """make_ziptail(server) is a new Ziptail; with database=, it follows a database that exists."""
+    made = request.node.stash.setdefault(ZIPTAILS, [])
+    with ExitStack() as databases, ExitStack() as daemons:
+        def make(server, database=None):
+            ziptail = Ziptail(server, tmp_path / str(len(made)), database)
+            made.append(ziptail)
+            databases.callback(ziptail.drop_databases)
+            daemons.callback(ziptail.close)
+            return ziptail
+
+        yield make
+
+
+@pytest.fixture
+def ziptail(server, make_ziptail):
+    return make_ziptail(server)

@@ -1,0 +1,11 @@
+"""Throwaway database servers and a driver for the real ziptail binary.
+
+    server     starts MySQL and MariaDB on loopback
+    session    runs SQL, and commits at a chosen time
+    product    configures and runs ziptail
+    compare    compares tables exactly
+    process    child processes that cannot outlive their parent, and waiting
+
+Nothing here imports pytest, so scripts can use it too. tests/conftest.py has the fixtures and an
+example of a test.
+"""

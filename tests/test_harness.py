@@ -1,13 +1,12 @@
 """The harness's own promises, on which the other tests' verdicts rest."""
 
-import subprocess
 from datetime import datetime
 
 import pytest
 
 from harness.compare import Table, assert_same_table
 from harness.product import CASES
-from harness.server import CACHE, KINDS
+from harness.server import KINDS
 from harness.session import microseconds, quote
 
 
@@ -15,15 +14,15 @@ from harness.session import microseconds, quote
 def test_a_commit_is_logged_at_the_chosen_time(ziptail, server):
     ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY)")
     ziptail.commit("INSERT INTO t VALUES (1)", "INSERT INTO t VALUES (2)", at="2021-02-03 12:05:06")
-    log = subprocess.run(
-        [CACHE / "mysql-8.4/bin/mysqlbinlog", "--no-defaults", "--force-read",
-         server.data / server.binlog_position()[0]],
-        env={"TZ": "UTC"}, capture_output=True, text=True, check=True).stdout
+    name, _ = server.binlog_position()
+    log = (server.data / name).read_bytes()
+    expected = microseconds("2021-02-03 04:05:06+00:00")
     if server.logs_commit_time:
-        assert f"original_committed_timestamp={microseconds('2021-02-03 04:05:06+00:00')}" in log
+        assert expected.to_bytes(7, "little") in log
     else:
-        assert [line for line in log.splitlines() if "Xid =" in line][-1].startswith(
-            "#210203  4:05:06")
+        events = server.sql(f"SHOW BINLOG EVENTS IN '{name}'")
+        start, = (start for _, start, kind, *_ in events if kind == "Xid")
+        assert int.from_bytes(log[start:start + 4], "little") == expected // 1_000_000
     assert ziptail.source.value("SELECT NOW()") > datetime(2022, 1, 1)
 
 

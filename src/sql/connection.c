@@ -1,0 +1,246 @@
+#include "sql/connection.h"
+
+#include <errmsg.h>
+#include <fcntl.h>
+#include <mysqld_error.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "sql/handle.h"
+
+#define CONNECT_TIMEOUT_SECONDS 10
+#define ER_MARIADB_CONNECTION_KILLED 1927
+
+struct zt_sql {
+    MYSQL *mysql;
+    const struct zt_endpoint *endpoint;
+    struct zt_server server;
+    int socket; /* our own duplicate: the library closes its descriptor when the link fails */
+    struct zt_sql *next;
+};
+
+static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct zt_sql *open_connections;
+
+/* Every default that could change what a statement reads or stores. */
+static const char session_setup[] =
+    "SET NAMES utf8mb4, character_set_results = NULL, time_zone = '+00:00', autocommit = 1, "
+    "sql_mode = 'ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', "
+    "sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_safe_updates = 0, "
+    "sql_auto_is_null = 0, sql_quote_show_create = 1, completion_type = 0, "
+    "max_sort_length = 16384, wait_timeout = 86400, net_write_timeout = 3600 "
+    "/*!50708 , max_execution_time = 0 */ /*M! , max_statement_time = 0 */ "
+    "/*!80030 , show_gipk_in_create_table_and_information_schema = 1 */";
+
+void zt_sql_init(void)
+{
+    mysql_library_init(0, NULL, NULL);
+}
+
+MYSQL *zt_sql_handle(struct zt_sql *sql)
+{
+    return sql->mysql;
+}
+
+static enum zt_failure classify(unsigned code)
+{
+    switch (code) {
+    case CR_CONNECTION_ERROR:
+    case CR_CONN_HOST_ERROR:
+    case CR_UNKNOWN_HOST:
+    case CR_SERVER_GONE_ERROR:
+    case CR_SERVER_HANDSHAKE_ERR:
+    case CR_SERVER_LOST:
+    case CR_SERVER_LOST_EXTENDED:
+    case CR_MALFORMED_PACKET:
+    case ER_CON_COUNT_ERROR:
+    case ER_TOO_MANY_USER_CONNECTIONS:
+    case ER_USER_LIMIT_REACHED:
+    case ER_SERVER_SHUTDOWN:
+    case ER_SERVER_OFFLINE_MODE:
+    case ER_QUERY_INTERRUPTED:
+    case ER_LOCK_WAIT_TIMEOUT:
+    case ER_LOCK_DEADLOCK:
+    case ER_NET_READ_ERROR:
+    case ER_NET_READ_INTERRUPTED:
+    case ER_NET_ERROR_ON_WRITE:
+    case ER_NET_WRITE_INTERRUPTED:
+    case ER_NET_PACKETS_OUT_OF_ORDER:
+    case ER_CLIENT_INTERACTION_TIMEOUT:
+    case ER_MARIADB_CONNECTION_KILLED:
+        return ZT_UNREACHABLE;
+    case ER_ACCESS_DENIED_ERROR:
+    case ER_ACCESS_DENIED_NO_PASSWORD_ERROR:
+    case ER_DBACCESS_DENIED_ERROR:
+    case ER_TABLEACCESS_DENIED_ERROR:
+    case ER_COLUMNACCESS_DENIED_ERROR:
+    case ER_SPECIFIC_ACCESS_DENIED_ERROR:
+    case ER_HOST_NOT_PRIVILEGED:
+    case ER_HOST_IS_BLOCKED:
+    case ER_ACCOUNT_HAS_BEEN_LOCKED:
+    case ER_MUST_CHANGE_PASSWORD:
+    case ER_MUST_CHANGE_PASSWORD_LOGIN:
+    case ER_SECURE_TRANSPORT_REQUIRED:
+    case CR_AUTH_PLUGIN_CANNOT_LOAD:
+    case CR_AUTH_PLUGIN_ERR:
+        return ZT_NEEDS_FIX;
+    default:
+        return ZT_FAILED;
+    }
+}
+
+bool zt_sql_fail(struct zt_sql *sql, struct zt_error *err)
+{
+    unsigned code = mysql_errno(sql->mysql);
+    zt_error_set(err, classify(code), "the %s says: %s (error %u)", sql->endpoint->section,
+                 mysql_error(sql->mysql), code);
+    err->sql_code = code;
+    return false;
+}
+
+static void set_options(MYSQL *mysql, const struct zt_endpoint *endpoint, unsigned timeout_seconds)
+{
+    static const unsigned tls_modes[] = {
+        [ZT_TLS_PREFERRED] = SSL_MODE_PREFERRED,
+        [ZT_TLS_DISABLED] = SSL_MODE_DISABLED,
+        [ZT_TLS_REQUIRED] = SSL_MODE_REQUIRED,
+        [ZT_TLS_VERIFY_CA] = SSL_MODE_VERIFY_CA,
+        [ZT_TLS_VERIFY_IDENTITY] = SSL_MODE_VERIFY_IDENTITY,
+    };
+    unsigned protocol = endpoint->socket ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
+    mysql_options(mysql, MYSQL_OPT_PROTOCOL, &protocol);
+    mysql_options(mysql, MYSQL_OPT_CONNECT_TIMEOUT, &(unsigned){CONNECT_TIMEOUT_SECONDS});
+    mysql_options(mysql, MYSQL_OPT_READ_TIMEOUT, &timeout_seconds);
+    mysql_options(mysql, MYSQL_OPT_WRITE_TIMEOUT, &timeout_seconds);
+    mysql_options(mysql, MYSQL_OPT_MAX_ALLOWED_PACKET, &(unsigned long){1025 * ZT_MIB});
+    mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8");
+    mysql_options(mysql, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &(bool){true});
+    mysql_options(mysql, MYSQL_OPT_SSL_CA, endpoint->tls_ca);
+    mysql_options(mysql, MYSQL_OPT_SSL_CERT, endpoint->tls_cert);
+    mysql_options(mysql, MYSQL_OPT_SSL_KEY, endpoint->tls_key);
+    mysql_options(mysql, MYSQL_OPT_SSL_MODE, &tls_modes[endpoint->tls_mode]);
+    mysql_options4(mysql, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "ziptail");
+}
+
+static bool fail_to_connect(struct zt_sql *sql, struct zt_error *err)
+{
+    const struct zt_endpoint *endpoint = sql->endpoint;
+    unsigned code = mysql_errno(sql->mysql);
+    const char *message = mysql_error(sql->mysql);
+    enum zt_failure kind = classify(code);
+    const char *keys = kind == ZT_NEEDS_FIX ? "user and password"
+                       : endpoint->socket   ? "socket, and that the server is up"
+                                            : "host and port, and that the server is up";
+    if (code == CR_SSL_CONNECTION_ERROR) {
+        /* A link cut in the handshake has the same number as a certificate that is refused. */
+        bool is_refusal = strcasestr(message, "certificate") || strstr(message, "required") ||
+                          strstr(message, "SSL_CTX") || strstr(message, "private key");
+        kind = is_refusal ? ZT_NEEDS_FIX : ZT_UNREACHABLE;
+    }
+    if (code == CR_SSL_CONNECTION_ERROR || code == ER_SECURE_TRANSPORT_REQUIRED) {
+        keys = "tls";
+    }
+    zt_error_set(err, kind, "cannot connect to the %s: %s (error %u); check %s.%s",
+                 endpoint->section, message, code, endpoint->section, keys);
+    err->sql_code = code;
+    return false;
+}
+
+static void watch(struct zt_sql *sql)
+{
+    sql->socket = fcntl(sql->mysql->net.fd, F_DUPFD_CLOEXEC, 0);
+    /* Notice a dead peer within a minute. These fail, harmlessly, on a Unix socket. */
+    setsockopt(sql->socket, IPPROTO_TCP, TCP_KEEPIDLE, &(int){30}, sizeof(int));
+    setsockopt(sql->socket, IPPROTO_TCP, TCP_KEEPINTVL, &(int){10}, sizeof(int));
+    setsockopt(sql->socket, IPPROTO_TCP, TCP_KEEPCNT, &(int){3}, sizeof(int));
+    pthread_mutex_lock(&open_lock);
+    sql->next = open_connections;
+    open_connections = sql;
+    pthread_mutex_unlock(&open_lock);
+}
+
+static bool start_session(struct zt_sql *sql, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_result facts;
+    if (!zt_sql_run(sql, zt_bytes_text(session_setup), err) ||
+        !zt_sql_runf(sql, err, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ") ||
+        !zt_sql_queryf(sql, &arena, &facts, err,
+                       "SELECT VERSION(), @@max_allowed_packet, @@lower_case_table_names")) {
+        return false;
+    }
+    const char *version = zt_result_text(&facts, 0, 0);
+    sql->server.is_mariadb = strstr(version, "MariaDB") != NULL;
+    for (int part = 0; part < 3; part++) {
+        char *end = NULL;
+        sql->server.version = sql->server.version * 100 + (unsigned)strtoul(version, &end, 10);
+        version = end + (*end == '.');
+    }
+    sql->server.max_packet = zt_result_number(&facts, 0, 1);
+    sql->server.folds_names = zt_result_number(&facts, 0, 2) != 0;
+    return true;
+}
+
+struct zt_sql *zt_sql_connect(const struct zt_endpoint *endpoint, unsigned timeout_seconds,
+                              struct zt_error *err)
+{
+    struct zt_sql *sql = zt_alloc(1, sizeof *sql);
+    *sql = (struct zt_sql){.mysql = mysql_init(NULL), .endpoint = endpoint, .socket = -1};
+    set_options(sql->mysql, endpoint, timeout_seconds);
+    /* An empty password, not NULL, which would make the library read MYSQL_PWD. */
+    bool ok = mysql_real_connect(sql->mysql, endpoint->host, endpoint->user,
+                                 endpoint->password ? endpoint->password : "", NULL, endpoint->port,
+                                 endpoint->socket, 0) ||
+              fail_to_connect(sql, err);
+    if (ok) {
+        watch(sql);
+    }
+    if (!ok || !start_session(sql, err)) {
+        zt_sql_close(sql);
+        return NULL;
+    }
+    return sql;
+}
+
+void zt_sql_close(struct zt_sql *sql)
+{
+    if (!sql) {
+        return;
+    }
+    pthread_mutex_lock(&open_lock);
+    for (struct zt_sql **link = &open_connections; *link; link = &(*link)->next) {
+        if (*link == sql) {
+            *link = sql->next;
+            break;
+        }
+    }
+    pthread_mutex_unlock(&open_lock);
+    mysql_close(sql->mysql);
+    if (sql->socket >= 0) {
+        close(sql->socket);
+    }
+    free(sql);
+}
+
+const struct zt_server *zt_sql_server(const struct zt_sql *sql)
+{
+    return &sql->server;
+}
+
+void zt_sql_interrupt(struct zt_sql *sql)
+{
+    shutdown(sql->socket, SHUT_RDWR);
+}
+
+void zt_sql_interrupt_all(void)
+{
+    pthread_mutex_lock(&open_lock);
+    for (struct zt_sql *sql = open_connections; sql; sql = sql->next) {
+        zt_sql_interrupt(sql);
+    }
+    pthread_mutex_unlock(&open_lock);
+}

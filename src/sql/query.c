@@ -1,0 +1,119 @@
+/* The statements and results of sql/connection.h. */
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "sql/handle.h"
+#include "sql/quote.h"
+
+static bool visit_rows(MYSQL_RES *result, zt_row_visitor *visit, void *context,
+                       struct zt_error *err)
+{
+    size_t count = mysql_num_fields(result);
+    struct zt_bytes *cells = zt_alloc(count, sizeof *cells);
+    bool ok = true;
+    for (MYSQL_ROW row; ok && (row = mysql_fetch_row(result));) {
+        const unsigned long *sizes = mysql_fetch_lengths(result);
+        for (size_t i = 0; i < count; i++) {
+            cells[i] = zt_bytes_of(row[i], sizes[i]);
+        }
+        ok = !visit || visit(context, cells, err);
+    }
+    free(cells);
+    return ok;
+}
+
+bool zt_sql_each_row(struct zt_sql *sql, struct zt_bytes statement, zt_row_visitor *visit,
+                     void *context, struct zt_error *err)
+{
+    MYSQL *mysql = zt_sql_handle(sql);
+    if (mysql_real_query(mysql, (const char *)statement.data, statement.size) != 0) {
+        return zt_sql_fail(sql, err);
+    }
+    if (mysql_field_count(mysql) == 0) {
+        return true;
+    }
+    MYSQL_RES *result = mysql_use_result(mysql);
+    if (!result) {
+        return zt_sql_fail(sql, err);
+    }
+    /* The rows end the same way when the link breaks, so ask. */
+    bool ok = visit_rows(result, visit, context, err) &&
+              (mysql_errno(mysql) == 0 || zt_sql_fail(sql, err));
+    mysql_free_result(result);
+    return ok;
+}
+
+bool zt_sql_run(struct zt_sql *sql, struct zt_bytes statement, struct zt_error *err)
+{
+    return zt_sql_each_row(sql, statement, NULL, NULL, err);
+}
+
+bool zt_sql_runf(struct zt_sql *sql, struct zt_error *err, const char *format, ...)
+{
+    ZT_LOCAL_BUF(statement);
+    va_list args;
+    va_start(args, format);
+    zt_sql_vformat(&statement, format, args);
+    va_end(args);
+    return zt_sql_run(sql, zt_buf_bytes(&statement), err);
+}
+
+uint64_t zt_sql_affected_rows(const struct zt_sql *sql)
+{
+    return mysql_affected_rows(zt_sql_handle((struct zt_sql *)sql));
+}
+
+unsigned zt_sql_warnings(const struct zt_sql *sql)
+{
+    return mysql_warning_count(zt_sql_handle((struct zt_sql *)sql));
+}
+
+struct collector {
+    MYSQL *mysql;
+    struct zt_arena *arena;
+    struct zt_result *result;
+};
+
+static bool collect_row(void *context, const struct zt_bytes *cells, struct zt_error *err)
+{
+    (void)err;
+    struct collector *collector = context;
+    struct zt_result *result = collector->result;
+    result->column_count = mysql_field_count(collector->mysql);
+    size_t count = result->row_count++ * result->column_count;
+    for (size_t i = 0; i < result->column_count; i++) {
+        const char *copy =
+            cells[i].data ? zt_arena_copy(collector->arena, cells[i].data, cells[i].size) : NULL;
+        *ZT_APPEND(collector->arena, result->cells, count) = zt_bytes_of(copy, cells[i].size);
+    }
+    return true;
+}
+
+bool zt_sql_queryf(struct zt_sql *sql, struct zt_arena *arena, struct zt_result *result,
+                   struct zt_error *err, const char *format, ...)
+{
+    ZT_LOCAL_BUF(statement);
+    va_list args;
+    va_start(args, format);
+    zt_sql_vformat(&statement, format, args);
+    va_end(args);
+    *result = (struct zt_result){0};
+    struct collector collector = {zt_sql_handle(sql), arena, result};
+    return zt_sql_each_row(sql, zt_buf_bytes(&statement), collect_row, &collector, err);
+}
+
+const char *zt_result_text(const struct zt_result *result, size_t row, size_t column)
+{
+    if (row >= result->row_count || column >= result->column_count) {
+        return "";
+    }
+    const uint8_t *text = result->cells[row * result->column_count + column].data;
+    return text ? (const char *)text : "";
+}
+
+uint64_t zt_result_number(const struct zt_result *result, size_t row, size_t column)
+{
+    uint64_t number = 0;
+    return zt_text_to_number(zt_bytes_text(zt_result_text(result, row, column)), &number) ? number
+                                                                                          : 0;
+}

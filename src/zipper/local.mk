@@ -1,0 +1,8 @@
+libziptail_a_SOURCES += \
+    src/zipper/calendar.c src/zipper/calendar.h \
+    src/zipper/cells.c src/zipper/cells.h \
+    src/zipper/chain.c src/zipper/chain.h \
+    src/zipper/image.c src/zipper/image.h \
+    src/zipper/mask.c src/zipper/mask.h \
+    src/zipper/shape.c src/zipper/shape.h \
+    src/zipper/zipper.c src/zipper/zipper.h

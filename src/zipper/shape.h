@@ -10,9 +10,10 @@ struct zt_shape_column {
     const char *name; /* its newest; a dropped column's gets a suffix if another took it */
     bool is_ignored;
     bool is_masked; /* then each of its versions is the CHAR(64) that is published */
-    /* The column in each of the table's schemas; NULL where it was absent or excluded. */
+    /* The column in each of the table's schemas; NULL where it was absent or excluded. Those past
+     * the shape's count are there too: a commit can be stamped earlier than the DDL before it. */
     const struct zt_column **versions;
-    const struct zt_column *newest;
+    const struct zt_column *newest; /* of those within the shape's count */
 };
 
 struct zt_shape {
@@ -28,6 +29,7 @@ struct zt_shape {
     /* For each schema: where in `columns` each value of its rows belongs, or ZT_NOT_FOUND. */
     struct zt_placement {
         size_t *slots;
+        const struct zt_column **sources; /* each value's column, never masked */
         size_t count;
     } * placements;
 };

@@ -1,0 +1,74 @@
+#include "zipper/chain.h"
+
+#include <stdlib.h>
+
+void zt_chain_init(struct zt_chain *chain, const struct zt_table *table, int64_t until)
+{
+    *chain = (struct zt_chain){
+        .time = INT64_MIN,
+        .until = until,
+        .load_time = zt_moment_instant(table->load_time),
+        .calendar = zt_alloc(1, sizeof *chain->calendar),
+        .comparer = zt_comparer_new(table),
+    };
+}
+
+void zt_chain_free(struct zt_chain *chain)
+{
+    zt_buf_free(&chain->live.row);
+    free(chain->calendar);
+    zt_comparer_free(chain->comparer);
+}
+
+void zt_chain_reset(struct zt_chain *chain)
+{
+    chain->live.is_present = false;
+    chain->time = INT64_MIN;
+    chain->has_ended = false;
+}
+
+static bool changes_anything(struct zt_chain *chain, const struct zt_operation *operation)
+{
+    switch (operation->kind) {
+    case ZT_OP_OPEN:
+        return !chain->live.is_present ||
+               zt_comparer_differ(chain->comparer, &chain->live, operation->schema, operation->row,
+                                  operation->schema);
+    case ZT_OP_LOADED_DELETED:
+        return chain->time == INT64_MIN;
+    default:
+        return chain->live.is_present;
+    }
+}
+
+bool zt_chain_judge(struct zt_chain *chain, const struct zt_operation *operation,
+                    struct zt_link *link)
+{
+    if (chain->has_ended || !changes_anything(chain, operation)) {
+        return false;
+    }
+    int64_t time = zt_calendar_instant(chain->calendar, operation->time);
+    time = operation->sequence == 0 ? ZT_MIN(time, chain->load_time) : ZT_MAX(time, chain->time);
+    *link = (struct zt_link){operation->kind, time, time, operation->schema, operation->row};
+    if (operation->kind == ZT_OP_LOADED_DELETED) {
+        int64_t died = zt_calendar_instant(chain->calendar, operation->until);
+        died = ZT_MAX(time, ZT_MIN(died, chain->load_time));
+        if (died < chain->until) {
+            link->time = died;
+        } else {
+            link->kind = ZT_OP_OPEN;
+            chain->has_ended = true;
+        }
+    }
+    chain->has_ended |= time >= chain->until;
+    return time < chain->until;
+}
+
+void zt_chain_add(struct zt_chain *chain, const struct zt_link *link)
+{
+    chain->time = link->time;
+    chain->live.is_present = false;
+    if (link->kind == ZT_OP_OPEN) {
+        zt_image_set(&chain->live, link->schema, link->row);
+    }
+}

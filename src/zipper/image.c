@@ -1,0 +1,121 @@
+#include "zipper/image.h"
+
+#include <stdlib.h>
+
+#include "base/charset.h"
+#include "model/value.h"
+
+struct side {
+    const struct zt_column *column;
+    struct zt_bytes value;
+};
+
+struct zt_comparer {
+    const struct zt_table *table;
+    bool leaves_any_out;
+    struct pair {
+        bool is_left_out;
+        struct side sides[2];
+    } by_id[];
+};
+
+size_t zt_column_id_limit(const struct zt_table *table)
+{
+    uint32_t highest = 0;
+    for (size_t s = 0; s < table->schema_count; s++) {
+        for (size_t i = 0; i < table->schemas[s].column_count; i++) {
+            highest = ZT_MAX(highest, table->schemas[s].columns[i].id);
+        }
+    }
+    return (size_t)highest + 1;
+}
+
+uint32_t zt_schema_in_force(const struct zt_table *table, uint32_t at_least, int64_t end)
+{
+    uint32_t schema = (uint32_t)table->schema_count - 1;
+    while (schema > at_least && table->schemas[schema].since >= end) {
+        schema--;
+    }
+    return schema;
+}
+
+struct zt_comparer *zt_comparer_new(const struct zt_table *table)
+{
+    struct zt_comparer *comparer =
+        zt_alloc(1, sizeof *comparer + zt_column_id_limit(table) * sizeof(struct pair));
+    comparer->table = table;
+    return comparer;
+}
+
+void zt_comparer_free(struct zt_comparer *comparer)
+{
+    free(comparer);
+}
+
+void zt_comparer_leave_out(struct zt_comparer *comparer, uint32_t column_id)
+{
+    comparer->by_id[column_id].is_left_out = true;
+    comparer->leaves_any_out = true;
+}
+
+bool zt_values_equal(const struct zt_column *a_column, struct zt_bytes a,
+                     const struct zt_column *b_column, struct zt_bytes b)
+{
+    if (!zt_bytes_equal(a, b)) {
+        return false;
+    }
+    if (a_column == b_column || !a_column || !b_column || !zt_column_is_text(a_column) ||
+        !zt_column_is_text(b_column) || strcmp(a_column->charset, b_column->charset) == 0) {
+        return true;
+    }
+    /* A column can change its character set and keep its bytes, which then spell other text. */
+    struct zt_value value = zt_value_of(a);
+    ZT_LOCAL_BUF(a_text);
+    ZT_LOCAL_BUF(b_text);
+    if (value.kind == ZT_VALUE_BYTES) {
+        zt_charset_to_utf8(&a_text, a_column->charset, value.bytes);
+        zt_charset_to_utf8(&b_text, b_column->charset, value.bytes);
+    }
+    return zt_bytes_equal(zt_buf_bytes(&a_text), zt_buf_bytes(&b_text));
+}
+
+static void split(struct zt_comparer *comparer, size_t side, uint32_t schema_index,
+                  struct zt_bytes row)
+{
+    const struct zt_schema *schema = &comparer->table->schemas[schema_index];
+    struct zt_reader in = zt_reader_of(row);
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const struct zt_column *column = &schema->columns[i];
+        if (!column->is_excluded) {
+            comparer->by_id[column->id].sides[side] = (struct side){column, zt_value_skip(&in)};
+        }
+    }
+}
+
+bool zt_comparer_differ(struct zt_comparer *comparer, const struct zt_image *before,
+                        uint32_t schema, struct zt_bytes row, uint32_t in_force)
+{
+    if (before->schema == schema) {
+        bool differ = !zt_bytes_equal(zt_buf_bytes(&before->row), row);
+        if (!differ || (schema == in_force && !comparer->leaves_any_out)) {
+            return differ;
+        }
+    }
+    const struct zt_schema *columns = &comparer->table->schemas[in_force];
+    const struct side absent = {NULL, zt_null_encoding()};
+    for (size_t i = 0; i < columns->column_count; i++) {
+        struct pair *pair = &comparer->by_id[columns->columns[i].id];
+        pair->sides[0] = pair->sides[1] = absent;
+    }
+    split(comparer, 0, before->schema, zt_buf_bytes(&before->row));
+    split(comparer, 1, schema, row);
+    for (size_t i = 0; i < columns->column_count; i++) {
+        const struct pair *pair = &comparer->by_id[columns->columns[i].id];
+        if (!pair->is_left_out && !columns->columns[i].is_excluded &&
+            !zt_values_equal(pair->sides[0].column, pair->sides[0].value, pair->sides[1].column,
+                             pair->sides[1].value)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,319 @@
+/* Time passes in ticks: days, or at grain instant the commits' instants. Only a tick's last state
+ * matters, so each is settled when a link of a later one arrives, against the tick before it. */
+#include "zipper/zipper.h"
+
+#include <stdlib.h>
+
+#include "zipper/cells.h"
+#include "zipper/chain.h"
+
+#define NO_TICK INT64_MIN
+
+/* The tick that is not settled yet. Its state so far is the chain's. */
+struct tick {
+    int64_t number;
+    struct zt_image soft_deleted; /* its last soft delete */
+};
+
+/* The ticks, up to the last settled one, in which the key had equal tracked columns. */
+struct run {
+    struct zt_image first; /* absent: the key was not live */
+    int64_t start;
+    /* Its last state under each schema, since an ignored column keeps its value when dropped. */
+    struct zt_image *later;
+    size_t later_count;
+};
+
+struct zt_zipper {
+    const struct zt_shape *shape;
+    struct zt_chain chain;
+    struct zt_cells *cells;
+    struct zt_comparer *tracked, *published;
+    int64_t load_day;
+    bool has_changes; /* the load's day begins before `until` */
+
+    struct tick tick;
+    struct run run;
+    struct zt_image loaded_deleted; /* it ends in the present tick */
+    int64_t loaded_start;
+
+    struct tick day; /* changes go by days at either grain */
+    struct zt_image day_before;
+};
+
+const char *zt_change_type_name(enum zt_change_type type)
+{
+    static const char *const names[] = {"insert", "update", "delete"};
+    return names[type];
+}
+
+static struct zt_comparer *new_comparer(const struct zt_shape *shape, bool with_ignored)
+{
+    struct zt_comparer *comparer = zt_comparer_new(shape->table);
+    size_t id_limit = zt_column_id_limit(shape->table);
+    bool *counts = zt_alloc(id_limit, sizeof *counts);
+    for (size_t i = 0; i < shape->column_count; i++) {
+        counts[shape->columns[i].id] = with_ignored || !shape->columns[i].is_ignored;
+    }
+    for (size_t s = 0; s < shape->table->schema_count; s++) {
+        const struct zt_placement *placement = &shape->placements[s];
+        for (size_t i = 0; i < placement->count; i++) {
+            if (!counts[placement->sources[i]->id]) {
+                zt_comparer_leave_out(comparer, placement->sources[i]->id);
+            }
+        }
+    }
+    free(counts);
+    return comparer;
+}
+
+struct zt_zipper *zt_zipper_new(const struct zt_shape *shape)
+{
+    struct zt_zipper *zipper = zt_alloc(1, sizeof *zipper);
+    zipper->shape = shape;
+    zt_chain_init(&zipper->chain, shape->table, shape->until);
+    zipper->cells = zt_cells_new(shape);
+    zipper->tracked = new_comparer(shape, false);
+    zipper->published = new_comparer(shape, true);
+    zipper->load_day = zt_day_of(zipper->chain.load_time);
+    zipper->has_changes = zt_day_start(zipper->load_day) < shape->until;
+    zipper->run.later = zt_alloc(shape->table->schema_count, sizeof *zipper->run.later);
+    zt_zipper_reset(zipper);
+    return zipper;
+}
+
+void zt_zipper_free(struct zt_zipper *zipper)
+{
+    if (!zipper) {
+        return;
+    }
+    for (size_t i = 0; i < zipper->shape->table->schema_count; i++) {
+        zt_buf_free(&zipper->run.later[i].row);
+    }
+    free(zipper->run.later);
+    zt_buf_free(&zipper->run.first.row);
+    zt_buf_free(&zipper->tick.soft_deleted.row);
+    zt_buf_free(&zipper->loaded_deleted.row);
+    zt_buf_free(&zipper->day.soft_deleted.row);
+    zt_buf_free(&zipper->day_before.row);
+    zt_comparer_free(zipper->tracked);
+    zt_comparer_free(zipper->published);
+    zt_cells_free(zipper->cells);
+    zt_chain_free(&zipper->chain);
+    free(zipper);
+}
+
+static void begin_tick(struct tick *tick, int64_t number)
+{
+    tick->number = number;
+    tick->soft_deleted.is_present = false;
+}
+
+void zt_zipper_reset(struct zt_zipper *zipper)
+{
+    zt_chain_reset(&zipper->chain);
+    begin_tick(&zipper->tick, NO_TICK);
+    begin_tick(&zipper->day, NO_TICK);
+    zipper->run.first.is_present = false;
+    zipper->loaded_deleted.is_present = false;
+    zipper->day_before.is_present = false;
+}
+
+static int64_t day_of(struct zt_zipper *zipper, int64_t instant)
+{
+    return zt_whole_days(zt_calendar_wall(zipper->chain.calendar, instant));
+}
+
+static int64_t end_of_day(struct zt_zipper *zipper, int64_t day)
+{
+    return zt_calendar_instant(zipper->chain.calendar,
+                               (struct zt_moment){(day + 1) * ZT_DAY, .is_wall = true});
+}
+
+/* Compares an earlier state with the live one, in the columns that the table had at `end`. */
+static bool has_changed(struct zt_zipper *zipper, struct zt_comparer *comparer,
+                        const struct zt_image *before, int64_t end)
+{
+    const struct zt_image *live = &zipper->chain.live;
+    return zt_comparer_differ(comparer, before, live->schema, zt_buf_bytes(&live->row),
+                              zt_schema_in_force(zipper->shape->table, live->schema, end));
+}
+
+static bool run_goes_on(struct zt_zipper *zipper)
+{
+    if (!zipper->run.first.is_present || !zipper->chain.live.is_present) {
+        return false;
+    }
+    int64_t tick = zipper->tick.number;
+    int64_t end = zipper->shape->mapping->is_instant ? tick + 1 : end_of_day(zipper, tick);
+    return !has_changed(zipper, zipper->tracked, &zipper->run.first, end);
+}
+
+static void begin_run_cells(struct zt_zipper *zipper)
+{
+    const struct run *run = &zipper->run;
+    zt_cells_begin(zipper->cells, run->first.schema, zt_buf_bytes(&run->first.row));
+    for (size_t i = 0; i < run->later_count; i++) {
+        zt_cells_update(zipper->cells, &run->later[i]);
+    }
+}
+
+static int64_t published_time(const struct zt_mapping *mapping, int64_t tick)
+{
+    return mapping->is_instant ? tick + mapping->instant_offset : tick;
+}
+
+/* A row that is replaced in the present tick. */
+static struct zt_period expired(struct zt_zipper *zipper, const struct zt_cell *cells,
+                                int64_t start)
+{
+    const struct zt_mapping *mapping = zipper->shape->mapping;
+    int64_t tick = zipper->tick.number;
+    int64_t end = published_time(mapping, tick) - mapping->is_closed;
+    return (struct zt_period){
+        .cells = cells,
+        .start = published_time(mapping, start),
+        .end = end,
+        .filed_under = mapping->is_instant ? day_of(zipper, tick) : end,
+    };
+}
+
+static void send_expired(struct zt_zipper *zipper, bool goes_on, const struct zt_zipper_sink *sink)
+{
+    const struct tick *tick = &zipper->tick;
+    bool is_live = zipper->chain.live.is_present;
+    enum zt_keep keep = !is_live && tick->soft_deleted.is_present ? zipper->shape->mapping->keep
+                                                                  : ZT_KEEP_LAST_LIVE;
+    struct zt_period period;
+    if (zipper->loaded_deleted.is_present &&
+        (zipper->loaded_start != tick->number || (!is_live && keep != ZT_KEEP_BOTH))) {
+        period = expired(zipper, zt_cells_of(zipper->cells, &zipper->loaded_deleted),
+                         zipper->loaded_start);
+        period.filed_under = zipper->load_day;
+        sink->period(sink->context, &period);
+    }
+    if (zipper->run.first.is_present && !goes_on) {
+        if (keep == ZT_KEEP_DELETED) {
+            zt_cells_begin(zipper->cells, tick->soft_deleted.schema,
+                           zt_buf_bytes(&tick->soft_deleted.row));
+        } else {
+            begin_run_cells(zipper);
+        }
+        period = expired(zipper, zt_cells_finish(zipper->cells), zipper->run.start);
+        sink->period(sink->context, &period);
+    }
+    if (keep == ZT_KEEP_BOTH) {
+        period = expired(zipper, zt_cells_of(zipper->cells, &tick->soft_deleted), tick->number);
+        sink->period(sink->context, &period);
+    }
+}
+
+static void send_open(struct zt_zipper *zipper, bool goes_on, const struct zt_zipper_sink *sink)
+{
+    const struct zt_mapping *mapping = zipper->shape->mapping;
+    const struct zt_image *live = &zipper->chain.live;
+    if (goes_on) {
+        begin_run_cells(zipper);
+        zt_cells_update(zipper->cells, live);
+    } else {
+        zt_cells_begin(zipper->cells, live->schema, zt_buf_bytes(&live->row));
+    }
+    struct zt_period period = {
+        .cells = zt_cells_finish(zipper->cells),
+        .start = published_time(mapping, goes_on ? zipper->run.start : zipper->tick.number),
+        .end = mapping->open_end,
+        .is_open = true,
+    };
+    sink->period(sink->context, &period);
+}
+
+static void settle_tick(struct zt_zipper *zipper, const struct zt_zipper_sink *sink)
+{
+    bool goes_on = run_goes_on(zipper);
+    if (sink->period) {
+        send_expired(zipper, goes_on, sink);
+    }
+    zipper->loaded_deleted.is_present = false;
+
+    struct run *run = &zipper->run;
+    const struct zt_image *live = &zipper->chain.live;
+    if (!goes_on) {
+        zt_image_copy(&run->first, live);
+        run->start = zipper->tick.number;
+        run->later_count = 0;
+        return;
+    }
+    if (run->later_count == 0 || run->later[run->later_count - 1].schema < live->schema) {
+        run->later_count = ZT_MIN(run->later_count + 1, zipper->shape->table->schema_count);
+    }
+    zt_image_copy(&run->later[run->later_count - 1], live);
+}
+
+static void send_change(struct zt_zipper *zipper, const struct zt_zipper_sink *sink)
+{
+    if (!sink->change || !zipper->has_changes) {
+        return;
+    }
+    const struct zt_image *before = &zipper->day_before;
+    const struct zt_image *shown = &zipper->chain.live;
+    struct zt_change change = {.day = zipper->day.number, .type = ZT_CHANGE_INSERT};
+    if (before->is_present && shown->is_present) {
+        if (!has_changed(zipper, zipper->published, before, end_of_day(zipper, change.day))) {
+            return;
+        }
+        change.type = ZT_CHANGE_UPDATE;
+    } else if (before->is_present) {
+        shown = zipper->day.soft_deleted.is_present ? &zipper->day.soft_deleted : before;
+        change.type = ZT_CHANGE_DELETE;
+    }
+    if (shown->is_present) {
+        change.cells = zt_cells_of(zipper->cells, shown);
+        sink->change(sink->context, &change);
+    }
+}
+
+void zt_zipper_feed(struct zt_zipper *zipper, const struct zt_operation *operation,
+                    const struct zt_zipper_sink *sink)
+{
+    struct zt_link link;
+    if (!zt_chain_judge(&zipper->chain, operation, &link)) {
+        return;
+    }
+    bool is_instant = zipper->shape->mapping->is_instant;
+    int64_t day = day_of(zipper, link.time);
+    int64_t tick = is_instant ? link.time : day;
+    if (tick > zipper->tick.number) {
+        if (zipper->tick.number != NO_TICK) {
+            settle_tick(zipper, sink);
+        }
+        begin_tick(&zipper->tick, tick);
+    }
+    /* Changes begin on the load's day, which therefore takes in all before it. */
+    day = ZT_MAX(day, zipper->load_day);
+    if (day > zipper->day.number) {
+        send_change(zipper, sink);
+        zt_image_copy(&zipper->day_before, &zipper->chain.live);
+        begin_tick(&zipper->day, day);
+    }
+
+    if (link.kind == ZT_OP_SOFT_DELETE) {
+        zt_image_set(&zipper->tick.soft_deleted, link.schema, link.row);
+        zt_image_set(&zipper->day.soft_deleted, link.schema, link.row);
+    } else if (link.kind == ZT_OP_LOADED_DELETED) {
+        zt_image_set(&zipper->loaded_deleted, link.schema, link.row);
+        zipper->loaded_start = is_instant ? link.born : day_of(zipper, link.born);
+    }
+    zt_chain_add(&zipper->chain, &link);
+}
+
+void zt_zipper_tail(struct zt_zipper *zipper, const struct zt_zipper_sink *sink)
+{
+    if (sink->period) {
+        bool goes_on = run_goes_on(zipper);
+        send_expired(zipper, goes_on, sink);
+        if (zipper->chain.live.is_present) {
+            send_open(zipper, goes_on, sink);
+        }
+    }
+    send_change(zipper, sink);
+}

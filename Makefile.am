@@ -26,6 +26,7 @@ include src/target/local.mk
 include src/files/local.mk
 include src/daemon/local.mk
 include src/cli/local.mk
+include tests/fuzz/local.mk
 
 # Each unit test is one file, tests/unit/NAME.c.
 LDADD = $(LIBRARIES_USED) $(CMOCKA_LIBS)

@@ -1,0 +1,106 @@
+# shellcheck shell=bash
+# What the scripts share: installing what is missing, and building. Sourcing this file changes to
+# the top of the checkout.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+cache=${ZIPTAIL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ziptail}
+jobs=$(nproc)
+
+say() {
+    printf '==> %s\n' "$*" >&2
+}
+
+die() {
+    printf '%s: %s\n' "$0" "$*" >&2
+    exit 1
+}
+
+# Debian's Python modules are invisible to any other python3 on PATH.
+debian_python() {
+    /usr/bin/python3 "$@"
+}
+
+# need_packages PACKAGE...: installs those of Debian's packages that are missing.
+need_packages() {
+    local package missing=() as_root=()
+    command -v dpkg-query >/dev/null ||
+        die "these scripts need Debian. Elsewhere, install the likes of: $*;" \
+            "then run autoreconf -i && ./configure && make"
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "ask root to run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    say "installing ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_mysql VERSION...: fetches from conda-forge those that the cache lacks.
+need_mysql() {
+    local version prefix packages tool
+    for version; do
+        prefix=$cache/mysql-$version
+        [[ -x $prefix/bin/mysqld && -x $prefix/bin/mysql ]] && continue
+        case $version in
+            5.7) packages=(mysql=5.7.20) ;;
+            8.0) packages=(mysql-{server,client}"=8.0.33") ;;
+            8.4) packages=(mysql-{server,client,devel}"=8.4") ;;
+            *) packages=(mysql-{server,client}"=$version") ;;
+        esac
+        tool=$(type -P micromamba || type -P mamba || type -P conda) ||
+            die "MySQL $version comes from conda-forge: put micromamba, mamba or conda on PATH"
+        say "fetching MySQL $version into $prefix"
+        rm -rf "$prefix"
+        mkdir -p "$cache"
+        "$tool" create -q -y -p "$prefix" -c conda-forge --override-channels "${packages[@]}" >&2 || {
+            rm -rf "$prefix"
+            die "cannot fetch MySQL $version from conda-forge"
+        }
+    done
+}
+
+need_build_tools() {
+    need_packages ca-certificates gcc libc6-dev make autoconf automake pkg-config tzdata \
+        librocksdb-dev libyaml-dev libjansson-dev libunistring-dev libzstd-dev zlib1g-dev \
+        libssl-dev libsystemd-dev libmicrohttpd-dev libcmocka-dev
+    need_mysql 8.4
+}
+
+# What tests/harness needs to start MySQL 8.4 and drive ziptail.
+need_harness() {
+    need_packages python3 python3-pymysql python3-yaml
+}
+
+# configure_in FOLDER [OPTION...]: configures, unless the folder has these options already.
+# ZIPTAIL_WERROR=1 makes warnings errors.
+configure_in() {
+    local folder=$1 wanted
+    shift
+    if [[ ${ZIPTAIL_WERROR:-} == 1 ]]; then
+        set -- "$@" --enable-werror
+    fi
+    wanted="$* CC=${CC:-} CFLAGS=${CFLAGS:-} $cache"
+    need_build_tools
+    [[ configure -nt configure.ac && -f Makefile.in ]] || autoreconf --install --force
+    if [[ -f $folder/Makefile && $(cat "$folder/options" 2>/dev/null) == "$wanted" ]]; then
+        return
+    fi
+    say "configuring $folder"
+    mkdir -p "$folder"
+    (cd "$folder" && ../configure --quiet "$@")
+    # make does not notice that the flags have changed.
+    make_in "$folder" clean >/dev/null
+    printf '%s\n' "$wanted" >"$folder/options"
+}
+
+# make_in FOLDER [ARGUMENT...]
+make_in() {
+    make --silent --no-print-directory -j"$jobs" -C "$@"
+}

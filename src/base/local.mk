@@ -3,6 +3,7 @@ libziptail_a_SOURCES += \
     src/base/charset.c src/base/charset.h \
     src/base/charset_catalog.c src/base/charset_catalog.h \
     src/base/error.c src/base/error.h \
+    src/base/index.c src/base/index.h \
     src/base/log.c src/base/log.h \
     src/base/macros.h \
     src/base/memory.c src/base/memory.h \

@@ -21,6 +21,18 @@ bool zt_text_same_name(const char *a, const char *b)
     return *left == *right;
 }
 
+char *zt_text_lower(struct zt_arena *arena, const char *text)
+{
+    ZT_LOCAL_BUF(lower);
+    for (size_t at = 0, size = strlen(text); at < size;) {
+        ucs4_t character = 0;
+        at += (size_t)u8_mbtouc(&character, (const uint8_t *)text + at, size - at);
+        uint8_t *end = zt_buf_reserve(&lower, 4);
+        lower.size += (size_t)u8_uctomb(end, uc_tolower(character), 4);
+    }
+    return zt_arena_copy(arena, lower.data, lower.size);
+}
+
 size_t zt_text_length(const char *text)
 {
     return u8_mbsnlen((const uint8_t *)text, strlen(text));

@@ -8,7 +8,8 @@
 
 /* Reads and checks the file, and sets the process's time zone from it. Every problem goes to
  * `findings`, with its file and line; the result is false if there was one. The settings live in
- * `arena`. Passwords are read only if `needs_passwords`, so that `status` works without them. */
+ * `arena`. Unless `needs_passwords`, a password that cannot be read is left NULL and is no
+ * problem, so that `status` works without it. A mask key is always needed. */
 ZT_MUST_CHECK bool zt_config_load(struct zt_arena *arena, const char *path, bool needs_passwords,
                                   struct zt_settings *settings, struct zt_findings *findings);
 

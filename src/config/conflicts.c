@@ -1,0 +1,142 @@
+#include "config/conflicts.h"
+
+#include "base/text.h"
+#include "config/names.h"
+
+#define STATE_TABLE "ziptail_state"
+/* Stands for any day's digits. No name in lower case can be taken for it. */
+#define ANY_DAY "_YYYYMMDD"
+
+static size_t line_of(const struct zt_written_mapping *written, const char *key)
+{
+    const struct zt_entry *entry = zt_config_entry(written->section, key);
+    return entry ? entry->key->line : written->section->line;
+}
+
+static bool same_columns(struct zt_names a, struct zt_names b)
+{
+    ZT_LOCAL_BUF(left);
+    ZT_LOCAL_BUF(right);
+    if (a.count != b.count) {
+        return false;
+    }
+    zt_config_add_column_set(&left, a);
+    zt_config_add_column_set(&right, b);
+    return zt_bytes_equal(zt_buf_bytes(&left), zt_buf_bytes(&right));
+}
+
+static bool same_column(const char *a, const char *b)
+{
+    return a && b ? zt_text_same_name(a, b) : a == b;
+}
+
+/* The first key on which the two differ, or NULL. */
+static const char *find_difference(const struct zt_capture_rules *a,
+                                   const struct zt_capture_rules *b)
+{
+    if (!same_columns(a->key, b->key)) {
+        return "key";
+    }
+    if (!same_columns(a->exclude, b->exclude)) {
+        return "exclude";
+    }
+    bool same_value = a->soft_delete_value && b->soft_delete_value
+                          ? strcmp(a->soft_delete_value, b->soft_delete_value) == 0
+                          : a->soft_delete_value == b->soft_delete_value;
+    if (!same_value || !same_column(a->soft_delete_column, b->soft_delete_column)) {
+        return "soft_delete";
+    }
+    bool same_load = a->from_oldest_binlog == b->from_oldest_binlog &&
+                     a->has_load_day == b->has_load_day && a->load_day == b->load_day &&
+                     same_column(a->start_from, b->start_from) &&
+                     same_column(a->deleted_at, b->deleted_at);
+    return same_load ? NULL : "first_load";
+}
+
+static void check_agreement(struct zt_config_reader *reader, struct zt_index *sources,
+                            struct zt_written_mapping *written)
+{
+    const struct zt_capture_rules *rules = &written->mapping->source;
+    ZT_LOCAL_BUF(name);
+    zt_buf_printf(&name, "%zu:%s%s", strlen(rules->database), rules->database, rules->table);
+    const struct zt_written_mapping *first = zt_index_get(sources, zt_buf_text(&name));
+    if (!first) {
+        zt_index_put(sources, zt_buf_text(&name), written);
+        return;
+    }
+    const char *key = find_difference(&first->mapping->source, rules);
+    if (key && !zt_index_get(&reader->misplaced, key)) {
+        zt_config_problem_at(reader, line_of(written, key),
+                             "'%s' differs from that of the mapping at line %zu; mappings of %s.%s "
+                             "share one history, so write it the same in both",
+                             key, first->section->line, rules->database, rules->table);
+    }
+}
+
+static bool report_taken(struct zt_config_reader *reader, const struct zt_written_mapping *written,
+                         const char *key, const char *name, const struct zt_written_mapping *owner)
+{
+    if (owner && !zt_index_get(&reader->misplaced, key)) {
+        zt_config_problem_at(reader, line_of(written, key),
+                             "the mapping at line %zu also publishes a table named %s; choose "
+                             "another '%s'",
+                             owner->section->line, name, key);
+    }
+    return owner;
+}
+
+/* In any letter case, since the target may not tell cases apart. False if the name is taken. */
+static bool claim(struct zt_config_reader *reader, struct zt_index *tables,
+                  struct zt_written_mapping *written, const char *key, const char *stem,
+                  const char *ending)
+{
+    const char *name =
+        zt_arena_printf(reader->arena, "%s%s", zt_text_lower(reader->arena, stem), ending);
+    if (strcmp(name, STATE_TABLE) == 0) {
+        zt_config_problem_at(reader, line_of(written, key),
+                             "ziptail keeps " STATE_TABLE " for itself; choose another '%s'", key);
+        return false;
+    }
+    return !report_taken(reader, written, key, name, zt_index_put(tables, name, written));
+}
+
+static void claim_tables(struct zt_config_reader *reader, struct zt_index *tables,
+                         struct zt_written_mapping *written)
+{
+    const struct zt_mapping *mapping = written->mapping;
+    if (claim(reader, tables, written, "target", mapping->target, "") && !mapping->is_single &&
+        claim(reader, tables, written, "target", mapping->target, "_all")) {
+        claim(reader, tables, written, "target", mapping->target, "_expire" ANY_DAY);
+    }
+    if (mapping->changes) {
+        claim(reader, tables, written, "changes", mapping->changes, ANY_DAY);
+    }
+}
+
+/* A target that ends in a day can be one of another mapping's daily tables. */
+static void check_dated_target(struct zt_config_reader *reader, const struct zt_index *tables,
+                               const struct zt_written_mapping *written)
+{
+    char *name = zt_text_lower(reader->arena, written->mapping->target);
+    char *ending = strrchr(name, '_');
+    if (ending && strlen(ending) == strlen(ANY_DAY) &&
+        !ending[1 + strspn(ending + 1, "0123456789")]) {
+        memcpy(ending, ANY_DAY, sizeof ANY_DAY);
+        report_taken(reader, written, "target", written->mapping->target,
+                     zt_index_get(tables, name));
+    }
+}
+
+void zt_config_check_conflicts(struct zt_config_reader *reader, struct zt_written_mapping *written,
+                               size_t count)
+{
+    ZT_LOCAL_INDEX(sources);
+    ZT_LOCAL_INDEX(tables);
+    for (size_t i = 0; i < count; i++) {
+        check_agreement(reader, &sources, &written[i]);
+        claim_tables(reader, &tables, &written[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        check_dated_target(reader, &tables, &written[i]);
+    }
+}

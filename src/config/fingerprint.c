@@ -1,0 +1,68 @@
+#include "config/fingerprint.h"
+
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+#include <stdlib.h>
+
+#include "base/wire.h"
+#include "config/names.h"
+
+/* A fingerprint is published, and would let anyone test guesses at the mask key. Stretching
+ * makes each guess this many times dearer than one against a published mask. */
+#define STRETCH_ROUNDS 20000
+
+static void add_stretched_key(struct zt_buf *out, struct zt_bytes key)
+{
+    /* Not UTF-8, so that no masked text has the same HMAC. */
+    static const uint8_t salt[] = "\xFF ziptail fingerprint";
+    if (!PKCS5_PBKDF2_HMAC((const char *)key.data, (int)key.size, salt, sizeof salt - 1,
+                           STRETCH_ROUNDS, EVP_sha256(), SHA256_DIGEST_LENGTH,
+                           zt_buf_reserve(out, SHA256_DIGEST_LENGTH))) {
+        abort(); /* out of memory */
+    }
+    out->size += SHA256_DIGEST_LENGTH;
+}
+
+/* Of the capture rules, only `exclude` reaches into the past: a changed key is refused, a soft
+ * delete holds from then on, and first_load is over. */
+static void describe(struct zt_buf *out, const struct zt_mapping *mapping, const char *time_zone)
+{
+    const char *texts[] = {
+        mapping->source.database, mapping->source.table, time_zone,
+        mapping->start_column,    mapping->end_column,   mapping->changes ? mapping->changes : "",
+    };
+    const int64_t numbers[] = {
+        mapping->is_single,      mapping->is_closed, mapping->is_instant,
+        mapping->instant_offset, mapping->open_end,  mapping->keep,
+    };
+    for (size_t i = 0; i < ZT_COUNT(texts); i++) {
+        zt_write_sized(out, zt_bytes_text(texts[i]));
+    }
+    for (size_t i = 0; i < ZT_COUNT(numbers); i++) {
+        zt_write_signed(out, numbers[i]);
+    }
+    zt_config_add_column_set(out, mapping->source.exclude);
+    zt_config_add_column_set(out, mapping->ignore);
+    zt_config_add_column_set(out, mapping->mask);
+}
+
+void zt_config_set_fingerprints(struct zt_arena *arena, struct zt_settings *settings)
+{
+    ZT_LOCAL_BUF(stretched_key);
+    for (size_t i = 0; i < settings->mapping_count; i++) {
+        struct zt_mapping *mapping = &settings->mappings[i];
+        ZT_LOCAL_BUF(description);
+        describe(&description, mapping, settings->time_zone);
+        if (mapping->mask.count > 0) {
+            if (stretched_key.size == 0) {
+                add_stretched_key(&stretched_key, mapping->mask_key);
+            }
+            zt_buf_add_bytes(&description, zt_buf_bytes(&stretched_key));
+        }
+        uint8_t digest[SHA256_DIGEST_LENGTH];
+        SHA256(description.data, description.size, digest);
+        ZT_LOCAL_BUF(hex);
+        zt_buf_add_hex(&hex, zt_bytes_of(digest, sizeof digest));
+        mapping->fingerprint = zt_arena_copy(arena, hex.data, hex.size);
+    }
+}

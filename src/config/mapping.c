@@ -1,0 +1,215 @@
+#include "config/mapping.h"
+
+#include "base/text.h"
+#include "base/time.h"
+#include "config/names.h"
+#include "config/values.h"
+
+#define DEFAULT_OPEN_END 2932896 /* 9999-12-31 */
+
+/* A day as people type it, then maybe a time of day. The result is a wall time. */
+static bool read_wall_time(struct zt_config_reader *reader, const struct zt_node *section,
+                           const char *key, bool takes_time, int64_t *wall)
+{
+    struct zt_node *value = zt_config_text(reader, section, key);
+    if (!value) {
+        return false;
+    }
+    const char *text = value->text;
+    size_t size = strcspn(text, " T");
+    size = strchr(text + size, ':') ? size : strlen(text);
+    int64_t day = 0;
+    struct zt_error err;
+    if (!zt_day_parse(zt_arena_copy(reader->arena, text, size), &day, &err)) {
+        zt_config_problem(reader, value, "%s: %s", key, err.message);
+        return false;
+    }
+    struct zt_civil civil;
+    const char *full = zt_arena_printf(reader->arena, "%s %s", zt_day_text(day).text,
+                                       text[size] ? text + size + 1 : "00:00:00");
+    bool is_time = zt_civil_parse(zt_bytes_text(full), &civil);
+    *wall = is_time ? zt_civil_to_micros(&civil) : 0;
+    if (!is_time || (!takes_time && *wall != day * ZT_DAY)) {
+        zt_config_problem(reader, value, "'%s' takes %s", key,
+                          takes_time ? "a day or a time with no zone, like 9999-12-31 23:59:59"
+                                     : "a day here, with no time of day");
+        return false;
+    }
+    return true;
+}
+
+/* Whether an offset is given. */
+static bool read_offset(struct zt_config_reader *reader, const struct zt_node *section,
+                        bool may_be_instant, struct zt_mapping *mapping)
+{
+    struct zt_node *value = zt_config_text(reader, section, "instant_offset");
+    if (!value) {
+        return false;
+    }
+    if (!may_be_instant) {
+        zt_config_problem(reader, value,
+                          "'instant_offset' has no effect at grain day; remove it, "
+                          "or write 'grain: instant'");
+    } else if (zt_offset_parse(value->text, &mapping->instant_offset)) {
+        return true;
+    } else if (zt_config_find_word("utc, z", value->text) < 0) {
+        zt_config_problem(reader, value,
+                          "'instant_offset' must be UTC or a fixed offset, like "
+                          "\"+08:00\": a zone's clock can repeat an hour");
+    }
+    return false;
+}
+
+static void read_open_end(struct zt_config_reader *reader, const struct zt_node *section,
+                          bool may_be_instant, struct zt_mapping *mapping)
+{
+    int64_t wall = DEFAULT_OPEN_END * ZT_DAY;
+    if (read_wall_time(reader, section, "open_end", may_be_instant, &wall) &&
+        wall <= zt_clock_now()) {
+        zt_config_problem(reader, zt_config_entry(section, "open_end")->value,
+                          "'open_end' is in the past, so open rows would be valid on no day; "
+                          "write a far day, like 9999-12-31");
+    }
+    mapping->open_end = mapping->is_instant ? wall : zt_whole_days(wall);
+}
+
+static void read_period(struct zt_config_reader *reader, const struct zt_node *section,
+                        struct zt_mapping *mapping)
+{
+    unsigned flaws = reader->flaws;
+    mapping->is_instant = zt_config_choice(reader, section, "grain", "day, instant");
+    bool may_be_instant = mapping->is_instant || flaws != reader->flaws || section->has_stray;
+    mapping->is_closed = zt_config_choice(reader, section, "interval", "half_open, closed");
+    if (mapping->is_closed && mapping->is_instant) {
+        zt_config_problem(reader, zt_config_entry(section, "interval")->value,
+                          "'interval: closed' needs grain day: periods between instants are "
+                          "always half-open; remove it");
+    }
+    bool has_offset = read_offset(reader, section, may_be_instant, mapping);
+    read_open_end(reader, section, may_be_instant, mapping);
+
+    const char *unit = !mapping->is_instant ? "date" : has_offset ? "time" : "utc";
+    flaws = reader->flaws;
+    const char *start = zt_config_name(reader, section, "start_column");
+    const char *end = zt_config_name(reader, section, "end_column");
+    mapping->start_column = start ? start : zt_arena_printf(reader->arena, "start_%s", unit);
+    mapping->end_column = end ? end : zt_arena_printf(reader->arena, "end_%s", unit);
+    if (flaws == reader->flaws && zt_text_same_name(mapping->start_column, mapping->end_column)) {
+        zt_config_problem(reader,
+                          zt_config_entry(section, end ? "end_column" : "start_column")->value,
+                          "'start_column' and 'end_column' are both '%s'; give each its own name",
+                          mapping->end_column);
+    }
+}
+
+static const char *read_changes(struct zt_config_reader *reader, const struct zt_node *section)
+{
+    const struct zt_entry *entry = zt_config_entry(section, "changes");
+    if (!entry || entry->value->kind == ZT_NODE_NULL) {
+        return NULL;
+    }
+    struct zt_node *value = entry->value;
+    if (value->is_plain && zt_config_find_word("none, false, no, off", value->text) >= 0) {
+        return NULL;
+    }
+    if (value->is_plain && zt_config_find_word("true, yes, on", value->text) >= 0) {
+        zt_config_problem(reader, value,
+                          "'changes' takes the name that its daily tables start "
+                          "with, like ods_mall_user");
+        return NULL;
+    }
+    return zt_config_table_name(reader, section, "changes");
+}
+
+static void read_soft_delete(struct zt_config_reader *reader, const struct zt_node *section,
+                             struct zt_mapping *mapping)
+{
+    const struct zt_node *soft = zt_config_section(reader, section, "soft_delete");
+    if (!soft || soft->kind == ZT_NODE_NULL) {
+        return;
+    }
+    zt_config_require(reader, soft, "column", "name the column that marks a row as deleted");
+    mapping->source.soft_delete_column = zt_config_name(reader, soft, "column");
+    struct zt_node *value = zt_config_secret(reader, soft, "value");
+    mapping->source.soft_delete_value = value ? value->text : NULL;
+    mapping->keep = zt_config_choice(reader, soft, "keep", "last_live, deleted, both");
+}
+
+static void read_first_load(struct zt_config_reader *reader, const struct zt_node *section,
+                            struct zt_capture_rules *rules)
+{
+    const struct zt_node *load = zt_config_section(reader, section, "first_load");
+    rules->from_oldest_binlog = zt_config_choice(reader, load, "from", "now, oldest_binlog");
+    int64_t wall = 0;
+    rules->has_load_day = read_wall_time(reader, load, "day", false, &wall);
+    rules->load_day = zt_whole_days(wall);
+    rules->start_from = zt_config_name(reader, load, "start_from");
+    rules->deleted_at = zt_config_name(reader, load, "deleted_at");
+    /* No problem, since first_load may be left as it was once the table is loaded. */
+    if (rules->deleted_at && zt_config_lacks(reader, section, "soft_delete")) {
+        zt_findings_warning(reader->findings,
+                            "%s:%zu: 'deleted_at' has no effect without "
+                            "'soft_delete'",
+                            reader->path, zt_config_entry(load, "deleted_at")->key->line);
+    }
+}
+
+static void check_excluded(struct zt_config_reader *reader, const struct zt_node *section,
+                           struct zt_mapping *mapping)
+{
+    struct zt_capture_rules *rules = &mapping->source;
+    const struct {
+        const char *key;
+        struct zt_names columns;
+    } uses[] = {
+        {"key", rules->key},
+        {"ignore", mapping->ignore},
+        {"mask", mapping->mask},
+        {"soft_delete", {&rules->soft_delete_column, rules->soft_delete_column != NULL}},
+        {"start_from", {&rules->start_from, rules->start_from != NULL}},
+        {"deleted_at", {&rules->deleted_at, rules->deleted_at != NULL}},
+    };
+    ZT_LOCAL_ARENA(arena);
+    ZT_LOCAL_INDEX(excluded);
+    for (size_t i = 0; i < rules->exclude.count; i++) {
+        zt_index_put(&excluded, zt_text_lower(&arena, rules->exclude.items[i]), rules);
+    }
+    for (size_t i = 0; i < ZT_COUNT(uses); i++) {
+        for (size_t j = 0; j < uses[i].columns.count; j++) {
+            const char *name = uses[i].columns.items[j];
+            /* Taken out, so that a column with several uses is reported once. */
+            if (zt_index_put(&excluded, zt_text_lower(&arena, name), NULL)) {
+                zt_config_problem_at(reader, zt_config_entry(section, "exclude")->key->line,
+                                     "column '%s' is under both 'exclude' and '%s', but an "
+                                     "excluded column is not stored; remove it from one",
+                                     name, uses[i].key);
+            }
+        }
+    }
+}
+
+bool zt_config_read_mapping(struct zt_config_reader *reader, const struct zt_node *section,
+                            struct zt_mapping *mapping)
+{
+    if (section->kind != ZT_NODE_SECTION) {
+        return false;
+    }
+    unsigned flaws = reader->flaws;
+    zt_config_require(reader, section, "source", "name the table to follow, like mall.mall_user");
+    zt_config_source_name(reader, section, &mapping->source);
+    mapping->target = zt_config_table_name(reader, section, "target");
+    if (!mapping->target && mapping->source.table) {
+        mapping->target = zt_arena_printf(reader->arena, "dim_%s_zip", mapping->source.table);
+    }
+    mapping->source.key = zt_config_columns(reader, section, "key");
+    mapping->is_single = zt_config_choice(reader, section, "layout", "daily, single");
+    read_period(reader, section, mapping);
+    mapping->changes = read_changes(reader, section);
+    mapping->ignore = zt_config_columns(reader, section, "ignore");
+    mapping->source.exclude = zt_config_columns(reader, section, "exclude");
+    mapping->mask = zt_config_columns(reader, section, "mask");
+    read_soft_delete(reader, section, mapping);
+    read_first_load(reader, section, &mapping->source);
+    check_excluded(reader, section, mapping);
+    return flaws == reader->flaws && !section->has_stray;
+}

@@ -1,0 +1,23 @@
+/* Names of databases, tables and columns, each bare or in backticks as in SQL. The readers
+ * behave like those of values.h. */
+#ifndef ZT_CONFIG_NAMES_H
+#define ZT_CONFIG_NAMES_H
+
+#include "config/reader.h"
+
+const char *zt_config_name(struct zt_config_reader *reader, const struct zt_node *section,
+                           const char *key);
+/* A name that a dot would make look like database.table. */
+const char *zt_config_table_name(struct zt_config_reader *reader, const struct zt_node *section,
+                                 const char *key);
+/* From database.table. Sets both or neither. */
+void zt_config_source_name(struct zt_config_reader *reader, const struct zt_node *section,
+                           struct zt_capture_rules *rules);
+/* A list of columns, or one. In the order written, without repeats. */
+struct zt_names zt_config_columns(struct zt_config_reader *reader, const struct zt_node *section,
+                                  const char *key);
+
+/* Appends one text that is the same for two lists if they name the same columns. */
+void zt_config_add_column_set(struct zt_buf *out, struct zt_names columns);
+
+#endif

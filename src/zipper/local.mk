@@ -6,3 +6,6 @@ libziptail_a_SOURCES += \
     src/zipper/mask.c src/zipper/mask.h \
     src/zipper/shape.c src/zipper/shape.h \
     src/zipper/zipper.c src/zipper/zipper.h
+UNIT_TESTS += tests/unit/zipper_test
+UNIT_TESTS += tests/unit/zipper_model_test
+EXTRA_DIST += tests/unit/zipper_fixture.h

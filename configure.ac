@@ -30,7 +30,9 @@ AC_ARG_WITH([mysql],
 AS_IF([test -n "$with_mysql"],
     [# By path, not -L: the prefix has its own zlib and OpenSSL, which we must not link.
      MYSQL_CFLAGS="-isystem $with_mysql/include/mysql"
-     MYSQL_LIBS="$with_mysql/lib/libmysqlclient.so -Wl,-rpath,$with_mysql/lib"],
+     # Its newer OpenSSL is the one that is loaded, so the system's may lack symbols at link time.
+     MYSQL_LIBS="$with_mysql/lib/libmysqlclient.so -Wl,-rpath,$with_mysql/lib \
+-Wl,--allow-shlib-undefined"],
     [PKG_CHECK_MODULES([MYSQL], [mysqlclient], [], [:])])
 saved_LIBS=$LIBS
 LIBS="$MYSQL_LIBS $LIBS"

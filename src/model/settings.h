@@ -50,6 +50,12 @@ struct zt_capture_rules {
     const char *deleted_at;
 };
 
+static inline bool zt_same_source(const struct zt_capture_rules *a,
+                                  const struct zt_capture_rules *b)
+{
+    return strcmp(a->database, b->database) == 0 && strcmp(a->table, b->table) == 0;
+}
+
 /* One entry under `tables`. */
 struct zt_mapping {
     struct zt_capture_rules source;

@@ -1,0 +1,100 @@
+#include "cli/arguments.h"
+
+#include <strings.h>
+
+#include "base/time.h"
+
+static bool is_named(const struct zt_mapping *mapping, const char *name)
+{
+    ZT_LOCAL_BUF(plain);
+    ZT_LOCAL_BUF(quoted);
+    const struct zt_capture_rules *source = &mapping->source;
+    zt_buf_printf(&plain, "%s.%s", source->database, source->table);
+    zt_buf_printf(&quoted, "`%s`.`%s`", source->database, source->table);
+    return strcmp(name, mapping->target) == 0 || strcmp(name, source->table) == 0 ||
+           strcmp(name, zt_buf_text(&plain)) == 0 || strcmp(name, zt_buf_text(&quoted)) == 0;
+}
+
+bool zt_table_option_selects(const struct zt_invocation *call, const struct zt_mapping *mapping)
+{
+    const char *name = zt_option(call, "table");
+    return !name || is_named(mapping, name);
+}
+
+static void list_mappings(struct zt_buf *out, const struct zt_settings *settings)
+{
+    for (size_t i = 0; i < settings->mapping_count; i++) {
+        const struct zt_mapping *mapping = &settings->mappings[i];
+        zt_buf_printf(out, "%s%s (of %s.%s)", i ? ", " : "", mapping->target,
+                      mapping->source.database, mapping->source.table);
+    }
+}
+
+bool zt_table_option_check(const struct zt_invocation *call, struct zt_error *err)
+{
+    for (size_t i = 0; i < call->settings.mapping_count; i++) {
+        if (zt_table_option_selects(call, &call->settings.mappings[i])) {
+            return true;
+        }
+    }
+    ZT_LOCAL_BUF(known);
+    list_mappings(&known, &call->settings);
+    return ZT_FAIL(err, ZT_USAGE, "--table %s is not in the configuration, which has %s",
+                   zt_option(call, "table"), zt_buf_text(&known));
+}
+
+static const struct zt_mapping *choose(const struct zt_invocation *call, bool source_suffices,
+                                       struct zt_error *err)
+{
+    const struct zt_mapping *chosen = NULL;
+    if (!zt_table_option_check(call, err)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < call->settings.mapping_count; i++) {
+        const struct zt_mapping *mapping = &call->settings.mappings[i];
+        if (!zt_table_option_selects(call, mapping)) {
+            continue;
+        }
+        if (!chosen) {
+            chosen = mapping;
+        } else if (!source_suffices || !zt_same_source(&chosen->source, &mapping->source)) {
+            ZT_LOCAL_BUF(known);
+            list_mappings(&known, &call->settings);
+            zt_error_set(err, ZT_USAGE, "%s works on one table: give --table with one of %s",
+                         call->command->name, zt_buf_text(&known));
+            return NULL;
+        }
+    }
+    return chosen;
+}
+
+const struct zt_mapping *zt_one_mapping(const struct zt_invocation *call, struct zt_error *err)
+{
+    return choose(call, false, err);
+}
+
+const struct zt_mapping *zt_one_source(const struct zt_invocation *call, struct zt_error *err)
+{
+    return choose(call, true, err);
+}
+
+bool zt_day_argument(const char *text, int64_t *day, struct zt_error *err)
+{
+    bool is_yesterday = strcasecmp(text, "yesterday") == 0;
+    if (is_yesterday || strcasecmp(text, "today") == 0) {
+        *day = zt_day_of(zt_clock_now()) - is_yesterday;
+        return true;
+    }
+    if (!zt_day_parse(text, day, err)) {
+        err->kind = ZT_USAGE;
+        return false;
+    }
+    return true;
+}
+
+bool zt_need_target(const struct zt_invocation *call, struct zt_error *err)
+{
+    return call->settings.target_database ||
+           ZT_FAIL(err, ZT_NEEDS_FIX, "%s needs a target: add a `target` section to %s",
+                   call->command->name, call->config_path);
+}

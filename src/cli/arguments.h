@@ -1,0 +1,23 @@
+/* Arguments that several commands share. A bad one is ZT_USAGE. */
+#ifndef ZT_CLI_ARGUMENTS_H
+#define ZT_CLI_ARGUMENTS_H
+
+#include "cli/command.h"
+
+/* Whether --table names this mapping, by source or by target. True if it was not given. */
+bool zt_table_option_selects(const struct zt_invocation *call, const struct zt_mapping *mapping);
+/* Fails if --table names no mapping. */
+ZT_MUST_CHECK bool zt_table_option_check(const struct zt_invocation *call, struct zt_error *err);
+
+/* The one mapping that --table names, or the only one there is. NULL on failure. */
+const struct zt_mapping *zt_one_mapping(const struct zt_invocation *call, struct zt_error *err);
+/* The same, but any of several mappings will do if they have one source table. */
+const struct zt_mapping *zt_one_source(const struct zt_invocation *call, struct zt_error *err);
+
+/* A day as zt_day_parse() takes it, or "today" or "yesterday" in the configured zone. */
+ZT_MUST_CHECK bool zt_day_argument(const char *text, int64_t *day, struct zt_error *err);
+
+/* Fails, with ZT_NEEDS_FIX, if the configuration has no target. */
+ZT_MUST_CHECK bool zt_need_target(const struct zt_invocation *call, struct zt_error *err);
+
+#endif

@@ -1,0 +1,88 @@
+#include "daemon/client.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/stop.h"
+#include "daemon/socket.h"
+
+/* A writer does not answer while it starts or stops, and `import` never does. */
+#define PATIENCE (60 * ZT_SECOND)
+#define RETRY_PAUSE (ZT_SECOND / 20)
+
+/* The open connection, or -1 if no daemon answered. */
+static int ask(const char *folder, struct zt_request request, struct zt_reply *reply)
+{
+    int fd = zt_socket_connect(folder);
+    if (fd >= 0 && (send(fd, &request, sizeof request, MSG_NOSIGNAL) != sizeof request ||
+                    recv(fd, reply, sizeof *reply, 0) != sizeof *reply)) {
+        close(fd);
+        return -1;
+    }
+    reply->text[sizeof reply->text - 1] = '\0';
+    return fd;
+}
+
+static bool accept_reply(const struct zt_reply *reply, struct zt_error *err)
+{
+    return reply->failure == 0 || ZT_FAIL(err, (enum zt_failure)reply->failure, "%s", reply->text);
+}
+
+/* *store is NULL, with no error, if it is worth trying again. */
+static bool open_checkpoint(const char *folder, struct zt_store **store, struct zt_error *err)
+{
+    struct zt_reply reply = {0};
+    int fd = ask(folder, (struct zt_request){.kind = ZT_REQUEST_CHECKPOINT}, &reply);
+    if (fd < 0) {
+        return true;
+    }
+    bool ok = accept_reply(&reply, err);
+    if (ok) {
+        *store = zt_store_open_checkpoint(folder, reply.text, err);
+        /* A daemon that stops meanwhile hangs up, and takes its checkpoint along. */
+        ok = *store || recv(fd, &reply, sizeof reply, MSG_DONTWAIT) == 0;
+    }
+    close(fd);
+    return ok;
+}
+
+struct zt_store *zt_client_open_store(const char *folder, bool *is_running, struct zt_error *err)
+{
+    if (!zt_store_exists(folder)) {
+        zt_error_set(err, ZT_NEEDS_FIX,
+                     "there is no store in %s that this user can read: start `ziptail run` first, "
+                     "or check store.path",
+                     folder);
+        return NULL;
+    }
+    for (int64_t deadline = zt_monotonic_now() + PATIENCE; zt_monotonic_now() < deadline;) {
+        struct zt_store *store = NULL;
+        if (!zt_store_open_idle(folder, &store, err)) {
+            return NULL;
+        }
+        if (is_running) {
+            *is_running = !store;
+        }
+        if ((!store && !open_checkpoint(folder, &store, err)) || store ||
+            !zt_pause(RETRY_PAUSE, err)) {
+            return store;
+        }
+    }
+    zt_error_set(err, ZT_FAILED,
+                 "another ziptail process is writing the store in %s and does not answer; "
+                 "try again when it has finished",
+                 folder);
+    return NULL;
+}
+
+bool zt_client_repair(const char *folder, uint32_t table_id, bool *is_running, struct zt_error *err)
+{
+    struct zt_reply reply = {0};
+    int fd = ask(folder, (struct zt_request){ZT_REQUEST_REPAIR, table_id}, &reply);
+    *is_running = fd >= 0;
+    if (fd < 0) {
+        return true;
+    }
+    close(fd);
+    return accept_reply(&reply, err);
+}

@@ -1,0 +1,16 @@
+/* Reaching a store from another process, whether or not a daemon has it open. */
+#ifndef ZT_DAEMON_CLIENT_H
+#define ZT_DAEMON_CLIENT_H
+
+#include "store/store.h"
+
+/* The store as it stands now, for reading. *is_running, unless it is NULL, says whether a `run`
+ * has it open. Fails with ZT_NEEDS_FIX if there is no store. The caller closes the result. */
+struct zt_store *zt_client_open_store(const char *folder, bool *is_running, struct zt_error *err);
+
+/* Has the running daemon repair a table by a rescan, and waits for it. *is_running comes back
+ * false, with no error, if no daemon answers. */
+ZT_MUST_CHECK bool zt_client_repair(const char *folder, uint32_t table_id, bool *is_running,
+                                    struct zt_error *err);
+
+#endif

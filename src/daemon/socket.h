@@ -1,0 +1,31 @@
+/* The control socket in a store's folder. A connection carries one request and its reply. */
+#ifndef ZT_DAEMON_SOCKET_H
+#define ZT_DAEMON_SOCKET_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum zt_request_kind {
+    ZT_REQUEST_CHECKPOINT = 1, /* it lasts until the connection is closed */
+    ZT_REQUEST_REPAIR,
+};
+
+/* Both travel as they lie in memory: the two ends are on one machine. */
+struct zt_request {
+    uint32_t kind;
+    uint32_t table_id;
+};
+
+struct zt_reply {
+    uint32_t failure; /* an enum zt_failure, or 0 */
+    char text[2048];  /* the error, or the checkpoint's name */
+};
+
+/* Each returns a descriptor, which the caller closes, or -1. Only the process that has the store
+ * open for writing may listen. */
+int zt_socket_listen(const char *folder, struct zt_error *err);
+int zt_socket_connect(const char *folder);
+void zt_socket_remove(const char *folder);
+
+#endif

@@ -4,6 +4,8 @@
     session    runs SQL, and commits at a chosen time
     product    configures and runs ziptail
     compare    compares tables exactly
+    model      works out what must be published, from snapshots of the source
+    shop       random tables, mappings and traffic for the model
     process    child processes that cannot outlive their parent, and waiting
 
 Nothing here imports pytest, so scripts can use it too. tests/conftest.py has the fixtures and an

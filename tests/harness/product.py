@@ -48,6 +48,13 @@ class Result(NamedTuple):
     stdout_bytes: bytes
 
 
+class _PlainDumper(yaml.SafeDumper):  # type: ignore[misc]
+    """Writes a value that is used twice out twice, as a person would."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
 def today() -> str:
     return datetime.now(TZINFO).date().isoformat()
 
@@ -99,7 +106,7 @@ class Ziptail:
     def write_config(self) -> None:
         text = self.config_text
         if text is None:
-            text = yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True)
+            text = yaml.dump(self.config, None, _PlainDumper, sort_keys=False, allow_unicode=True)
         # Renamed into place, since a command of another thread may be reading it.
         draft = self.folder / f".{secrets.token_hex(4)}.yaml"
         draft.write_bytes(text.encode())

@@ -11,6 +11,7 @@ struct zt_statement_input {
     struct zt_bytes database; /* the session's default; UTF-8 */
     const char *charset;      /* the text's, by MySQL's name */
     bool ansi_quotes, no_backslash_escapes;
+    bool is_mysql; /* which skips the comments that only MariaDB runs */
 };
 
 enum zt_statement_kind {
@@ -29,7 +30,8 @@ enum zt_statement_kind {
 };
 
 enum zt_effect {
-    /* Rows and columns are as they were: a plain index, a default, the table's comment. */
+    /* Rows and columns are as they were: a secondary index, a foreign key, a default, the table's
+     * comment. It may still list dropped indexes. */
     ZT_EFFECT_COSMETIC,
     ZT_EFFECT_EMPTIED, /* TRUNCATE */
     ZT_EFFECT_DROPPED, /* nothing has that name after the statement */
@@ -59,7 +61,9 @@ struct zt_touch {
 struct zt_statement {
     enum zt_statement_kind kind;
     const char *name;
-    struct zt_touch *touches; /* temporary tables are left out */
+    /* Temporary tables are left out. Names are compared as bytes: if the server takes two for
+     * one, the later touch holds. */
+    struct zt_touch *touches;
     size_t touch_count;
 };
 

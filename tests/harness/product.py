@@ -103,6 +103,10 @@ class Ziptail:
         self.target_server = server
         self.config["target"] = {"database": self.target_database, **server.address(WRITER)}
 
+    def set_mask_key(self, key: bytes) -> None:
+        (self.folder / "mask.key").write_bytes(key)
+        self.config["mask_key_file"] = "mask.key"
+
     def write_config(self) -> None:
         text = self.config_text
         if text is None:
@@ -152,6 +156,11 @@ class Ziptail:
 
     def status(self) -> Any:
         return json.loads(self.run("status", "--json").stdout)
+
+    def history(self, *arguments: str) -> list[Any]:
+        """The operations of a key, oldest first."""
+        printed = self.run("history", *arguments, "--format", "jsonl").stdout
+        return [json.loads(line) for line in printed.splitlines()]
 
     # The daemon
 

@@ -168,6 +168,28 @@ class Server:
         self.sql("FLUSH BINARY LOGS")
         wait_until(purged, "the binary logs to be purged")
 
+    def replicate(self, primary: "Server") -> None:
+        """Applies what the primary commits from now on, by file and offset."""
+        source, replica = self._replication_words()
+        name, offset = primary.binlog_position()
+        options = {"HOST": "127.0.0.1", "PORT": primary.port, "USER": READER.user,
+                   "PASSWORD": READER.password, "LOG_FILE": name, "LOG_POS": offset,
+                   # caching_sha2_password sends no password in the clear.
+                   "SSL": int(primary.logs_commit_time)}
+        assignments = ", ".join(f"{source}_{option} = %s" for option in options)
+        verb = "CHANGE MASTER" if source == "MASTER" else "CHANGE REPLICATION SOURCE"
+        self.sql(f"{verb} TO {assignments}; START {replica}", *options.values())
+
+    def catch_up(self, primary: "Server") -> None:
+        """Waits until this replica has applied all that the primary has committed."""
+        source, _ = self._replication_words()
+        (waited,), = self.sql(f"SELECT {source}_POS_WAIT(%s, %s, %s)", *primary.binlog_position(),
+                              int(TIMEOUT))
+        assert waited is not None and waited >= 0, f"the replica is stuck:\n{self.log()}"
+
+    def _replication_words(self) -> tuple[str, str]:
+        return ("MASTER", "SLAVE") if self.kind in ("5.7", "mariadb") else ("SOURCE", "REPLICA")
+
     def _launch(self) -> None:
         gtid = [] if self.mariadb else [
             f"--gtid-mode={'ON' if self.gtid else 'OFF'}",

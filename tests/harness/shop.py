@@ -74,8 +74,7 @@ class Shop:
         self.random = random.Random(seed)
         self.histories: dict[str, History] = {}
         self.models: list[Model] = []
-        (ziptail.folder / "mask.key").write_bytes(MASK_KEY)
-        ziptail.config["mask_key_file"] = "mask.key"
+        ziptail.set_mask_key(MASK_KEY)
         for design in DESIGNS:
             self._create(design)
         shapes = itertools.islice(itertools.cycle(SHAPES), seed % 3 * 6, None)

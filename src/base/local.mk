@@ -11,3 +11,4 @@ libziptail_a_SOURCES += \
     src/base/text.c src/base/text.h \
     src/base/time.c src/base/time.h \
     src/base/wire.h
+UNIT_TESTS += tests/unit/base_test

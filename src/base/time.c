@@ -1,5 +1,7 @@
 #include "base/time.h"
 
+#include <ctype.h>
+#include <glob.h>
 #include <limits.h>
 #include <regex.h>
 #include <stdio.h>
@@ -170,6 +172,7 @@ bool zt_day_parse(const char *text, int64_t *day, struct zt_error *err)
 {
     unsigned parts[3];
     if (!match_numbers("^([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})$", text, parts, 3) &&
+        !match_numbers("^([0-9]{4})年([0-9]{1,2})月([0-9]{1,2})日$", text, parts, 3) &&
         !match_numbers("^([0-9]{4})([0-9]{2})([0-9]{2})$", text, parts, 3)) {
         return ZT_FAIL(err, ZT_USAGE,
                        "'%s' is not a day with its year first; write it like 2020-06-22", text);
@@ -193,14 +196,47 @@ bool zt_offset_parse(const char *text, int64_t *offset)
     return minutes <= (int64_t)MAX_OFFSET_MINUTES;
 }
 
+static const char *zone_folder(void)
+{
+    const char *folder = getenv("TZDIR");
+    return folder ? folder : "/usr/share/zoneinfo";
+}
+
+const char *zt_zone_spelling(struct zt_arena *arena, const char *name)
+{
+    int64_t offset = 0;
+    if (zt_offset_parse(name, &offset)) {
+        long long minutes = llabs(offset) / ZT_SECOND / 60;
+        return zt_arena_printf(arena, "%c%02lld:%02lld", offset < 0 ? '-' : '+', minutes / 60,
+                               minutes % 60);
+    }
+    ZT_LOCAL_BUF(pattern);
+    zt_buf_printf(&pattern, "%s/", zone_folder());
+    size_t name_at = pattern.size;
+    for (const uint8_t *at = (const uint8_t *)name; *at; at++) {
+        if (*at == '/') {
+            zt_buf_add_byte(&pattern, '/');
+        } else {
+            zt_buf_printf(&pattern, "[\\%c\\%c]", tolower(*at), toupper(*at));
+        }
+    }
+    glob_t found = {0};
+    if (pattern.size < PATH_MAX && glob(zt_buf_text(&pattern), 0, NULL, &found) == 0) {
+        name = zt_arena_text(arena, found.gl_pathv[0] + name_at);
+    }
+    globfree(&found);
+    return name;
+}
+
 /* The C library silently takes an unknown zone for UTC, so look for its file first. */
 static bool zone_exists(const char *name)
 {
-    const char *folder = getenv("TZDIR");
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", folder ? folder : "/usr/share/zoneinfo", name);
-    /* The right/ zones count leap seconds, which MySQL's timestamps do not. */
-    FILE *file = strchr(name, '.') || strstr(name, "right/") ? NULL : fopen(path, "rbe");
+    snprintf(path, sizeof path, "%s/%s", zone_folder(), name);
+    /* The right/ zones count leap seconds, which MySQL's timestamps do not; and "localtime" would
+     * move days when the machine's zone changes. */
+    bool is_barred = strchr(name, '.') || strstr(name, "right/") || strstr(name, "localtime");
+    FILE *file = is_barred ? NULL : fopen(path, "rbe");
     if (!file) {
         return false;
     }
@@ -223,8 +259,8 @@ bool zt_zone_set(const char *name, struct zt_error *err)
         zt_buf_printf(&rule, ":%s", name);
     } else {
         return ZT_FAIL(err, ZT_NEEDS_FIX,
-                       "'%s' is not a known time zone; write an IANA name in its exact letter "
-                       "case, like Asia/Shanghai, or an offset, like \"+08:00\"",
+                       "'%s' is not a known time zone; write an IANA name, "
+                       "like Asia/Shanghai, or an offset, like \"+08:00\"",
                        name);
     }
     setenv("TZ", zt_buf_text(&rule), 1);

@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/memory.h"
 
 #define ZT_SECOND INT64_C(1000000)
 #define ZT_DAY (86400 * ZT_SECOND)
@@ -41,12 +42,15 @@ struct zt_time_text zt_day_text(int64_t day);
 /* In the zone, to the second, with its offset. */
 struct zt_time_text zt_instant_text(int64_t instant);
 
-/* Reads a day as people type it: 2020-06-22, 20200622, 2020/6/22, 2020.6.22. The year must come
- * first, since 01/02/2020 is two different days. */
+/* Reads a day as people type it: 2020-06-22, 20200622, 2020/6/22, 2020.6.22, 2020年6月22日. The
+ * year must come first, since 01/02/2020 is two different days. */
 ZT_MUST_CHECK bool zt_day_parse(const char *text, int64_t *day, struct zt_error *err);
 
 /* Reads "+08:00" into microseconds east of UTC. */
 ZT_MUST_CHECK bool zt_offset_parse(const char *text, int64_t *offset);
+
+/* The one spelling of an offset, or of an IANA name given in any letter case. Else `name`. */
+const char *zt_zone_spelling(struct zt_arena *arena, const char *name);
 
 /* Sets the process's zone, from an IANA name or an offset. Call before starting threads. */
 ZT_MUST_CHECK bool zt_zone_set(const char *name, struct zt_error *err);

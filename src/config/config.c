@@ -26,14 +26,7 @@ static const char *read_time_zone(struct zt_config_reader *reader, const struct 
     if (!zone) {
         return NULL;
     }
-    /* One spelling, for the fingerprint's sake. */
-    const char *name = strcasecmp(zone->text, "UTC") == 0 ? "UTC" : zone->text;
-    int64_t offset = 0;
-    if (zt_offset_parse(name, &offset)) {
-        long long minutes = llabs(offset) / MINUTE;
-        name = zt_arena_printf(reader->arena, "%c%02lld:%02lld", offset < 0 ? '-' : '+',
-                               minutes / 60, minutes % 60);
-    }
+    const char *name = zt_zone_spelling(reader->arena, zone->text);
     struct zt_error err;
     if (!zt_zone_set(name, &err)) {
         zt_config_problem(reader, zone, "time_zone: %s", err.message);

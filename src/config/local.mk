@@ -10,3 +10,4 @@ libziptail_a_SOURCES += \
     src/config/names.c src/config/names.h \
     src/config/reader.c src/config/reader.h \
     src/config/values.c src/config/values.h
+UNIT_TESTS += tests/unit/config_test

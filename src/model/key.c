@@ -144,6 +144,10 @@ bool zt_key_survives(const struct zt_column *before, const struct zt_column *aft
     case ZT_TYPE_BINARY:
     case ZT_TYPE_INET:
         return after->length == before->length;
+    case ZT_TYPE_DATETIME:
+    case ZT_TYPE_TIMESTAMP:
+    case ZT_TYPE_TIME:
+        return after->scale >= before->scale;
     default:
         return after->scale >= before->scale &&
                after->length + before->scale >= before->length + after->scale;

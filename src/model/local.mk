@@ -8,4 +8,6 @@ libziptail_a_SOURCES += \
     src/model/table.c src/model/table.h \
     src/model/value.c src/model/value.h \
     src/model/value_text.c src/model/value_text.h
+
 UNIT_TESTS += tests/unit/gtid_test
+UNIT_TESTS += tests/unit/value_test

@@ -132,11 +132,13 @@ static bool put_datetime(struct zt_buf *row, const struct zt_column *column, str
         return false;
     }
     if (column->type == ZT_TYPE_TIMESTAMP) {
-        zt_put_timestamp(row, civil.year == 0 ? 0 : zt_civil_to_micros(&civil));
-    } else {
-        zt_put_datetime(row, &civil);
+        bool is_zero = memcmp(&civil, &(struct zt_civil){0}, sizeof civil) == 0;
+        zt_put_timestamp(row, is_zero ? 0 : zt_civil_to_micros(&civil));
+        return is_zero || (civil.year >= 1970 && zt_civil_is_real(&civil));
     }
-    return true;
+    zt_put_datetime(row, &civil);
+    return column->type != ZT_TYPE_DATE ||
+           (civil.hour | civil.minute | civil.second | civil.microsecond) == 0;
 }
 
 static bool put_time(struct zt_buf *row, const char *text)
@@ -202,6 +204,13 @@ static bool put_short_text(struct zt_buf *row, const struct zt_column *column, s
     }
 }
 
+static bool put_integer(struct zt_buf *row, struct zt_bytes text)
+{
+    size_t start = row->size;
+    return text.size > 0 && !memchr(text.data, '.', text.size) && zt_put_decimal(row, text) &&
+           zt_value_of(zt_bytes_of(row->data + start, row->size - start)).kind != ZT_VALUE_DECIMAL;
+}
+
 static bool put_labels(struct zt_buf *row, const struct zt_column *column, struct zt_bytes text)
 {
     uint64_t number = 0;
@@ -215,7 +224,7 @@ bool zt_put_from_text(struct zt_buf *row, const struct zt_column *column, struct
     case ZT_TYPE_INT:
     case ZT_TYPE_BIT:
     case ZT_TYPE_YEAR:
-        return text.size > 0 && !memchr(text.data, '.', text.size) && zt_put_decimal(row, text);
+        return put_integer(row, text);
     case ZT_TYPE_DECIMAL:
         return zt_put_decimal(row, text);
     case ZT_TYPE_DATE:

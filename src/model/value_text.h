@@ -13,7 +13,7 @@ void zt_value_add_text(struct zt_buf *out, const struct zt_column *column,
 void zt_real_add_text(struct zt_buf *out, double real);
 
 /* The reverse of zt_value_add_text(), for any type but JSON: appends the value to `row`. False
- * if the column could not hold such text. */
+ * if the text is no value of the column's type; its width is not checked. */
 ZT_MUST_CHECK bool zt_put_from_text(struct zt_buf *row, const struct zt_column *column,
                                     struct zt_bytes text);
 

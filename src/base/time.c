@@ -228,6 +228,27 @@ const char *zt_zone_spelling(struct zt_arena *arena, const char *name)
     return name;
 }
 
+bool zt_duration_parse(const char *text, int64_t *micros)
+{
+    static const struct {
+        const char *pattern;
+        int64_t seconds;
+    } units[] = {
+        {"^([0-9]{1,9}) *[sS]$", 1},
+        {"^([0-9]{1,9}) *[mM]$", 60},
+        {"^([0-9]{1,9}) *[hH]$", 3600},
+    };
+    for (size_t i = 0; i < ZT_COUNT(units); i++) {
+        unsigned count = 0;
+        if (match_numbers(units[i].pattern, text, &count, 1) &&
+            count * units[i].seconds <= 366 * ZT_DAY / ZT_SECOND) {
+            *micros = count * units[i].seconds * ZT_SECOND;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The C library silently takes an unknown zone for UTC, so look for its file first. */
 static bool zone_exists(const char *name)
 {

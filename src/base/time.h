@@ -52,6 +52,9 @@ ZT_MUST_CHECK bool zt_offset_parse(const char *text, int64_t *offset);
 /* The one spelling of an offset, or of an IANA name given in any letter case. Else `name`. */
 const char *zt_zone_spelling(struct zt_arena *arena, const char *name);
 
+/* Reads a whole number and the unit s, m or h, like "10m", of up to a year. */
+ZT_MUST_CHECK bool zt_duration_parse(const char *text, int64_t *micros);
+
 /* Sets the process's zone, from an IANA name or an offset. Call before starting threads. */
 ZT_MUST_CHECK bool zt_zone_set(const char *name, struct zt_error *err);
 

@@ -78,6 +78,21 @@ const struct zt_mapping *zt_one_source(const struct zt_invocation *call, struct 
     return choose(call, true, err);
 }
 
+bool zt_choice_option(const struct zt_invocation *call, const char *name, const char *const *words,
+                      unsigned *choice, struct zt_error *err)
+{
+    const char *value = zt_option(call, name);
+    ZT_LOCAL_BUF(known);
+    for (*choice = 0; words[*choice]; ++*choice) {
+        if (!value || strcasecmp(value, words[*choice]) == 0) {
+            return true;
+        }
+        zt_buf_printf(&known, "%s%s", *choice ? ", " : "", words[*choice]);
+    }
+    return ZT_FAIL(err, ZT_USAGE, "--%s takes one of %s; not '%s'", name, zt_buf_text(&known),
+                   value);
+}
+
 bool zt_day_argument(const char *text, int64_t *day, struct zt_error *err)
 {
     bool is_yesterday = strcasecmp(text, "yesterday") == 0;

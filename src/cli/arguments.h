@@ -14,6 +14,12 @@ const struct zt_mapping *zt_one_mapping(const struct zt_invocation *call, struct
 /* The same, but any of several mappings will do if they have one source table. */
 const struct zt_mapping *zt_one_source(const struct zt_invocation *call, struct zt_error *err);
 
+/* The index of the option's value, in any letter case, in `words`, which NULL ends; or 0 if the
+ * option was not given. */
+ZT_MUST_CHECK bool zt_choice_option(const struct zt_invocation *call, const char *name,
+                                    const char *const *words, unsigned *choice,
+                                    struct zt_error *err);
+
 /* A day as zt_day_parse() takes it, or "today" or "yesterday" in the configured zone. */
 ZT_MUST_CHECK bool zt_day_argument(const char *text, int64_t *day, struct zt_error *err);
 

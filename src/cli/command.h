@@ -55,9 +55,11 @@ static inline bool zt_flag(const struct zt_invocation *call, const char *name)
     return zt_option(call, name) != NULL;
 }
 
+extern const struct zt_command zt_as_of_command;
 extern const struct zt_command zt_backup_command;
 extern const struct zt_command zt_check_command;
 extern const struct zt_command zt_export_command;
+extern const struct zt_command zt_history_command;
 extern const struct zt_command zt_restore_command;
 extern const struct zt_command zt_run_command;
 extern const struct zt_command zt_status_command;

@@ -36,7 +36,6 @@ static const char *read_time_zone(struct zt_config_reader *reader, const struct 
 
 static int64_t read_export_every(struct zt_config_reader *reader, const struct zt_node *root)
 {
-    static const int64_t units[] = {ZT_SECOND, MINUTE, 60 * MINUTE};
     struct zt_node *every =
         zt_config_text(reader, zt_config_section(reader, root, "export"), "every");
     if (!every) {
@@ -45,18 +44,14 @@ static int64_t read_export_every(struct zt_config_reader *reader, const struct z
     if (zt_config_find_word("never", every->text) == 0) {
         return 0;
     }
-    size_t digits = strspn(every->text, "0123456789");
-    const char *rest = every->text + digits;
-    int unit = zt_config_find_word("s, m, h", rest + strspn(rest, " "));
-    uint64_t count = 0;
-    if (unit < 0 || !zt_text_to_number(zt_bytes_of(every->text, digits), &count) || count == 0 ||
-        count > (uint64_t)(366 * ZT_DAY / units[unit])) {
+    int64_t micros = 0;
+    if (!zt_duration_parse(every->text, &micros) || micros == 0) {
         zt_config_problem(reader, every,
                           "'every' must be never, or a whole number with the unit "
                           "s, m or h, like 30s; from a second to a year");
         return MINUTE;
     }
-    return (int64_t)count * units[unit];
+    return micros;
 }
 
 static void read_metrics(struct zt_config_reader *reader, const struct zt_node *root,

@@ -1,0 +1,16 @@
+libziptail_a_SOURCES += \
+    src/files/create_table.c src/files/create_table.h \
+    src/files/draft.c src/files/draft.h \
+    src/files/escape.c src/files/escape.h \
+    src/files/export.c src/files/export.h \
+    src/files/field.c src/files/field.h \
+    src/files/folder.c src/files/folder.h \
+    src/files/heading.c src/files/heading.h \
+    src/files/history.c src/files/history.h \
+    src/files/listing.h \
+    src/files/manifest.c src/files/manifest.h \
+    src/files/output.c src/files/output.h \
+    src/files/printer.c src/files/printer.h \
+    src/files/rows.c src/files/rows.h \
+    src/files/snapshot.c src/files/snapshot.h \
+    src/files/spool.c src/files/spool.h

@@ -11,12 +11,20 @@
 
 #define UUID_SIZE 16
 
+/* MySQL reads a FLOAT as a double, checks its range and then rounds it; others round once. */
+static bool reads_back(const char *text, double real, bool is_float)
+{
+    double wide = strtod(text, NULL);
+    return wide == real ||
+           (is_float && fabs(wide) <= FLT_MAX && (float)wide == real && strtof(text, NULL) == real);
+}
+
 static void add_shortest(struct zt_buf *out, double real, bool is_float)
 {
     char text[40];
     for (int digits = is_float ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, real);
-        if ((is_float ? strtof(text, NULL) : strtod(text, NULL)) == real) {
+        if (reads_back(text, real, is_float)) {
             break;
         }
     }

@@ -1,0 +1,47 @@
+#include "cli/reading.h"
+
+#include "cli/arguments.h"
+#include "daemon/client.h"
+
+bool zt_reading_open(struct zt_reading *reading, const struct zt_invocation *call,
+                     const struct zt_mapping *mapping, struct zt_error *err)
+{
+    reading->store = zt_client_open_store(call->settings.store_path, NULL, err);
+    reading->view = reading->store ? zt_view_open(reading->store, err) : NULL;
+    if (reading->view) {
+        reading->table = zt_store_find_table(zt_view_state(reading->view), mapping->source.database,
+                                             mapping->source.table);
+    }
+    return reading->view != NULL;
+}
+
+void zt_reading_close(struct zt_reading *reading)
+{
+    zt_view_close(reading->view);
+    zt_store_close(reading->store);
+    *reading = (struct zt_reading){0};
+}
+
+bool zt_reading_need_rows(const struct zt_reading *reading, const struct zt_mapping *mapping,
+                          struct zt_error *err)
+{
+    return (reading->table && reading->table->state != ZT_TABLE_UNLOADED) ||
+           ZT_FAIL(err, ZT_FAILED,
+                   "the first load of %s.%s is not done; `ziptail run` does it, and "
+                   "`ziptail status` shows how far it is",
+                   mapping->source.database, mapping->source.table);
+}
+
+bool zt_format_option(const struct zt_invocation *call, enum zt_format *format,
+                      struct zt_error *err)
+{
+    static const char *const names[] = {"table", "csv", "tsv", "jsonl", NULL};
+    unsigned choice = 0;
+    if (!zt_choice_option(call, "format", names, &choice, err)) {
+        return false;
+    }
+    bool is_spreadsheet = zt_flag(call, "spreadsheet");
+    *format = is_spreadsheet ? ZT_FORMAT_SPREADSHEET : (enum zt_format)choice;
+    return !is_spreadsheet || choice == ZT_FORMAT_CSV ||
+           ZT_FAIL(err, ZT_USAGE, "--spreadsheet needs --format csv");
+}

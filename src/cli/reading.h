@@ -1,0 +1,29 @@
+/* What the commands that print rows share: one table in the store, and --format. */
+#ifndef ZT_CLI_READING_H
+#define ZT_CLI_READING_H
+
+#include "cli/command.h"
+#include "files/printer.h"
+#include "store/view.h"
+
+struct zt_reading {
+    struct zt_store *store;
+    struct zt_view *view;
+    const struct zt_table *table; /* NULL if the store has never heard of it */
+};
+#define ZT_LOCAL_READING(name) ZT_SCOPED(zt_reading_close) struct zt_reading name = {0}
+
+/* The store as it stands now. Close the reading, also after a failure; it can be opened again. */
+ZT_MUST_CHECK bool zt_reading_open(struct zt_reading *reading, const struct zt_invocation *call,
+                                   const struct zt_mapping *mapping, struct zt_error *err);
+void zt_reading_close(struct zt_reading *reading);
+
+/* Fails unless the table's first load is done. */
+ZT_MUST_CHECK bool zt_reading_need_rows(const struct zt_reading *reading,
+                                        const struct zt_mapping *mapping, struct zt_error *err);
+
+/* Reads --format, by default `table`, and --spreadsheet. */
+ZT_MUST_CHECK bool zt_format_option(const struct zt_invocation *call, enum zt_format *format,
+                                    struct zt_error *err);
+
+#endif

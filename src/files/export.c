@@ -1,0 +1,243 @@
+#include "files/export.h"
+
+#include <zlib.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "files/create_table.h"
+#include "files/folder.h"
+#include "files/heading.h"
+#include "files/output.h"
+
+struct export
+{
+    struct zt_arena *arena;
+    struct zt_view *view;
+    const struct zt_file_request *request;
+    struct zt_shape shape;
+    struct zt_selection selection;
+    struct zt_listing listing;
+};
+
+static int64_t last_complete_day(const struct zt_view *view, const struct zt_table *table)
+{
+    int64_t until =
+        table ? zt_table_complete_until(table, zt_view_state(view)->progress.complete_until) : 0;
+    return until > 0 ? zt_day_of(until) - 1 : ZT_NO_DAY;
+}
+
+bool zt_files_check_complete(const struct zt_view *view, const struct zt_table *table,
+                             const struct zt_file_request *request, struct zt_error *err)
+{
+    int64_t needed = request->through;
+    /* A closed period that ends on a day was replaced on the next. */
+    bool needs_next =
+        needed == ZT_NO_DAY && request->part == ZT_PART_EXPIRED && request->mapping->is_closed;
+    if (needed == ZT_NO_DAY && request->day != ZT_NO_DAY) {
+        needed = request->day + needs_next;
+    }
+    int64_t complete = last_complete_day(view, table);
+    if (needed <= complete) {
+        return true;
+    }
+    bool is_loaded = table && table->state != ZT_TABLE_UNLOADED;
+    return ZT_FAIL(err, ZT_INCOMPLETE, "%s%s is not complete yet for %s: %s%s",
+                   zt_day_text(needed).text,
+                   needs_next ? ", which ends the closed periods of the day before," : "",
+                   request->mapping->target,
+                   complete != ZT_NO_DAY ? "the last complete day is "
+                   : is_loaded           ? "ziptail has not caught up with the source"
+                                         : "its first load is not done",
+                   complete != ZT_NO_DAY ? zt_day_text(complete).text : "");
+}
+
+static struct zt_selection select_rows(const struct zt_file_request *request)
+{
+    if (request->day != ZT_NO_DAY) {
+        return (struct zt_selection){request->part == ZT_PART_CHANGES, request->day,
+                                     ZT_MIN(request->day, ZT_OPEN_PARTITION - 1)};
+    }
+    return (struct zt_selection){
+        .first_day = request->part == ZT_PART_OPEN ? ZT_OPEN_PARTITION : INT64_MIN,
+        .last_day = ZT_OPEN_PARTITION - (request->part == ZT_PART_EXPIRED),
+    };
+}
+
+static bool has_heading(const struct zt_listing *listing, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (zt_text_same_name(listing->headings[i].name, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool check_names(const struct export *export, struct zt_error *err)
+{
+    const struct zt_table *table = export->shape.table;
+    const struct zt_listing *listing = &export->listing;
+    const char *partition_column = export->request->partition_column;
+    if (export->selection.is_changes &&
+        has_heading(listing, export->shape.column_count, ZT_CHANGE_TYPE_COLUMN)) {
+        return ZT_FAIL(err, ZT_NEEDS_FIX,
+                       "%s.%s has a column '%s', and changes add one of that name; list the "
+                       "column under `exclude`, or export another --part",
+                       table->database, table->name, ZT_CHANGE_TYPE_COLUMN);
+    }
+    return !partition_column || !has_heading(listing, listing->heading_count, partition_column) ||
+           ZT_FAIL(err, ZT_USAGE,
+                   "the rows of %s have a column '%s' already; give the partitions another name "
+                   "with --partition-column",
+                   export->request->mapping->target, partition_column);
+}
+
+/* A renamed column, say, raises no revision, and yet no older partition reads right after it. */
+static const char *describe_form(const struct export *export)
+{
+    ZT_LOCAL_BUF(columns);
+    for (size_t i = 0; i < export->listing.heading_count; i++) {
+        const struct zt_column *column = &export->listing.headings[i];
+        enum zt_family family = zt_family_of(column);
+        bool has_digits = family != ZT_FAMILY_TEXT && family != ZT_FAMILY_BINARY;
+        zt_buf_printf(&columns, "%u %s %u %u %u %u\n", column->id, column->name, family,
+                      has_digits ? column->type : 0, has_digits ? column->scale : 0,
+                      family == ZT_FAMILY_REAL ? column->length : 0);
+    }
+    return zt_arena_printf(export->arena, "%s-%08x-%08lx", export->request->mapping->fingerprint,
+                           zt_view_state(export->view)->epoch,
+                           crc32_z(0, columns.data, columns.size));
+}
+
+static struct zt_manifest describe(const struct export *export)
+{
+    const struct zt_file_request *request = export->request;
+    const struct zt_table *table = export->shape.table;
+    int64_t complete = last_complete_day(export->view, table);
+    if (request->through != ZT_NO_DAY) {
+        complete = ZT_MIN(complete, request->through);
+    }
+    return (struct zt_manifest){
+        .store = zt_view_state(export->view)->id,
+        .source = zt_arena_printf(export->arena, "%s.%s", table->database, table->name),
+        .rows = export->selection.is_changes ? "changes" : "versions",
+        .partition_column = request->partition_column,
+        .table_id = table->id,
+        .revision = (int64_t)zt_table_revision(table, request->mapping),
+        .form = describe_form(export),
+        .complete_through = request->part == ZT_PART_ALL ? complete : ZT_NO_DAY,
+    };
+}
+
+/* An export removes partitions, so it must never take over history that it cannot write again. */
+static bool check_owner(const struct zt_folder *folder, const struct zt_manifest *old,
+                        const struct zt_manifest *new, struct zt_error *err)
+{
+    static const char fix[] = "give --output another folder, or move this one away";
+    if (!folder->has_partitions) {
+        return true;
+    }
+    if (!old->store) {
+        return ZT_FAIL(err, ZT_NEEDS_FIX, "%s holds partitions that ziptail did not write; %s",
+                       folder->path, fix);
+    }
+    if (strcmp(old->source, new->source) != 0 || strcmp(old->rows, new->rows) != 0 ||
+        strcmp(old->partition_column, new->partition_column) != 0) {
+        return ZT_FAIL(err, ZT_NEEDS_FIX, "%s holds the %s of %s, partitioned by %s; %s",
+                       folder->path, old->rows, old->source, old->partition_column, fix);
+    }
+    return (strcmp(old->store, new->store) == 0 && old->table_id == new->table_id) ||
+           ZT_FAIL(err, ZT_NEEDS_FIX,
+                   "%s holds a history of %s that this store does not, from another store or "
+                   "from before `forget`; %s",
+                   folder->path, old->source, fix);
+}
+
+/* The last day whose changes need no writing, or ZT_NO_DAY. A night that was missed, or exported
+ * before it was complete, is made up for. */
+static int64_t last_kept_day(const struct export *export, const struct zt_folder *folder,
+                             const struct zt_manifest *old, const struct zt_manifest *new)
+{
+    int64_t since = export->request->since;
+    if (since == ZT_NO_DAY || !old->store || !folder->has_partitions) {
+        return ZT_NO_DAY;
+    }
+    if (old->revision != new->revision || strcmp(old->form, new->form) != 0) {
+        zt_log_info("writing every partition: %s since %s was written",
+                    old->revision != new->revision ? "the revision has changed"
+                                                   : "columns, settings or the store have changed",
+                    folder->path);
+        return ZT_NO_DAY;
+    }
+    return ZT_MIN(since, ZT_MIN(old->complete_through, new->complete_through));
+}
+
+static bool write_statements(const struct export *export, struct zt_folder *folder,
+                             enum zt_dialect dialect, struct zt_error *err)
+{
+    const struct zt_mapping *mapping = export->request->mapping;
+    struct zt_external_table table = {mapping->target, &export->listing, folder->partition_column,
+                                      folder->path, export->request->time_zone};
+    int64_t offset = 0;
+    if (zt_offset_parse(table.time_zone, &offset)) {
+        /* Java reads only two digits for the hour. */
+        int64_t minutes = (offset < 0 ? -offset : offset) / ZT_SECOND / 60;
+        table.time_zone = zt_arena_printf(export->arena, "%c%02d:%02d", offset < 0 ? '-' : '+',
+                                          (int)(minutes / 60), (int)(minutes % 60));
+    }
+    if (export->selection.is_changes) {
+        table.name = mapping->changes ? mapping->changes
+                                      : zt_arena_printf(export->arena, "%s_changes", table.name);
+    }
+    ZT_LOCAL_BUF(text);
+    zt_create_table_add(&text, &table, dialect);
+    const char *name = dialect == ZT_DIALECT_SPARK ? "_create_table.sql" : "_create_table.hql";
+    return zt_output_write_file(zt_folder_path(folder, name), zt_buf_bytes(&text), err);
+}
+
+static bool write_folder(struct export *export, struct zt_folder *folder, struct zt_error *err)
+{
+    struct zt_manifest old;
+    struct zt_manifest new = describe(export);
+    if (!zt_manifest_read(export->arena, folder->path, &old, err) ||
+        !check_owner(folder, &old, &new, err)) {
+        return false;
+    }
+    /* What will still be true if the export is killed. */
+    struct zt_manifest meanwhile = new;
+    meanwhile.complete_through = last_kept_day(export, folder, &old, &new);
+    if (meanwhile.complete_through != ZT_NO_DAY) {
+        export->selection.first_day =
+            meanwhile.complete_through + 1 - export->request->mapping->is_closed;
+        export->listing =
+            zt_rows_listing(export->arena, export->view, &export->shape, export->selection);
+    }
+    return zt_folder_mark(folder, false, err) && zt_manifest_write(folder->path, &meanwhile, err) &&
+           zt_folder_fill(folder, &export->listing, export->selection, err) &&
+           write_statements(export, folder, ZT_DIALECT_SPARK, err) &&
+           write_statements(export, folder, ZT_DIALECT_HIVE, err) &&
+           zt_manifest_write(folder->path, &new, err) && zt_folder_mark(folder, true, err);
+}
+
+bool zt_files_export(struct zt_view *view, const struct zt_table *table,
+                     const struct zt_file_request *request, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct export export = {&arena, view, request, .selection = select_rows(request)};
+    int64_t until = request->through == ZT_NO_DAY ? INT64_MAX : zt_day_start(request->through + 1);
+    if (!zt_shape_make(&arena, table, request->mapping, until, &export.shape, err)) {
+        return false;
+    }
+    export.listing = zt_rows_listing(&arena, view, &export.shape, export.selection);
+    if (!check_names(&export, err)) {
+        return false;
+    }
+    if (!request->partition_column) {
+        return zt_print_listing(&export.listing, request->format, request->path, err);
+    }
+    struct zt_folder folder;
+    bool ok = zt_folder_open(&folder, request->path, request->partition_column, err) &&
+              write_folder(&export, &folder, err);
+    zt_folder_close(&folder);
+    return ok;
+}

@@ -1,0 +1,186 @@
+#include "files/field.h"
+
+#include <stdlib.h>
+#include <unistr.h>
+
+#include "base/charset.h"
+#include "files/heading.h"
+#include "model/value_text.h"
+#include "zipper/calendar.h"
+
+#define DATE_SIZE (sizeof "2020-06-22" - 1)
+#define REMEMBERED_DATES 4096
+
+/* How one column's cells are written. Most rows share a schema, so it is seldom made again. */
+struct plan {
+    const struct zt_column *heading;
+    const struct zt_column *made_for;
+    const struct zt_column *print_as;
+    enum zt_field_kind kind;
+    const char *charset; /* NULL: the text is UTF-8, but for codes that MySQL lets in */
+    bool is_as_stored;   /* a value's bytes are its text */
+    struct zt_buf text, converted;
+};
+
+struct zt_fields {
+    struct zt_calendar calendar;
+    struct date {
+        int64_t day;
+        uint8_t text[DATE_SIZE];
+    } dates[REMEMBERED_DATES];
+    size_t count;
+    struct plan plans[];
+};
+
+struct zt_fields *zt_fields_new(const struct zt_column *headings, size_t count)
+{
+    struct zt_fields *fields = zt_alloc(1, sizeof *fields + count * sizeof(struct plan));
+    fields->count = count;
+    for (size_t i = 0; i < count; i++) {
+        fields->plans[i].heading = &headings[i];
+    }
+    return fields;
+}
+
+void zt_fields_free(struct zt_fields *fields)
+{
+    for (size_t i = 0; i < fields->count; i++) {
+        zt_buf_free(&fields->plans[i].text);
+        zt_buf_free(&fields->plans[i].converted);
+    }
+    free(fields);
+}
+
+static enum zt_field_kind kind_of(const struct zt_column *column)
+{
+    switch (zt_family_of(column)) {
+    case ZT_FAMILY_EXACT:
+        return column->type == ZT_TYPE_DECIMAL ? ZT_FIELD_DECIMAL : ZT_FIELD_INTEGER;
+    case ZT_FAMILY_REAL:
+        return ZT_FIELD_REAL;
+    case ZT_FAMILY_TEXT:
+        return ZT_FIELD_TEXT;
+    case ZT_FAMILY_JSON:
+        return ZT_FIELD_JSON;
+    case ZT_FAMILY_BINARY:
+        return ZT_FIELD_BINARY;
+    default:
+        return ZT_FIELD_TEMPORAL;
+    }
+}
+
+/* Whether the heading shows a value of its family with more digits, or as many. */
+static bool is_wider(const struct zt_column *heading, const struct zt_column *column)
+{
+    switch (heading->type) {
+    case ZT_TYPE_DECIMAL:
+    case ZT_TYPE_FLOAT:
+        return true;
+    case ZT_TYPE_DATETIME:
+    case ZT_TYPE_TIMESTAMP:
+    case ZT_TYPE_TIME:
+        return heading->scale >= column->scale;
+    default:
+        return false;
+    }
+}
+
+static void make_plan(struct plan *plan, const struct zt_column *column)
+{
+    const struct zt_column *heading = plan->heading;
+    bool is_kin = zt_family_of(heading) == zt_family_of(column);
+    plan->made_for = column;
+    plan->print_as = is_kin && is_wider(heading, column) ? heading : column;
+    if (is_kin || zt_family_of(heading) == ZT_FAMILY_BINARY) {
+        plan->kind = kind_of(heading);
+    } else {
+        plan->kind = ZT_FIELD_TEXT;
+    }
+    const struct zt_column *coded = zt_family_of(column) == ZT_FAMILY_BINARY ? heading : column;
+    plan->charset = zt_column_is_text(coded) && !zt_column_is_utf8(coded) ? coded->charset : NULL;
+    plan->is_as_stored = column->type != ZT_TYPE_UUID && column->type != ZT_TYPE_INET;
+}
+
+static void put_two_digits(uint8_t *at, unsigned number)
+{
+    at[0] = (uint8_t)('0' + number / 10);
+    at[1] = (uint8_t)('0' + number % 10);
+}
+
+/* As zt_civil_add_datetime(), which would be most of a row's cost. */
+static void add_wall(struct zt_fields *fields, struct zt_buf *out, const struct zt_column *column,
+                     int64_t wall)
+{
+    int64_t day = zt_whole_days(wall);
+    struct date *date = &fields->dates[(uint64_t)day % REMEMBERED_DATES];
+    if (date->day != day || !date->text[0]) {
+        date->day = day;
+        memcpy(date->text, zt_day_text(day).text, DATE_SIZE);
+    }
+    zt_buf_add(out, date->text, DATE_SIZE);
+    if (column->type != ZT_TYPE_DATE) {
+        int64_t micros = wall - day * ZT_DAY;
+        unsigned seconds = (unsigned)(micros / ZT_SECOND);
+        uint8_t clock[] = " 00:00:00";
+        put_two_digits(clock + 1, seconds / 3600);
+        put_two_digits(clock + 4, seconds / 60 % 60);
+        put_two_digits(clock + 7, seconds % 60);
+        zt_buf_add(out, clock, sizeof clock - 1);
+        zt_add_fraction(out, (unsigned)(micros % ZT_SECOND), column->scale);
+    }
+}
+
+static bool is_ascii(struct zt_bytes text)
+{
+    uint8_t seen = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        seen |= text.data[i];
+    }
+    return seen < 0x80;
+}
+
+static struct zt_bytes as_utf8(struct plan *plan, struct zt_bytes text)
+{
+    if (!plan->charset && (is_ascii(text) || !u8_check(text.data, text.size))) {
+        return text;
+    }
+    plan->converted.size = 0;
+    zt_charset_to_utf8(&plan->converted, plan->charset ? plan->charset : "utf8mb4", text);
+    return zt_buf_bytes(&plan->converted);
+}
+
+struct zt_field zt_field_of_cell(struct zt_fields *fields, size_t column,
+                                 const struct zt_cell *cell)
+{
+    struct zt_value value = zt_value_of(cell->value);
+    if (value.kind == ZT_VALUE_NULL) {
+        return (struct zt_field){.kind = ZT_FIELD_NULL};
+    }
+    struct plan *plan = &fields->plans[column];
+    if (plan->made_for != cell->column) {
+        make_plan(plan, cell->column);
+    }
+    struct zt_bytes text;
+    if (value.kind == ZT_VALUE_BYTES && plan->is_as_stored) {
+        text = value.bytes;
+    } else {
+        plan->text.size = 0;
+        if (value.kind == ZT_VALUE_TIMESTAMP && value.integer != 0) {
+            add_wall(fields, &plan->text, plan->print_as,
+                     zt_calendar_wall(&fields->calendar, value.integer));
+        } else {
+            zt_value_add_text(&plan->text, plan->print_as, &value);
+        }
+        text = zt_buf_bytes(&plan->text);
+    }
+    bool is_unicode = plan->kind == ZT_FIELD_TEXT || plan->kind == ZT_FIELD_JSON;
+    return (struct zt_field){plan->kind, is_unicode ? as_utf8(plan, text) : text};
+}
+
+struct zt_field zt_field_of_wall(struct zt_fields *fields, size_t column, int64_t wall)
+{
+    struct plan *plan = &fields->plans[column];
+    plan->text.size = 0;
+    add_wall(fields, &plan->text, plan->heading, wall);
+    return (struct zt_field){ZT_FIELD_TEMPORAL, zt_buf_bytes(&plan->text)};
+}

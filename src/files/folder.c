@@ -1,0 +1,207 @@
+#include "files/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "files/draft.h"
+#include "files/printer.h"
+#include "files/spool.h"
+
+#define DATA_FILE "part-00000.jsonl"
+#define SPOOL_BYTES (32 * ZT_MIB)
+
+struct filling {
+    struct zt_printer *printer;
+    struct zt_spool *spool;
+    struct zt_output *open_rows; /* most rows are open, and these need no sorting */
+    struct zt_buf line;
+};
+
+static bool make_folders(char *path)
+{
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = 0;
+        mkdir(path, ACCESSPERMS);
+        *slash = '/';
+    }
+    return mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST;
+}
+
+static bool take_lock(const struct zt_folder *folder)
+{
+    if (flock(folder->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) {
+        /* Some network file systems cannot lock a folder. */
+        return true;
+    }
+    zt_log_info("waiting for another export into %s", folder->path);
+    return flock(folder->lock, LOCK_EX) == 0;
+}
+
+static void note_entry(struct zt_folder *folder, const char *name)
+{
+    size_t size = strlen(folder->partition_column);
+    int64_t day = 0;
+    struct zt_error ignored;
+    folder->has_partitions |= strchr(name, '=') != NULL;
+    if (strncmp(name, folder->partition_column, size) == 0 && name[size] == '=' &&
+        zt_day_parse(name + size + 1, &day, &ignored) &&
+        strcmp(name + size + 1, zt_day_text(day).text) == 0) {
+        *ZT_APPEND(&folder->arena, folder->days, folder->day_count) = day;
+    }
+}
+
+bool zt_folder_open(struct zt_folder *folder, const char *path, const char *partition_column,
+                    struct zt_error *err)
+{
+    *folder = (struct zt_folder){.partition_column = partition_column, .lock = -1};
+    char real[PATH_MAX];
+    if (!make_folders(zt_arena_text(&folder->arena, path)) || !realpath(path, real)) {
+        return zt_fail_on_file(err, "create the folder", path);
+    }
+    folder->path = zt_arena_text(&folder->arena, real);
+    folder->lock = open(real, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *entries = folder->lock >= 0 && take_lock(folder) ? opendir(real) : NULL;
+    if (!entries) {
+        return zt_fail_on_file(err, "open the folder", path);
+    }
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        note_entry(folder, entry->d_name);
+    }
+    closedir(entries);
+    return true;
+}
+
+void zt_folder_close(struct zt_folder *folder)
+{
+    if (folder->lock >= 0) {
+        close(folder->lock);
+    }
+    zt_arena_free(&folder->arena);
+}
+
+const char *zt_folder_path(struct zt_folder *folder, const char *name)
+{
+    return zt_arena_printf(&folder->arena, "%s/%s", folder->path, name);
+}
+
+bool zt_folder_mark(struct zt_folder *folder, bool is_whole, struct zt_error *err)
+{
+    const char *path = zt_folder_path(folder, "_SUCCESS");
+    if (is_whole) {
+        return zt_output_write_file(path, (struct zt_bytes){0}, err);
+    }
+    return ((unlink(path) == 0 || errno == ENOENT) && zt_sync_folder(folder->path)) ||
+           zt_fail_on_file(err, "remove", path);
+}
+
+static const char *partition_path(struct zt_folder *folder, int64_t day)
+{
+    return zt_arena_printf(&folder->arena, "%s/%s=%s", folder->path, folder->partition_column,
+                           zt_day_text(day).text);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status;
+    (void)type;
+    (void)place;
+    return remove(path);
+}
+
+static int remove_stray(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    bool stays = place->level == 0 ||
+                 (place->level == 1 && type == FTW_F && strcmp(path + place->base, DATA_FILE) == 0);
+    return stays ? 0 : remove_entry(path, status, type, place);
+}
+
+/* Links are removed, never followed. */
+static bool clear_partition(struct zt_folder *folder, int64_t day, bool keeps_data,
+                            struct zt_error *err)
+{
+    const char *path = partition_path(folder, day);
+    return nftw(path, keeps_data ? remove_stray : remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0 ||
+           zt_fail_on_file(err, "clear", path);
+}
+
+static struct zt_output *begin_partition(struct zt_folder *folder, int64_t day,
+                                         struct zt_error *err)
+{
+    const char *path = partition_path(folder, day);
+    if (mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST) {
+        zt_fail_on_file(err, "create the folder", path);
+        return NULL;
+    }
+    return clear_partition(folder, day, true, err)
+               ? zt_output_open(zt_arena_printf(&folder->arena, "%s/" DATA_FILE, path), err)
+               : NULL;
+}
+
+static bool file_row(void *context, const struct zt_field *row, int64_t day, struct zt_error *err)
+{
+    struct filling *filling = context;
+    if (day == ZT_OPEN_PARTITION) {
+        zt_printer_add_row(filling->printer, zt_output_buffer(filling->open_rows), row);
+        return zt_output_drain(filling->open_rows, err);
+    }
+    filling->line.size = 0;
+    zt_printer_add_row(filling->printer, &filling->line, row);
+    return zt_spool_add(filling->spool, day, zt_buf_bytes(&filling->line), err);
+}
+
+static int compare_days(const void *a, const void *b)
+{
+    int64_t first = *(const int64_t *)a;
+    int64_t second = *(const int64_t *)b;
+    return (first > second) - (first < second);
+}
+
+static bool write_days(struct zt_folder *folder, struct zt_spool *spool,
+                       struct zt_selection selection, struct zt_error *err)
+{
+    const int64_t *days = NULL;
+    size_t count = zt_spool_days(spool, &days);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        struct zt_output *output = begin_partition(folder, days[i], err);
+        ok = output && zt_spool_copy(spool, i, output, err) && zt_output_finish(output, err);
+        zt_output_close(output);
+    }
+    for (size_t i = 0; ok && i < folder->day_count; i++) {
+        int64_t day = folder->days[i];
+        if (day >= selection.first_day && day <= selection.last_day && day != ZT_OPEN_PARTITION &&
+            (count == 0 || !bsearch(&day, days, count, sizeof day, compare_days))) {
+            ok = clear_partition(folder, day, false, err);
+        }
+    }
+    return ok;
+}
+
+bool zt_folder_fill(struct zt_folder *folder, const struct zt_listing *listing,
+                    struct zt_selection selection, struct zt_error *err)
+{
+    bool has_open_rows = selection.last_day >= ZT_OPEN_PARTITION;
+    struct filling filling = {
+        .printer = zt_printer_new(listing, ZT_FORMAT_JSONL),
+        .spool = zt_spool_new(folder->path, SPOOL_BYTES),
+        .open_rows = has_open_rows ? begin_partition(folder, ZT_OPEN_PARTITION, err) : NULL,
+    };
+    bool ok = (!has_open_rows || filling.open_rows) &&
+              listing->walk(listing, file_row, &filling, err) &&
+              write_days(folder, filling.spool, selection, err) &&
+              (!has_open_rows || zt_output_finish(filling.open_rows, err));
+    zt_output_close(filling.open_rows);
+    zt_spool_free(filling.spool);
+    zt_printer_free(filling.printer);
+    zt_buf_free(&filling.line);
+    return ok;
+}

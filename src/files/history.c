@@ -1,0 +1,200 @@
+#include "files/history.h"
+
+#include "files/escape.h"
+#include "files/heading.h"
+#include "zipper/cells.h"
+#include "zipper/chain.h"
+
+enum {
+    TIME,
+    KIND,
+    ORIGIN,
+    TRANSACTION,
+    CHANGED,
+    HEADING_COUNT
+};
+
+struct source {
+    struct zt_view *view;
+    const struct zt_shape *shape;
+    struct zt_bytes key;
+    bool is_for_people;
+    struct zt_column *columns; /* a heading for each of the shape's */
+};
+
+struct walk {
+    const struct source *source;
+    struct zt_chain chain;
+    struct zt_cells *old_cells, *new_cells;
+    struct zt_fields *values, *fields;
+    struct zt_buf label, changed;
+    struct zt_field row[HEADING_COUNT];
+    zt_row_visitor *visit;
+    void *context;
+};
+
+static void add_value(struct walk *walk, size_t column, const struct zt_cell *cell)
+{
+    struct zt_field field = zt_field_of_cell(walk->values, column, cell);
+    if (walk->source->is_for_people) {
+        /* Quoted, so that '' and 'NULL' show as text. */
+        zt_buf_add(&walk->changed, "'", field.kind == ZT_FIELD_TEXT);
+        zt_escape_for_people(&walk->changed, &field);
+        zt_buf_add(&walk->changed, "'", field.kind == ZT_FIELD_TEXT);
+    } else {
+        zt_escape_json(&walk->changed, &field);
+    }
+}
+
+/* `old` is NULL for a row that was not live. */
+static void add_difference(struct walk *walk, size_t column, const struct zt_cell *old,
+                           const struct zt_cell *new)
+{
+    struct zt_buf *out = &walk->changed;
+    struct zt_field name = zt_text_field(walk->source->columns[column].name);
+    bool is_json = !walk->source->is_for_people;
+    zt_buf_add_text(out, out->size > is_json ? ", " : "");
+    (is_json ? zt_escape_json : zt_escape_for_people)(out, &name);
+    zt_buf_add_text(out, is_json ? ": {" : ": ");
+    if (old) {
+        zt_buf_add_text(out, is_json ? "\"old\": " : "");
+        add_value(walk, column, old);
+        zt_buf_add_text(out, is_json ? ", " : " -> ");
+    }
+    zt_buf_add_text(out, is_json ? "\"new\": " : "");
+    add_value(walk, column, new);
+    zt_buf_add_text(out, is_json ? "}" : "");
+}
+
+static struct zt_field describe_change(struct walk *walk, const struct zt_link *link)
+{
+    const struct zt_image *live = &walk->chain.live;
+    bool is_json = !walk->source->is_for_people;
+    walk->changed.size = 0;
+    zt_buf_add(&walk->changed, "{", is_json);
+    if (link->kind != ZT_OP_CLOSE) {
+        const struct zt_cell *old = live->is_present ? zt_cells_of(walk->old_cells, live) : NULL;
+        zt_cells_begin(walk->new_cells, link->schema, link->row);
+        const struct zt_cell *new = zt_cells_finish(walk->new_cells);
+        for (size_t i = 0; i < walk->source->shape->column_count; i++) {
+            if (new[i].column && (!old || !zt_values_equal(old[i].column, old[i].value,
+                                                           new[i].column, new[i].value))) {
+                add_difference(walk, i, old ? &old[i] : NULL, &new[i]);
+            }
+        }
+    }
+    zt_buf_add(&walk->changed, "}", is_json);
+    return (struct zt_field){is_json ? ZT_FIELD_JSON : ZT_FIELD_TEXT, zt_buf_bytes(&walk->changed)};
+}
+
+static bool send_link(struct walk *walk, const struct zt_link *link, struct zt_error *err)
+{
+    const char *kind = link->kind == ZT_OP_CLOSE ? "delete" : "soft_delete";
+    if (link->kind == ZT_OP_OPEN) {
+        kind = walk->chain.live.is_present ? "update" : "insert";
+    }
+    walk->row[TIME] =
+        zt_field_of_wall(walk->fields, TIME, zt_calendar_wall(walk->chain.calendar, link->time));
+    walk->row[KIND] = zt_text_field(kind);
+    walk->row[CHANGED] = describe_change(walk, link);
+    zt_chain_add(&walk->chain, link);
+    return walk->visit(walk->context, walk->row, zt_day_of(link->time), err);
+}
+
+static bool send_operation(struct walk *walk, const struct zt_operation *operation,
+                           struct zt_error *err)
+{
+    static const char *const origins[] = {"binlog", "load", "import", "rescan", "repair"};
+    const char *load_position = walk->source->shape->table->load_position;
+    struct zt_link link;
+    if (!zt_chain_judge(&walk->chain, operation, &link)) {
+        return true;
+    }
+    walk->label.size = 0;
+    if (operation->sequence == 0) {
+        zt_buf_add_text(&walk->label, load_position ? load_position : "");
+    } else if (!zt_view_add_label(walk->source->view, operation->sequence, &walk->label, err)) {
+        return false;
+    }
+    walk->row[ORIGIN] = zt_text_field(origins[operation->origin]);
+    walk->row[TRANSACTION] = (struct zt_field){walk->label.size ? ZT_FIELD_TEXT : ZT_FIELD_NULL,
+                                               zt_buf_bytes(&walk->label)};
+    if (link.kind == ZT_OP_LOADED_DELETED) {
+        struct zt_link birth = {ZT_OP_OPEN, link.born, link.born, link.schema, link.row};
+        if (!send_link(walk, &birth, err)) {
+            return false;
+        }
+    }
+    return send_link(walk, &link, err);
+}
+
+static bool walk_history(const struct zt_listing *listing, zt_row_visitor *visit, void *context,
+                         struct zt_error *err)
+{
+    const struct source *source = listing->source;
+    const struct zt_shape *shape = source->shape;
+    struct walk walk = {
+        .source = source,
+        .old_cells = zt_cells_new(shape),
+        .new_cells = zt_cells_new(shape),
+        .values = zt_fields_new(source->columns, shape->column_count),
+        .fields = zt_fields_new(listing->headings, listing->heading_count),
+        .visit = visit,
+        .context = context,
+    };
+    zt_chain_init(&walk.chain, shape->table, shape->until);
+    struct zt_cursor *cursor = zt_cursor_open(source->view, shape->table);
+    zt_cursor_seek(cursor, source->key);
+    struct zt_operation operation;
+    enum zt_step step;
+    do {
+        step = zt_cursor_next(cursor, &operation, err);
+    } while (step == ZT_STEP_ITEM && send_operation(&walk, &operation, err));
+
+    zt_cursor_close(cursor);
+    zt_chain_free(&walk.chain);
+    zt_cells_free(walk.old_cells);
+    zt_cells_free(walk.new_cells);
+    zt_fields_free(walk.values);
+    zt_fields_free(walk.fields);
+    zt_buf_free(&walk.label);
+    zt_buf_free(&walk.changed);
+    return step == ZT_STEP_END;
+}
+
+static bool check_key(const struct source *source, struct zt_error *err)
+{
+    const struct zt_table *table = source->shape->table;
+    struct zt_cursor *cursor = zt_cursor_open(source->view, table);
+    struct zt_operation operation;
+    zt_cursor_seek(cursor, source->key);
+    enum zt_step step = zt_cursor_next(cursor, &operation, err);
+    zt_cursor_close(cursor);
+    if (step == ZT_STEP_END) {
+        zt_error_set(err, ZT_FAILED,
+                     "the store has no history of that key in %s.%s; text must match exactly, "
+                     "letter case included",
+                     table->database, table->name);
+    }
+    return step == ZT_STEP_ITEM;
+}
+
+bool zt_history_listing(struct zt_arena *arena, struct zt_view *view, const struct zt_shape *shape,
+                        struct zt_bytes key, bool is_for_people, struct zt_listing *listing,
+                        struct zt_error *err)
+{
+    struct source *source = zt_arena_alloc(arena, 1, sizeof *source);
+    *source = (struct source){view, shape, key, is_for_people,
+                              zt_arena_alloc(arena, shape->column_count, sizeof *source->columns)};
+    for (size_t i = 0; i < shape->column_count; i++) {
+        source->columns[i] = zt_heading_of(shape, i);
+    }
+    struct zt_column *headings = zt_arena_alloc(arena, HEADING_COUNT, sizeof *headings);
+    headings[TIME] = zt_heading_added("time", ZT_TYPE_DATETIME);
+    headings[KIND] = zt_heading_added("kind", ZT_TYPE_TEXT);
+    headings[ORIGIN] = zt_heading_added("origin", ZT_TYPE_TEXT);
+    headings[TRANSACTION] = zt_heading_added("transaction", ZT_TYPE_TEXT);
+    headings[CHANGED] = zt_heading_added("changed", ZT_TYPE_JSON);
+    *listing = (struct zt_listing){headings, HEADING_COUNT, walk_history, source};
+    return check_key(source, err);
+}

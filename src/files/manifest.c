@@ -1,0 +1,76 @@
+#include "files/manifest.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/time.h"
+#include "files/draft.h"
+#include "files/output.h"
+
+#define PATH_FORMAT "%s/_ziptail.json"
+
+static bool unpack(struct zt_arena *arena, json_t *document, struct zt_manifest *manifest)
+{
+    json_int_t table_id = 0;
+    json_int_t revision = 0;
+    const char *day = NULL;
+    struct zt_manifest found = {0};
+    struct zt_error ignored;
+    if (json_unpack(document, "{s:s, s:s, s:s, s:s, s:I, s:I, s:s, s?s}", "store", &found.store,
+                    "source", &found.source, "rows", &found.rows, "partition_column",
+                    &found.partition_column, "table_id", &table_id, "revision", &revision, "form",
+                    &found.form, "complete_through", &day) != 0) {
+        return false;
+    }
+    *manifest = (struct zt_manifest){
+        .store = zt_arena_text(arena, found.store),
+        .source = zt_arena_text(arena, found.source),
+        .rows = zt_arena_text(arena, found.rows),
+        .partition_column = zt_arena_text(arena, found.partition_column),
+        .table_id = table_id,
+        .revision = revision,
+        .form = zt_arena_text(arena, found.form),
+        .complete_through = ZT_NO_DAY,
+    };
+    return !day || zt_day_parse(day, &manifest->complete_through, &ignored);
+}
+
+bool zt_manifest_read(struct zt_arena *arena, const char *folder, struct zt_manifest *manifest,
+                      struct zt_error *err)
+{
+    const char *path = zt_arena_printf(arena, PATH_FORMAT, folder);
+    *manifest = (struct zt_manifest){.complete_through = ZT_NO_DAY};
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        return errno == ENOENT || zt_fail_on_file(err, "read", path);
+    }
+    json_t *document = json_loadf(file, 0, NULL);
+    fclose(file);
+    bool ok = document && unpack(arena, document, manifest);
+    json_decref(document);
+    return ok ||
+           ZT_FAIL(err, ZT_NEEDS_FIX,
+                   "%s is damaged; move the folder away, and the next export writes it anew", path);
+}
+
+bool zt_manifest_write(const char *folder, const struct zt_manifest *manifest, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    bool has_day = manifest->complete_through != ZT_NO_DAY;
+    struct zt_time_text day = zt_day_text(has_day ? manifest->complete_through : 0);
+    json_t *document = json_pack(
+        "{s:s, s:s, s:I, s:s*, s:s, s:s, s:I, s:s}", "source", manifest->source, "rows",
+        manifest->rows, "revision", (json_int_t)manifest->revision, "complete_through",
+        has_day ? day.text : NULL, "partition_column", manifest->partition_column, "store",
+        manifest->store, "table_id", (json_int_t)manifest->table_id, "form", manifest->form);
+    char *text = json_dumps(document, JSON_INDENT(2));
+    json_decref(document);
+    const char *path = zt_arena_printf(&arena, PATH_FORMAT, folder);
+    bool ok =
+        text ? zt_output_write_file(path, zt_bytes_text(zt_arena_printf(&arena, "%s\n", text)), err)
+             : ZT_FAIL(err, ZT_FAILED, "cannot write %s: a name in it is not UTF-8", path);
+    free(text);
+    return ok;
+}

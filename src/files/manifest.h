@@ -1,0 +1,32 @@
+/* A partitioned folder's record of what it holds, in its file _ziptail.json. */
+#ifndef ZT_FILES_MANIFEST_H
+#define ZT_FILES_MANIFEST_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+#define ZT_NO_DAY INT64_MIN
+
+struct zt_manifest {
+    /* Whose rows they are. A folder takes no others. */
+    const char *store;
+    const char *source;
+    const char *rows; /* "versions" or "changes" */
+    const char *partition_column;
+    int64_t table_id;
+
+    int64_t revision;
+    const char *form; /* differs if anything else does that shapes a finished day's rows */
+    /* The partitions show every change up to this complete day; or ZT_NO_DAY. */
+    int64_t complete_through;
+};
+
+/* `store` is NULL if the folder has none. The text lives in `arena`. */
+ZT_MUST_CHECK bool zt_manifest_read(struct zt_arena *arena, const char *folder,
+                                    struct zt_manifest *manifest, struct zt_error *err);
+ZT_MUST_CHECK bool zt_manifest_write(const char *folder, const struct zt_manifest *manifest,
+                                     struct zt_error *err);
+
+#endif

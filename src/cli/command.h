@@ -60,6 +60,7 @@ extern const struct zt_command zt_backup_command;
 extern const struct zt_command zt_check_command;
 extern const struct zt_command zt_export_command;
 extern const struct zt_command zt_history_command;
+extern const struct zt_command zt_init_command;
 extern const struct zt_command zt_restore_command;
 extern const struct zt_command zt_run_command;
 extern const struct zt_command zt_status_command;

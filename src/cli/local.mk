@@ -5,6 +5,7 @@ libziptail_a_SOURCES += \
     src/cli/command.c src/cli/command.h \
     src/cli/export_files.c src/cli/export_files.h \
     src/cli/history.c \
+    src/cli/init.c \
     src/cli/reading.c src/cli/reading.h \
     src/cli/when.c src/cli/when.h
 

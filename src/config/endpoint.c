@@ -6,8 +6,6 @@
 #include "config/names.h"
 #include "config/values.h"
 
-#define DEFAULT_PORT 3306
-
 /* Reports it if the section has more than one of the keys. */
 static bool has_at_most_one(struct zt_config_reader *reader, const struct zt_node *section,
                             const char *const *keys)
@@ -74,8 +72,7 @@ static void read_tls(struct zt_config_reader *reader, const struct zt_node *sect
                      struct zt_endpoint *endpoint)
 {
     const struct zt_node *tls = zt_config_section(reader, section, "tls");
-    endpoint->tls_mode = zt_config_choice(
-        reader, tls, "mode", "preferred, disabled, required, verify_ca, verify_identity");
+    endpoint->tls_mode = zt_config_choice(reader, tls, "mode", ZT_TLS_MODES);
     endpoint->tls_ca = zt_config_path(reader, tls, "ca");
     endpoint->tls_cert = zt_config_path(reader, tls, "cert");
     endpoint->tls_key = zt_config_path(reader, tls, "key");
@@ -128,7 +125,7 @@ static struct zt_endpoint read_endpoint(struct zt_config_reader *reader,
             zt_arena_printf(reader->arena, "give the %s's address, or its 'socket'", name));
     }
     unsigned port = (unsigned)zt_config_number(reader, section, "port", UINT16_MAX);
-    endpoint.port = port ? port : DEFAULT_PORT;
+    endpoint.port = port ? port : ZT_DEFAULT_PORT;
     zt_config_require(reader, section, "user",
                       zt_arena_printf(reader->arena, "name ziptail's account on the %s", name));
     struct zt_node *user = zt_config_text(reader, section, "user");

@@ -1,7 +1,9 @@
 #include "config/file.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/charset.h"
 
@@ -49,5 +51,16 @@ bool zt_config_read_secret(const char *path, struct zt_buf *secret, struct zt_er
            (secret->data[secret->size - 1] == '\n' || secret->data[secret->size - 1] == '\r')) {
         secret->size--;
     }
+    return true;
+}
+
+bool zt_config_absolute_path(struct zt_arena *arena, const char *path, const char **absolute,
+                             struct zt_error *err)
+{
+    char folder[PATH_MAX];
+    if (*path != '/' && !getcwd(folder, sizeof folder)) {
+        return ZT_FAIL(err, ZT_FAILED, "cannot find the working folder: %s", strerror(errno));
+    }
+    *absolute = *path == '/' ? path : zt_arena_printf(arena, "%s/%s", folder, path);
     return true;
 }

@@ -2,6 +2,7 @@ libziptail_a_SOURCES += \
     src/config/config.c src/config/config.h \
     src/config/conflicts.c src/config/conflicts.h \
     src/config/document.c src/config/document.h \
+    src/config/draft.c src/config/draft.h \
     src/config/endpoint.c src/config/endpoint.h \
     src/config/file.c src/config/file.h \
     src/config/fingerprint.c src/config/fingerprint.h \
@@ -9,5 +10,7 @@ libziptail_a_SOURCES += \
     src/config/mapping.c src/config/mapping.h \
     src/config/names.c src/config/names.h \
     src/config/reader.c src/config/reader.h \
+    src/config/url.c src/config/url.h \
     src/config/values.c src/config/values.h
+
 UNIT_TESTS += tests/unit/config_test

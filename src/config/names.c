@@ -33,6 +33,19 @@ static const char *take_name(struct zt_arena *arena, const char **text, const ch
     return name.size ? zt_arena_copy(arena, name.data, name.size) : NULL;
 }
 
+bool zt_config_split_name(struct zt_arena *arena, const char *text, const char **database,
+                          const char **table)
+{
+    *database = NULL;
+    *table = take_name(arena, &text, ".`");
+    if (*table && *text == '.') {
+        text++;
+        *database = *table;
+        *table = take_name(arena, &text, ".`");
+    }
+    return *table && !*text;
+}
+
 static bool fits(struct zt_config_reader *reader, struct zt_node *value, const char *key,
                  const char *name)
 {
@@ -86,14 +99,9 @@ void zt_config_source_name(struct zt_config_reader *reader, const struct zt_node
     if (!value) {
         return;
     }
-    const char *rest = value->text;
-    const char *database = take_name(reader->arena, &rest, ".`");
+    const char *database = NULL;
     const char *table = NULL;
-    if (database && *rest == '.') {
-        rest++;
-        table = take_name(reader->arena, &rest, ".`");
-    }
-    if (!table || *rest) {
+    if (!zt_config_split_name(reader->arena, value->text, &database, &table) || !database) {
         zt_config_problem(reader, value,
                           "'source' must be database.table, like mall.mall_user; "
                           "a name with a dot needs backticks, as in \"mall.`v1.0`\"");

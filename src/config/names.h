@@ -5,6 +5,10 @@
 
 #include "config/reader.h"
 
+/* Reads database.table, or a table alone with a NULL database. False if it is neither. */
+ZT_MUST_CHECK bool zt_config_split_name(struct zt_arena *arena, const char *text,
+                                        const char **database, const char **table);
+
 const char *zt_config_name(struct zt_config_reader *reader, const struct zt_node *section,
                            const char *key);
 /* A name that a dot would make look like database.table. */

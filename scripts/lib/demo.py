@@ -11,7 +11,6 @@ from datetime import date, timedelta
 from harness.compare import Table, assert_same_table
 from harness.product import BINARY, Ziptail, today
 from harness.server import Server
-from harness.session import quote
 
 OPEN_TABLE = "dim_mall_user_zip"
 
@@ -52,6 +51,11 @@ def client(server: Server) -> list[str]:
     return [str(server.program("mysql")), "--no-defaults", "-uroot", f"--socket={server.socket}"]
 
 
+def show_query(ziptail: Ziptail, title: str, query: str) -> None:
+    print(title, flush=True)
+    subprocess.run([*client(ziptail.server), "--table", "-e", query], check=True)
+
+
 def show_tables(ziptail: Ziptail) -> None:
     """Prints the open and the expired tables, once the daemon has caught up."""
     live = Table(ziptail.source, "mall", "mall_user", "is_del = 0")
@@ -59,9 +63,7 @@ def show_tables(ziptail: Ziptail) -> None:
         Table(ziptail.target, ziptail.target_database, OPEN_TABLE), live))
     for name in ziptail.target_tables():
         if name == OPEN_TABLE or (name.startswith(f"{OPEN_TABLE}_expire_") and ziptail.rows(name)):
-            print(f"{ziptail.target_database}.{name}", flush=True)
-            query = f"SELECT * FROM {quote(ziptail.target_database, name)} ORDER BY uid"
-            subprocess.run([*client(ziptail.server), "--table", "-e", query], check=True)
+            show_query(ziptail, f"warehouse.{name}", f"SELECT * FROM warehouse.{name} ORDER BY uid")
 
 
 def show_command(ziptail: Ziptail, *words: str) -> None:
@@ -73,7 +75,18 @@ def play(ziptail: Ziptail) -> None:
     ziptail.target_database = ziptail.config["target"]["database"] = "warehouse"
     ziptail.map("mall_user", soft_delete={"column": "is_del", "value": 1},
                 first_load={"day": first_day})
-    heading(f"{first_day}: the first load", "`ziptail run` starts and loads mall.mall_user.")
+    heading("The idea", textwrap.dedent(f"""\
+        A zipper table has a row for each period in which a source row kept its values.
+        ziptail builds it from MySQL's binlog. Here it follows a shop's users, mapped like this:
+
+          tables:
+            - source: mall.mall_user
+              soft_delete: {{column: is_del, value: 1}}
+              first_load: {{day: {first_day}}}
+
+        The commits below are back-dated, so that three days pass in a few seconds."""))
+    heading(f"{first_day}: the first load",
+            "`ziptail run` starts and loads the table. Open rows end on 9999-12-31.")
     ziptail.start()
     show_tables(ziptail)
 
@@ -85,6 +98,10 @@ def play(ziptail: Ziptail) -> None:
             ziptail.commit(statement, at=f"{day} {time}")
         print()
         show_tables(ziptail)
+
+    heading("The whole history", "One view joins the open table and the expired ones.")
+    query = f"SELECT * FROM warehouse.{OPEN_TABLE}_all ORDER BY uid, start_date"
+    show_query(ziptail, query + ";", query)
 
     heading("Looking back", "The store keeps every commit, also those that a day's row hides.")
     show_command(ziptail, "history", "1003")

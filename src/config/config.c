@@ -181,15 +181,15 @@ bool zt_config_load(struct zt_arena *arena, const char *path, bool needs_passwor
         return false;
     }
     struct zt_node *root = zt_config_parse(&reader, zt_buf_bytes(&text));
-    if (!root) {
-        return false;
+    if (root) {
+        zt_config_check_keys(&reader, root);
     }
-    zt_config_check_keys(&reader, root);
-    if (root->kind == ZT_NODE_SECTION) {
+    if (root && root->kind == ZT_NODE_SECTION) {
         read_settings(&reader, root, settings);
     }
     zt_index_free(&reader.misplaced);
     if (reader.flaws > 0) {
+        zt_config_point_out_lookalike(&reader, zt_buf_text(&text));
         return false;
     }
     zt_config_set_fingerprints(arena, settings);

@@ -282,3 +282,30 @@ struct zt_node *zt_config_parse(struct zt_config_reader *reader, struct zt_bytes
     zt_index_free(&builder.anchors);
     return root;
 }
+
+void zt_config_point_out_lookalike(struct zt_config_reader *reader, const char *text)
+{
+    static const struct {
+        const char *sign, *advice;
+    } lookalikes[] = {
+        {"\u00A0", "a no-break space; type a plain space"},
+        {"\u3000", "a full-width space; type a plain space"},
+        {"\uFF1A", "a full-width colon; type a plain colon and a space"},
+        {"\uFF0C", "a full-width comma; type a plain comma"},
+        {"\u201C", "a curly quote; type a straight one"},
+        {"\u2018", "a curly quote; type a straight one"},
+        {"```", "a Markdown fence; remove it"},
+    };
+    for (size_t line = 1; text; line++) {
+        size_t size = strcspn(text, "#\n");
+        for (size_t i = 0; i < ZT_COUNT(lookalikes); i++) {
+            if (memmem(text, size, lookalikes[i].sign, strlen(lookalikes[i].sign))) {
+                zt_findings_warning(reader->findings, "%s:%zu: the cause may be %s", reader->path,
+                                    line, lookalikes[i].advice);
+                return;
+            }
+        }
+        text = strchr(text, '\n');
+        text = text ? text + 1 : NULL;
+    }
+}

@@ -356,6 +356,23 @@ UNIT_TEST(broken_yaml)
     refuse(WITH_LINE_6("- source: `d`.u"), 6, "in quotes");
 }
 
+UNIT_TEST(pasted_lookalikes_are_named)
+{
+    static const char *const edits[][3] = {
+        {"port: ", "port:\u00A0", "z.yaml:3: the cause may be a no-break space"},
+        {"port: ", "port\uFF1A", "z.yaml:3: the cause may be a full-width colon"},
+        {"  path", "\u3000path", "z.yaml:15: the cause may be a full-width space"},
+        {"3307", "\u201C3307\u201D", "z.yaml:3: the cause may be a curly quote"},
+        {"source:\n", "# \uFF1A\n```yaml\nsource:\n", "z.yaml:2: the cause may be a Markdown"},
+    };
+    for (size_t i = 0; i < ZT_COUNT(edits); i++) {
+        assert_true(load(replaced(EVERY_KEY, edits[i][0], edits[i][1])) > 0);
+        assert_non_null(strstr(zt_buf_text(&messages), edits[i][2]));
+    }
+    accept(WITH_SOURCE("password: a\uFF1Ab"));
+    assert_int_equal(messages.size, 0);
+}
+
 UNIT_TEST(anchors_share_settings)
 {
     const struct zt_mapping *mappings =
@@ -451,7 +468,7 @@ UNIT_TEST(fingerprints_follow_what_shapes_the_rows)
         {"both", "deleted"},
     };
     static const char *const idle[][2] = {
-        {"3307", "3308"}, {"2h", "never"}, {"2022", "2021"},
+        {"3307", "3308"},     {"2h", "never"},          {"2022", "2021"},
         {"mobile", "MOBILE"}, {"value: 1", "value: 2"}, {"2999-12-31", "29991231"},
     };
     for (size_t i = 0; i < ZT_COUNT(shaping); i++) {
@@ -469,7 +486,8 @@ UNIT_TEST(fingerprints_follow_what_shapes_the_rows)
 /* A new form would rebuild every user's tables and raise every revision. */
 UNIT_TEST(fingerprints_keep_their_form)
 {
-    assert_string_equal(accept(EVERY_KEY)->fingerprint, "f2bbf8efe17c888e1f1766313a36d6c98a3bb572812e764168ba24473f368c71");
+    assert_string_equal(accept(EVERY_KEY)->fingerprint,
+                        "f2bbf8efe17c888e1f1766313a36d6c98a3bb572812e764168ba24473f368c71");
 }
 
 static int enter_folder(__attribute__((unused)) void **state)
@@ -507,6 +525,7 @@ int main(void)
         cmocka_unit_test(wrong_values),
         cmocka_unit_test(mappings_that_conflict),
         cmocka_unit_test(broken_yaml),
+        cmocka_unit_test(pasted_lookalikes_are_named),
         cmocka_unit_test(anchors_share_settings),
         cmocka_unit_test(passwords),
         cmocka_unit_test(a_mistyped_password_is_not_shown),

@@ -39,6 +39,7 @@ struct zt_suspension {
     const char *cause;
     const char *transaction; /* the one that began it; "" for none */
     bool has_gap;            /* more has happened than that transaction */
+    bool rows_still_fit; /* the cause is no schema change, so full row events are still captured */
 };
 
 /* The settings under which a mapping was last run, and how often they have changed. */

@@ -1,4 +1,5 @@
-/* Copies of the store. Each appears whole or not at all, private to the user. */
+/* Copies of the store. Each appears whole or not at all, private to the user: making one sets
+ * the process's umask to 077. */
 #ifndef ZT_STORE_BACKUP_H
 #define ZT_STORE_BACKUP_H
 

@@ -1,0 +1,19 @@
+libziptail_a_SOURCES += \
+    src/store/backup.c src/store/backup.h \
+    src/store/changes.c \
+    src/store/cursor.c \
+    src/store/database.c src/store/database.h \
+    src/store/discard.c src/store/discard.h \
+    src/store/fields.c src/store/fields.h \
+    src/store/files.c src/store/files.h \
+    src/store/handle.h \
+    src/store/parking.c src/store/parking.h \
+    src/store/records.c src/store/records.h \
+    src/store/sorter.c src/store/sorter.h \
+    src/store/spill.c src/store/spill.h \
+    src/store/stamp.c src/store/stamp.h \
+    src/store/state.c src/store/state.h \
+    src/store/state_fields.c src/store/state_fields.h \
+    src/store/store.c src/store/store.h \
+    src/store/view.c src/store/view.h \
+    src/store/writer.c src/store/writer.h

@@ -37,7 +37,7 @@ typedef bool zt_part_visitor(void *context, struct zt_bytes part, struct zt_erro
 struct zt_store;
 
 /* Opens the store in a folder for writing, and creates it if it is missing. One process at a
- * time; a second is refused. The caller closes it. */
+ * time; a second is refused. The caller closes it. Sets the process's umask to 077. */
 struct zt_store *zt_store_open(const char *folder, struct zt_error *err);
 
 /* Opens it for reading, as it stands now. *store is NULL, with no error, while another process

@@ -2,7 +2,9 @@
  *
  * Nothing is seen, by a view or after a crash, before zt_writer_commit(), and then all of it is:
  * operations, table records, parked transactions and the progress. Memory stays bounded however
- * much comes between two commits. After any failure, close the writer and the store. */
+ * much comes between two commits. After any failure, close the writer and the store.
+ *
+ * Among a table's keys none may be a prefix of another, as model/key.h ensures. */
 #ifndef ZT_STORE_WRITER_H
 #define ZT_STORE_WRITER_H
 

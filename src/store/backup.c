@@ -1,0 +1,80 @@
+/* A copy is made record by record, not file by file. That checks every block on the way, and
+ * needs no file to keep its name meanwhile. */
+#include "store/backup.h"
+
+#include <unistd.h>
+
+#include "base/stop.h"
+#include "store/handle.h"
+#include "store/state.h"
+
+static bool copy_records(void *context, struct zt_db *to, const char *work_folder,
+                         struct zt_error *err)
+{
+    const struct zt_store *from = context;
+    ZT_SCOPED(zt_ingestion_close) struct zt_ingestion *copy = zt_ingestion_open(to, work_folder);
+    ZT_SCOPED(zt_range_close)
+    struct zt_range *range = zt_range_open(from->db, ZT_NAME(zt_family_name(ZT_FAMILY_END)));
+    zt_range_seek(range, (struct zt_bytes){0});
+    struct zt_record record;
+    enum zt_step step;
+    while ((step = zt_range_peek(range, &record, err)) == ZT_STEP_ITEM) {
+        if (!zt_keep_going(err)) {
+            return false;
+        }
+        zt_ingestion_put(copy, record.key, record.value);
+        zt_range_advance(range);
+    }
+    ZT_SCOPED(zt_state_free) struct zt_store_state state = {0};
+    struct zt_counters counters;
+    return step == ZT_STEP_END && zt_db_sync(from->db, err) && zt_ingestion_finish(copy, err) &&
+           zt_state_read(to, &state, &counters, err);
+}
+
+static bool restore_records(void *context, struct zt_db *to, const char *work_folder,
+                            struct zt_error *err)
+{
+    return copy_records(context, to, work_folder, err) && zt_state_renew_epoch(to, err);
+}
+
+bool zt_store_backup(struct zt_store *store, const char *backup_folder, struct zt_error *err)
+{
+    bool is_new = access(backup_folder, F_OK) != 0;
+    if (!zt_folder_make(backup_folder, err)) {
+        return false;
+    }
+    if (!zt_folder_is_empty(backup_folder)) {
+        return ZT_FAIL(err, ZT_FAILED, "%s is not empty; back up into a new or empty folder",
+                       backup_folder);
+    }
+    bool ok = zt_store_build(backup_folder, true, copy_records, store, err);
+    if (!ok && is_new) {
+        rmdir(backup_folder);
+    }
+    return ok;
+}
+
+bool zt_store_restore(const char *backup_folder, const char *folder, struct zt_error *err)
+{
+    if (!zt_store_exists(backup_folder)) {
+        return ZT_FAIL(err, ZT_FAILED,
+                       "there is no backup in %s; name a folder that `ziptail backup` wrote",
+                       backup_folder);
+    }
+    if (zt_store_exists(folder)) {
+        return ZT_FAIL(err, ZT_FAILED,
+                       "%s holds a store already; move it aside, or set store.path to an empty "
+                       "folder",
+                       folder);
+    }
+    struct zt_store *backup = NULL;
+    if (!zt_store_open_idle(backup_folder, &backup, err)) {
+        return false;
+    }
+    bool ok = backup ? zt_store_build(folder, false, restore_records, backup, err)
+                     : ZT_FAIL(err, ZT_FAILED,
+                               "%s is a store in use, not a backup; copy it with `ziptail backup`",
+                               backup_folder);
+    zt_store_close(backup);
+    return ok;
+}

@@ -1,0 +1,152 @@
+/* Reads the change index. */
+#include <stdlib.h>
+
+#include "store/handle.h"
+#include "store/records.h"
+#include "store/sorter.h"
+#include "store/view.h"
+
+/* No zone is further from UTC, so a wall time is within this of its instant. */
+#define ZONE_REACH ZT_DAY
+
+struct gathering {
+    struct zt_view *view;
+    struct zt_sorter keys;
+    size_t max_bytes;
+    bool is_cut_short;
+};
+
+static void drop_repeats(struct zt_sorter *keys)
+{
+    struct zt_sorter distinct = {0};
+    struct zt_run run = zt_sorter_sort(keys, 0, keys->count);
+    for (size_t i = 0; i < run.count; i++) {
+        zt_sorter_add(&distinct, zt_run_record(&run, i).key, (struct zt_bytes){0},
+                      (struct zt_bytes){0});
+    }
+    zt_sorter_free(keys);
+    *keys = distinct;
+}
+
+static bool gather(struct gathering *gathering, struct zt_bytes changes, struct zt_error *err)
+{
+    struct zt_sorter *keys = &gathering->keys;
+    size_t limit = ZT_MIN(gathering->max_bytes, ZT_SORTER_LIMIT);
+    struct zt_reader in = zt_reader_of(changes);
+    zt_read_signed(&in);
+    ZT_LOCAL_BUF(key);
+    enum zt_step step = ZT_STEP_END;
+    while (!gathering->is_cut_short && (step = zt_list_read(&in, &key)) == ZT_STEP_ITEM) {
+        zt_sorter_add(keys, zt_buf_bytes(&key), (struct zt_bytes){0}, (struct zt_bytes){0});
+        if (zt_sorter_memory(keys) > limit) {
+            drop_repeats(keys);
+            /* With less room than this, we would be sorting all the time. */
+            gathering->is_cut_short = zt_sorter_memory(keys) > limit / 4 * 3;
+        }
+    }
+    return step != ZT_STEP_ERROR || zt_db_bad_record(gathering->view->db, "the change index", err);
+}
+
+/* Fills the list if all went well, and frees the gathering. */
+static bool finish(struct gathering *gathering, bool ok, struct zt_key_list *list)
+{
+    struct zt_sorter *keys = &gathering->keys;
+    *list = (struct zt_key_list){.is_cut_short = gathering->is_cut_short};
+    if (ok && !gathering->is_cut_short) {
+        struct zt_run run = zt_sorter_sort(keys, 0, keys->count);
+        list->keys = zt_alloc(run.count, sizeof *list->keys);
+        for (; list->count < run.count; list->count++) {
+            list->keys[list->count] = zt_run_record(&run, list->count).key;
+        }
+        zt_buf_swap(&list->storage, &keys->bytes);
+    }
+    zt_sorter_free(keys);
+    return ok;
+}
+
+bool zt_view_changed_keys(struct zt_view *view, const struct zt_table *table, uint64_t sequence,
+                          size_t max_bytes, struct zt_key_list *list, struct zt_error *err)
+{
+    struct gathering gathering = {.view = view, .max_bytes = max_bytes};
+    uint64_t last = view->state.progress.sequence;
+    if (sequence >= last) {
+        return finish(&gathering, true, list);
+    }
+    struct zt_change_id from = {table->id, sequence + 1, 0};
+    struct zt_change_id end = {table->id, last + 1, 0};
+    ZT_SCOPED(zt_range_close)
+    struct zt_range *range = zt_range_open(view->db, ZT_NAME(zt_changes_name(end)));
+    zt_range_seek(range, ZT_NAME(zt_changes_name(from)));
+    struct zt_record record;
+    enum zt_step step = ZT_STEP_END;
+    while (!gathering.is_cut_short && (step = zt_range_peek(range, &record, err)) == ZT_STEP_ITEM) {
+        if (!gather(&gathering, record.value, err)) {
+            return finish(&gathering, false, list);
+        }
+        zt_range_advance(range);
+    }
+    return finish(&gathering, step != ZT_STEP_ERROR, list);
+}
+
+static int64_t add_saturating(int64_t time, int64_t shift)
+{
+    int64_t sum = 0;
+    return __builtin_add_overflow(time, shift, &sum) ? (shift < 0 ? INT64_MIN : INT64_MAX) : sum;
+}
+
+/* Gathers the record of changes that a day's record points to, if its times may be in range. */
+static bool gather_day(struct gathering *gathering, struct zt_record day, int64_t from, int64_t to,
+                       struct zt_error *err)
+{
+    struct zt_db *db = gathering->view->db;
+    struct zt_reader in = zt_reader_of(day.value);
+    int64_t reach = zt_read_byte(&in) ? ZONE_REACH : 0;
+    int64_t earliest = zt_read_signed(&in);
+    int64_t latest = (int64_t)((uint64_t)earliest + zt_read_varint(&in));
+    struct zt_change_id id;
+    if (in.overrun || !zt_change_id_read(day.key, &id)) {
+        return zt_db_bad_record(db, "the change index", err);
+    }
+    if (id.last_sequence > gathering->view->state.progress.sequence ||
+        add_saturating(latest, reach) < from || add_saturating(earliest, -reach) >= to) {
+        return true;
+    }
+    ZT_LOCAL_BUF(changes);
+    enum zt_step step = zt_db_get(db, ZT_NAME(zt_changes_name(id)), &changes, err);
+    if (step == ZT_STEP_END) {
+        return zt_db_bad_record(db, "the change index", err);
+    }
+    return step == ZT_STEP_ITEM && gather(gathering, zt_buf_bytes(&changes), err);
+}
+
+bool zt_view_keys_between(struct zt_view *view, const struct zt_table *table, int64_t from,
+                          int64_t to, size_t max_bytes, struct zt_key_list *list,
+                          struct zt_error *err)
+{
+    struct gathering gathering = {.view = view, .max_bytes = max_bytes};
+    if (from >= to) {
+        return finish(&gathering, true, list);
+    }
+    struct zt_change_id start = {table->id, 0, 0};
+    int64_t first_day = zt_whole_days(add_saturating(from, -ZONE_REACH));
+    int64_t last_day = zt_whole_days(add_saturating(to, ZONE_REACH));
+    ZT_SCOPED(zt_range_close)
+    struct zt_range *range = zt_range_open(view->db, ZT_NAME(zt_day_name(start, last_day + 1)));
+    zt_range_seek(range, ZT_NAME(zt_day_name(start, first_day)));
+    struct zt_record record;
+    enum zt_step step = ZT_STEP_END;
+    while (!gathering.is_cut_short && (step = zt_range_peek(range, &record, err)) == ZT_STEP_ITEM) {
+        if (!gather_day(&gathering, record, from, to, err)) {
+            return finish(&gathering, false, list);
+        }
+        zt_range_advance(range);
+    }
+    return finish(&gathering, step != ZT_STEP_ERROR, list);
+}
+
+void zt_key_list_free(struct zt_key_list *list)
+{
+    free(list->keys);
+    zt_buf_free(&list->storage);
+    *list = (struct zt_key_list){0};
+}

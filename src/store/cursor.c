@@ -1,0 +1,155 @@
+#include <stdlib.h>
+
+#include "store/handle.h"
+#include "store/records.h"
+#include "store/view.h"
+
+/* About as many steps as cost one seek. */
+#define STEPS_BEFORE_SEEKING 8
+
+enum place {
+    UNPLACED,  /* the range may be anywhere */
+    UNREAD,    /* it is on the record to look at next */
+    ON_RECORD, /* the same, and `record` and `at` hold that record */
+    PAST,      /* it is on a record that the caller has had */
+};
+
+struct zt_cursor {
+    struct zt_view *view;
+    uint32_t table;
+    struct zt_range *range;
+    enum place place;
+    struct zt_record record;
+    struct zt_chain_key at;
+    bool has_key;
+    bool is_behind;    /* the range may be before the chain */
+    struct zt_buf key; /* of the chain */
+    struct zt_buf target;
+};
+
+struct zt_cursor *zt_cursor_open(struct zt_view *view, const struct zt_table *table)
+{
+    struct zt_cursor *cursor = zt_alloc(1, sizeof *cursor);
+    cursor->view = view;
+    cursor->table = table->id;
+    cursor->range = zt_range_open(view->db, ZT_NAME(zt_table_start(ZT_CHAINS, table->id + 1)));
+    return cursor;
+}
+
+void zt_cursor_close(struct zt_cursor *cursor)
+{
+    if (cursor) {
+        zt_range_close(&cursor->range);
+        zt_buf_free(&cursor->key);
+        zt_buf_free(&cursor->target);
+        free(cursor);
+    }
+}
+
+static void seek(struct zt_cursor *cursor, uint64_t sequence)
+{
+    zt_chain_key_write(&cursor->target,
+                       (struct zt_chain_key){cursor->table, zt_buf_bytes(&cursor->key), sequence});
+    zt_range_seek(cursor->range, zt_buf_bytes(&cursor->target));
+    cursor->place = UNREAD;
+}
+
+/* Reads the first record that the caller has not had. */
+static enum zt_step look(struct zt_cursor *cursor, struct zt_error *err)
+{
+    if (cursor->place == ON_RECORD) {
+        return ZT_STEP_ITEM;
+    }
+    if (cursor->place == PAST) {
+        zt_range_advance(cursor->range);
+    }
+    cursor->place = UNREAD;
+    enum zt_step step = zt_range_peek(cursor->range, &cursor->record, err);
+    if (step != ZT_STEP_ITEM) {
+        return step;
+    }
+    if (!zt_chain_key_read(cursor->record.key, &cursor->at)) {
+        zt_db_bad_record(cursor->view->db, "an operation", err);
+        return ZT_STEP_ERROR;
+    }
+    cursor->place = ON_RECORD;
+    return ZT_STEP_ITEM;
+}
+
+/* Moves forward to the chain's first record, or if `is_leaving` to the first after the chain. */
+static enum zt_step move_on(struct zt_cursor *cursor, bool is_leaving, struct zt_error *err)
+{
+    for (unsigned steps = 0; cursor->place != UNPLACED && steps < STEPS_BEFORE_SEEKING; steps++) {
+        enum zt_step step = look(cursor, err);
+        if (step != ZT_STEP_ITEM ||
+            zt_bytes_compare(cursor->at.row_key, zt_buf_bytes(&cursor->key)) >= is_leaving) {
+            return step;
+        }
+        cursor->place = PAST;
+    }
+    seek(cursor, is_leaving ? UINT64_MAX : 0);
+    return look(cursor, err);
+}
+
+static bool is_committed(const struct zt_cursor *cursor)
+{
+    return cursor->at.sequence <= cursor->view->state.progress.sequence;
+}
+
+enum zt_step zt_cursor_next_key(struct zt_cursor *cursor, struct zt_bytes *key,
+                                struct zt_error *err)
+{
+    enum zt_step step;
+    do {
+        if (cursor->has_key) {
+            step = move_on(cursor, true, err);
+        } else {
+            zt_range_seek(cursor->range, ZT_NAME(zt_table_start(ZT_CHAINS, cursor->table)));
+            step = look(cursor, err);
+        }
+        if (step != ZT_STEP_ITEM) {
+            return step;
+        }
+        zt_buf_set(&cursor->key, cursor->at.row_key);
+        cursor->is_behind = false;
+        cursor->has_key = true;
+    } while (!is_committed(cursor));
+    *key = zt_buf_bytes(&cursor->key);
+    return ZT_STEP_ITEM;
+}
+
+void zt_cursor_seek(struct zt_cursor *cursor, struct zt_bytes key)
+{
+    /* Going forward, the range has passed only records of earlier chains. */
+    if (!cursor->has_key || zt_bytes_compare(key, zt_buf_bytes(&cursor->key)) <= 0) {
+        cursor->place = UNPLACED;
+    }
+    if (key.data != cursor->key.data) {
+        zt_buf_set(&cursor->key, key);
+    }
+    cursor->has_key = true;
+    cursor->is_behind = true;
+}
+
+enum zt_step zt_cursor_next(struct zt_cursor *cursor, struct zt_operation *operation,
+                            struct zt_error *err)
+{
+    if (!cursor->has_key) {
+        return ZT_STEP_END;
+    }
+    enum zt_step step = cursor->is_behind ? move_on(cursor, false, err) : look(cursor, err);
+    cursor->is_behind = false;
+    if (step != ZT_STEP_ITEM) {
+        return step;
+    }
+    if (!zt_bytes_equal(cursor->at.row_key, zt_buf_bytes(&cursor->key)) || !is_committed(cursor)) {
+        return ZT_STEP_END;
+    }
+    if (!zt_operation_read(cursor->record.value, operation)) {
+        zt_db_bad_record(cursor->view->db, "an operation", err);
+        return ZT_STEP_ERROR;
+    }
+    operation->sequence = cursor->at.sequence;
+    cursor->place = PAST;
+    return ZT_STEP_ITEM;
+}

@@ -1,0 +1,399 @@
+#include "store/database.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <rocksdb/c.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "store/files.h"
+
+static const char tuning[] =
+    /* A reader keeps every file open, so that a writer may delete them. The indexes go through
+     * the cache, in parts, so memory does not grow with the store. */
+    "max_open_files=-1; max_file_opening_threads=1; skip_stats_update_on_db_open=true;"
+    "block_based_table_factory={format_version=5; block_size=16384; block_restart_interval=32;"
+    "  index_type=kTwoLevelIndexSearch; cache_index_and_filter_blocks=true;"
+    "  block_cache={capacity=8M; num_shard_bits=1}};"
+    "write_buffer_size=16M; max_write_buffer_number=2; allow_concurrent_memtable_write=false;"
+    "compression=kZSTD; compression_opts={level=1};"
+    "level_compaction_dynamic_level_bytes=true; max_bytes_for_level_base=64M;"
+    "level0_file_num_compaction_trigger=8; level0_slowdown_writes_trigger=32;"
+    "level0_stop_writes_trigger=48; max_background_jobs=2;"
+    /* A power cut may tear the log anywhere after its last sync. */
+    "wal_recovery_mode=kPointInTimeRecovery; avoid_flush_during_shutdown=true;"
+    "allow_fallocate=false; max_manifest_file_size=4M;"
+    "info_log_level=WARN_LEVEL; keep_log_file_num=2; max_log_file_size=1M;"
+    "stats_dump_period_sec=0; stats_persist_period_sec=0";
+
+/* Up to this much log, a checkpoint copies it rather than make a tiny table file. */
+#define CHECKPOINT_LOG_BYTES (256 * ZT_KIB)
+#define FILE_BYTES (256 * ZT_MIB) /* before compression */
+
+struct zt_db {
+    rocksdb_t *rocks;
+    const char *folder;
+    enum zt_db_mode mode;
+    const rocksdb_snapshot_t *snapshot; /* if set, the rest belongs to another handle */
+    rocksdb_options_t *options;
+    rocksdb_writeoptions_t *writing;
+    /* A checkpoint lists the table files first and the log later. An ingestion between the two
+     * would leave it a commit without that commit's files. */
+    pthread_mutex_t files_lock;
+};
+
+bool zt_blame_damage(const char *folder, struct zt_error *err)
+{
+    return ZT_FAIL(err, ZT_NEEDS_FIX,
+                   "the store in %s is damaged: %s; move it aside and restore a backup", folder,
+                   err->message);
+}
+
+bool zt_db_bad_record(const struct zt_db *db, const char *what, struct zt_error *err)
+{
+    zt_error_set(err, ZT_NEEDS_FIX, "%s is missing or cannot be read", what);
+    return zt_blame_damage(db->folder, err);
+}
+
+/* Takes RocksDB's error text, which is NULL for success. */
+static bool succeeded(const struct zt_db *db, char *problem, struct zt_error *err)
+{
+    if (!problem) {
+        return true;
+    }
+    if (zt_file_explain(problem, err)) {
+        zt_error_prefix(err, "the store in %s", db->folder);
+    } else if (strstr(problem, "Corruption") || strstr(problem, "does not exist") ||
+               strstr(problem, strerror(ENOENT))) {
+        zt_error_set(err, ZT_NEEDS_FIX, "%s", problem);
+        zt_blame_damage(db->folder, err);
+    } else {
+        zt_error_set(err, ZT_FAILED, "the store in %s: %s", db->folder, problem);
+    }
+    rocksdb_free(problem);
+    return false;
+}
+
+static void allow_many_open_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+struct zt_db *zt_db_open(const char *path, const char *folder, enum zt_db_mode mode,
+                         struct zt_error *err)
+{
+    struct zt_db *db = zt_alloc(1, sizeof *db);
+    db->folder = folder;
+    db->mode = mode;
+    pthread_mutex_init(&db->files_lock, NULL);
+    db->writing = rocksdb_writeoptions_create();
+    rocksdb_writeoptions_disable_WAL(db->writing, mode == ZT_DB_SCRATCH);
+
+    char *problem = NULL;
+    rocksdb_options_t *defaults = rocksdb_options_create();
+    rocksdb_options_set_create_if_missing(defaults, mode == ZT_DB_CREATE || mode == ZT_DB_SCRATCH);
+    db->options = rocksdb_options_create();
+    rocksdb_get_options_from_string(defaults, tuning, db->options, &problem);
+    rocksdb_options_destroy(defaults);
+
+    allow_many_open_files();
+    if (!problem) {
+        db->rocks = mode == ZT_DB_READ ? rocksdb_open_for_read_only(db->options, path, 0, &problem)
+                                       : rocksdb_open(db->options, path, &problem);
+    }
+    if (!succeeded(db, problem, err)) {
+        zt_db_close(db);
+        return NULL;
+    }
+    return db;
+}
+
+struct zt_db *zt_db_snapshot(struct zt_db *db)
+{
+    struct zt_db *fixed = zt_alloc(1, sizeof *fixed);
+    fixed->rocks = db->rocks;
+    fixed->folder = db->folder;
+    fixed->mode = ZT_DB_READ;
+    fixed->snapshot = rocksdb_create_snapshot(db->rocks);
+    return fixed;
+}
+
+void zt_db_close(struct zt_db *db)
+{
+    if (db && db->snapshot) {
+        rocksdb_release_snapshot(db->rocks, db->snapshot);
+    } else if (db) {
+        if (db->rocks) {
+            rocksdb_close(db->rocks);
+        }
+        rocksdb_options_destroy(db->options);
+        rocksdb_writeoptions_destroy(db->writing);
+        pthread_mutex_destroy(&db->files_lock);
+    }
+    free(db);
+}
+
+bool zt_db_sync(struct zt_db *db, struct zt_error *err)
+{
+    char *problem = NULL;
+    if (db->mode == ZT_DB_WRITE || db->mode == ZT_DB_CREATE) {
+        rocksdb_flush_wal(db->rocks, 1, &problem);
+    }
+    return succeeded(db, problem, err);
+}
+
+bool zt_db_flush(struct zt_db *db, struct zt_error *err)
+{
+    char *problem = NULL;
+    rocksdb_flushoptions_t *options = rocksdb_flushoptions_create();
+    rocksdb_flush(db->rocks, options, &problem);
+    rocksdb_flushoptions_destroy(options);
+    return succeeded(db, problem, err);
+}
+
+bool zt_db_checkpoint(struct zt_db *db, const char *path, struct zt_error *err)
+{
+    char *problem = NULL;
+    rocksdb_checkpoint_t *checkpoint = rocksdb_checkpoint_object_create(db->rocks, &problem);
+    if (checkpoint) {
+        pthread_mutex_lock(&db->files_lock);
+        rocksdb_checkpoint_create(checkpoint, path, CHECKPOINT_LOG_BYTES, &problem);
+        pthread_mutex_unlock(&db->files_lock);
+        rocksdb_checkpoint_object_destroy(checkpoint);
+    }
+    return succeeded(db, problem, err) && zt_db_sync(db, err);
+}
+
+static const char *chars(struct zt_bytes bytes)
+{
+    return bytes.data ? (const char *)bytes.data : "";
+}
+
+static rocksdb_readoptions_t *reading_options(const struct zt_db *db)
+{
+    rocksdb_readoptions_t *options = rocksdb_readoptions_create();
+    rocksdb_readoptions_set_snapshot(options, db->snapshot);
+    return options;
+}
+
+enum zt_step zt_db_get(struct zt_db *db, struct zt_bytes key, struct zt_buf *value,
+                       struct zt_error *err)
+{
+    char *problem = NULL;
+    size_t size = 0;
+    rocksdb_readoptions_t *options = reading_options(db);
+    char *found = rocksdb_get(db->rocks, options, chars(key), key.size, &size, &problem);
+    rocksdb_readoptions_destroy(options);
+    if (!found) {
+        return succeeded(db, problem, err) ? ZT_STEP_END : ZT_STEP_ERROR;
+    }
+    zt_buf_set(value, zt_bytes_of(found, size));
+    rocksdb_free(found);
+    return ZT_STEP_ITEM;
+}
+
+struct zt_range {
+    const struct zt_db *db;
+    struct zt_buf end;
+    rocksdb_readoptions_t *options;
+    rocksdb_iterator_t *iterator;
+};
+
+struct zt_range *zt_range_open(struct zt_db *db, struct zt_bytes end)
+{
+    struct zt_range *range = zt_alloc(1, sizeof *range);
+    range->db = db;
+    zt_buf_set(&range->end, end);
+    range->options = reading_options(db);
+    rocksdb_readoptions_set_iterate_upper_bound(range->options, zt_buf_text(&range->end), end.size);
+    range->iterator = rocksdb_create_iterator(db->rocks, range->options);
+    return range;
+}
+
+void zt_range_close(struct zt_range **range)
+{
+    rocksdb_iter_destroy((*range)->iterator);
+    rocksdb_readoptions_destroy((*range)->options);
+    zt_buf_free(&(*range)->end);
+    free(*range);
+}
+
+void zt_range_seek(struct zt_range *range, struct zt_bytes key)
+{
+    rocksdb_iter_seek(range->iterator, chars(key), key.size);
+}
+
+enum zt_step zt_range_peek(struct zt_range *range, struct zt_record *record, struct zt_error *err)
+{
+    if (!rocksdb_iter_valid(range->iterator)) {
+        char *problem = NULL;
+        rocksdb_iter_get_error(range->iterator, &problem);
+        return succeeded(range->db, problem, err) ? ZT_STEP_END : ZT_STEP_ERROR;
+    }
+    record->key.data = (const uint8_t *)rocksdb_iter_key(range->iterator, &record->key.size);
+    record->value.data = (const uint8_t *)rocksdb_iter_value(range->iterator, &record->value.size);
+    return ZT_STEP_ITEM;
+}
+
+void zt_range_advance(struct zt_range *range)
+{
+    rocksdb_iter_next(range->iterator);
+}
+
+struct zt_batch {
+    rocksdb_writebatch_t *edits;
+};
+
+struct zt_batch *zt_batch_open(void)
+{
+    struct zt_batch *batch = zt_alloc(1, sizeof *batch);
+    batch->edits = rocksdb_writebatch_create();
+    return batch;
+}
+
+void zt_batch_close(struct zt_batch **batch)
+{
+    rocksdb_writebatch_destroy((*batch)->edits);
+    free(*batch);
+}
+
+void zt_batch_put(struct zt_batch *batch, struct zt_bytes key, struct zt_bytes value)
+{
+    rocksdb_writebatch_put(batch->edits, chars(key), key.size, chars(value), value.size);
+}
+
+void zt_batch_delete(struct zt_batch *batch, struct zt_bytes key)
+{
+    rocksdb_writebatch_delete(batch->edits, chars(key), key.size);
+}
+
+void zt_batch_delete_range(struct zt_batch *batch, struct zt_bytes from, struct zt_bytes end)
+{
+    rocksdb_writebatch_delete_range(batch->edits, chars(from), from.size, chars(end), end.size);
+}
+
+size_t zt_batch_size(struct zt_batch *batch)
+{
+    size_t size = 0;
+    rocksdb_writebatch_data(batch->edits, &size);
+    return size;
+}
+
+bool zt_db_write(struct zt_db *db, struct zt_batch *batch, struct zt_error *err)
+{
+    char *problem = NULL;
+    if (rocksdb_writebatch_count(batch->edits) > 0) {
+        rocksdb_write(db->rocks, db->writing, batch->edits, &problem);
+        /* Clearing it would keep the memory of its largest contents. */
+        rocksdb_writebatch_destroy(batch->edits);
+        batch->edits = rocksdb_writebatch_create();
+    }
+    return succeeded(db, problem, err);
+}
+
+void zt_db_compact(struct zt_db *db, struct zt_bytes from, struct zt_bytes end)
+{
+    rocksdb_compact_range(db->rocks, chars(from), from.size, chars(end), end.size);
+}
+
+struct zt_ingestion {
+    struct zt_db *db;
+    const char *work_folder;
+    rocksdb_sstfilewriter_t *file; /* NULL between files */
+    size_t file_bytes;
+    const char **paths;
+    size_t path_count;
+    char *problem; /* the first */
+    struct zt_arena arena;
+};
+
+struct zt_ingestion *zt_ingestion_open(struct zt_db *db, const char *work_folder)
+{
+    struct zt_ingestion *ingestion = zt_alloc(1, sizeof *ingestion);
+    ingestion->db = db;
+    ingestion->work_folder = work_folder;
+    return ingestion;
+}
+
+void zt_ingestion_close(struct zt_ingestion **ingestion)
+{
+    struct zt_ingestion *own = *ingestion;
+    if (own->file) {
+        rocksdb_sstfilewriter_destroy(own->file);
+    }
+    for (size_t i = 0; i < own->path_count; i++) {
+        unlink(own->paths[i]);
+    }
+    rocksdb_free(own->problem);
+    zt_arena_free(&own->arena);
+    free(own);
+}
+
+void zt_ingestion_cut(struct zt_ingestion *ingestion)
+{
+    if (ingestion->file && !ingestion->problem) {
+        rocksdb_sstfilewriter_finish(ingestion->file, &ingestion->problem);
+        rocksdb_sstfilewriter_destroy(ingestion->file);
+        ingestion->file = NULL;
+        ingestion->file_bytes = 0;
+    }
+}
+
+static bool has_file_for(struct zt_ingestion *ingestion, size_t size)
+{
+    if (ingestion->file_bytes >= FILE_BYTES) {
+        zt_ingestion_cut(ingestion);
+    }
+    if (!ingestion->file && !ingestion->problem) {
+        const char *path = zt_arena_printf(&ingestion->arena, "%s/%zu.sst", ingestion->work_folder,
+                                           ingestion->path_count);
+        *ZT_APPEND(&ingestion->arena, ingestion->paths, ingestion->path_count) = path;
+        rocksdb_envoptions_t *options = rocksdb_envoptions_create();
+        ingestion->file = rocksdb_sstfilewriter_create(options, ingestion->db->options);
+        rocksdb_envoptions_destroy(options);
+        rocksdb_sstfilewriter_open(ingestion->file, path, &ingestion->problem);
+    }
+    ingestion->file_bytes += size;
+    return !ingestion->problem;
+}
+
+void zt_ingestion_put(struct zt_ingestion *ingestion, struct zt_bytes key, struct zt_bytes value)
+{
+    if (has_file_for(ingestion, key.size + value.size)) {
+        rocksdb_sstfilewriter_put(ingestion->file, chars(key), key.size, chars(value), value.size,
+                                  &ingestion->problem);
+    }
+}
+
+void zt_ingestion_delete(struct zt_ingestion *ingestion, struct zt_bytes key)
+{
+    if (has_file_for(ingestion, key.size)) {
+        rocksdb_sstfilewriter_delete(ingestion->file, chars(key), key.size, &ingestion->problem);
+    }
+}
+
+bool zt_ingestion_finish(struct zt_ingestion *ingestion, struct zt_error *err)
+{
+    struct zt_db *db = ingestion->db;
+    zt_ingestion_cut(ingestion);
+    char *problem = ingestion->problem;
+    ingestion->problem = NULL;
+    if (!succeeded(db, problem, err) || !zt_db_sync(db, err)) {
+        return false;
+    }
+    if (ingestion->path_count > 0) {
+        rocksdb_ingestexternalfileoptions_t *options = rocksdb_ingestexternalfileoptions_create();
+        rocksdb_ingestexternalfileoptions_set_move_files(options, 1);
+        pthread_mutex_lock(&db->files_lock);
+        rocksdb_ingest_external_file(db->rocks, ingestion->paths, ingestion->path_count, options,
+                                     &problem);
+        pthread_mutex_unlock(&db->files_lock);
+        rocksdb_ingestexternalfileoptions_destroy(options);
+    }
+    return succeeded(db, problem, err);
+}

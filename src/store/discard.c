@@ -1,0 +1,133 @@
+#include "store/discard.h"
+
+#include "base/stop.h"
+
+static const enum zt_family table_families[] = {ZT_CHAINS, ZT_CHANGES, ZT_DAYS};
+
+/* Deletes the chain's operations from `from` on. */
+static bool discard_tail(struct zt_db *db, struct zt_range *chains, struct zt_chain_key from,
+                         struct zt_batch *batch, struct zt_error *err)
+{
+    ZT_LOCAL_BUF(start);
+    zt_chain_key_write(&start, from);
+    zt_range_seek(chains, zt_buf_bytes(&start));
+    struct zt_record record;
+    enum zt_step step;
+    while ((step = zt_range_peek(chains, &record, err)) == ZT_STEP_ITEM) {
+        struct zt_chain_key key;
+        if (!zt_chain_key_read(record.key, &key)) {
+            return zt_db_bad_record(db, "an operation", err);
+        }
+        if (!zt_bytes_equal(key.row_key, from.row_key)) {
+            return true;
+        }
+        zt_batch_delete(batch, record.key);
+        zt_range_advance(chains);
+    }
+    return step == ZT_STEP_END;
+}
+
+/* Deletes a record of changes together with the operations after `sequence` that it lists. */
+static bool discard_changes(struct zt_db *db, struct zt_record changes, uint64_t sequence,
+                            struct zt_error *err)
+{
+    struct zt_change_id id;
+    if (!zt_change_id_read(changes.key, &id)) {
+        return zt_db_bad_record(db, "the change index", err);
+    }
+    ZT_SCOPED(zt_batch_close) struct zt_batch *batch = zt_batch_open();
+    ZT_SCOPED(zt_range_close)
+    struct zt_range *chains = zt_range_open(db, ZT_NAME(zt_table_start(ZT_CHAINS, id.table + 1)));
+    struct zt_reader in = zt_reader_of(changes.value);
+    zt_batch_delete(batch, changes.key);
+    zt_batch_delete(batch, ZT_NAME(zt_day_name(id, zt_read_signed(&in))));
+
+    ZT_LOCAL_BUF(key);
+    enum zt_step step;
+    while ((step = zt_list_read(&in, &key)) == ZT_STEP_ITEM) {
+        struct zt_chain_key from = {id.table, zt_buf_bytes(&key), sequence + 1};
+        if (!discard_tail(db, chains, from, batch, err)) {
+            return false;
+        }
+    }
+    return step == ZT_STEP_END ? zt_db_write(db, batch, err)
+                               : zt_db_bad_record(db, "the change index", err);
+}
+
+bool zt_discard_operations(struct zt_db *db, uint32_t table, uint64_t sequence,
+                           struct zt_error *err)
+{
+    ZT_SCOPED(zt_range_close)
+    struct zt_range *index = zt_range_open(db, ZT_NAME(zt_table_start(ZT_CHANGES, table + 1)));
+    zt_range_seek(index, ZT_NAME(zt_changes_name((struct zt_change_id){table, sequence + 1, 0})));
+    struct zt_record record;
+    enum zt_step step;
+    while ((step = zt_range_peek(index, &record, err)) == ZT_STEP_ITEM) {
+        if (!zt_keep_going(err) || !discard_changes(db, record, sequence, err)) {
+            return false;
+        }
+        zt_range_advance(index);
+    }
+    return step == ZT_STEP_END;
+}
+
+/* Looks first, since every range deletion slows all reads until it is compacted away. */
+static bool discard_range(struct zt_db *db, struct zt_name from, struct zt_name end,
+                          struct zt_error *err)
+{
+    ZT_SCOPED(zt_range_close) struct zt_range *range = zt_range_open(db, zt_name_bytes(&end));
+    zt_range_seek(range, zt_name_bytes(&from));
+    struct zt_record record;
+    enum zt_step step = zt_range_peek(range, &record, err);
+    if (step != ZT_STEP_ITEM) {
+        return step == ZT_STEP_END;
+    }
+    ZT_SCOPED(zt_batch_close) struct zt_batch *batch = zt_batch_open();
+    zt_batch_delete_range(batch, zt_name_bytes(&from), zt_name_bytes(&end));
+    return zt_db_write(db, batch, err);
+}
+
+static bool discard_rest_of_family(struct zt_db *db, struct zt_name from, struct zt_error *err)
+{
+    struct zt_name end = {1, {(uint8_t)(from.data[0] + 1)}};
+    return discard_range(db, from, end, err);
+}
+
+bool zt_discard_uncommitted(struct zt_db *db, const struct zt_store_state *state,
+                            const struct zt_counters *counters, const struct zt_parked_list *parked,
+                            struct zt_error *err)
+{
+    uint64_t sequence = state->progress.sequence;
+    bool ok = discard_rest_of_family(db, zt_labels_name(sequence + 1), err) &&
+              discard_rest_of_family(db, zt_part_name(counters->last_parking + 1, 0), err);
+    for (size_t i = 0; ok && i < ZT_COUNT(table_families); i++) {
+        ok = discard_rest_of_family(db, zt_table_start(table_families[i], counters->last_table + 1),
+                                    err);
+    }
+    for (size_t i = 0; ok && i < parked->count; i++) {
+        const struct zt_parked *one = &parked->transactions[i];
+        ok = discard_range(db, zt_part_name(one->number, one->parts),
+                           zt_part_name(one->number + 1, 0), err);
+    }
+    for (size_t i = 0; ok && i < state->table_count; i++) {
+        ok = zt_discard_operations(db, state->tables[i]->id, sequence, err);
+    }
+    return ok;
+}
+
+void zt_discard_table(struct zt_batch *batch, uint32_t table)
+{
+    zt_batch_delete(batch, ZT_NAME(zt_table_record_name(table)));
+    for (size_t i = 0; i < ZT_COUNT(table_families); i++) {
+        zt_batch_delete_range(batch, ZT_NAME(zt_table_start(table_families[i], table)),
+                              ZT_NAME(zt_table_start(table_families[i], table + 1)));
+    }
+}
+
+void zt_erase_table(struct zt_db *db, uint32_t table)
+{
+    for (size_t i = 0; i < ZT_COUNT(table_families); i++) {
+        zt_db_compact(db, ZT_NAME(zt_table_start(table_families[i], table)),
+                      ZT_NAME(zt_table_start(table_families[i], table + 1)));
+    }
+}

@@ -1,0 +1,22 @@
+/* Deletes what was written ahead of a commit that never came. It may be cut short and run again. */
+#ifndef ZT_STORE_DISCARD_H
+#define ZT_STORE_DISCARD_H
+
+#include "store/state.h"
+
+/* A table's operations after `sequence`. No record of changes may span that sequence. */
+ZT_MUST_CHECK bool zt_discard_operations(struct zt_db *db, uint32_t table, uint64_t sequence,
+                                         struct zt_error *err);
+
+/* All that the committed state does not account for. */
+ZT_MUST_CHECK bool zt_discard_uncommitted(struct zt_db *db, const struct zt_store_state *state,
+                                          const struct zt_counters *counters,
+                                          const struct zt_parked_list *parked,
+                                          struct zt_error *err);
+
+/* Adds the deletion of a table's every record to a batch. */
+void zt_discard_table(struct zt_batch *batch, uint32_t table);
+/* Once that is written, takes the table's rows and keys off the disk. */
+void zt_erase_table(struct zt_db *db, uint32_t table);
+
+#endif

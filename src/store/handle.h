@@ -1,0 +1,49 @@
+/* What a store and a view are made of. For store/ and its tests. */
+#ifndef ZT_STORE_HANDLE_H
+#define ZT_STORE_HANDLE_H
+
+#include <stdatomic.h>
+
+#include "store/database.h"
+#include "store/files.h"
+#include "store/stamp.h"
+#include "store/store.h"
+
+/* RocksDB's folder inside a store's. The store exists once this does. */
+#define ZT_DATA_FOLDER "rocksdb"
+
+/* In bytes of the writer's memory. */
+struct zt_write_limits {
+    size_t ingest; /* from here on, table files beat a batch */
+    size_t full;   /* the writer asks for a commit */
+    size_t spill;  /* it writes ahead without one */
+};
+
+struct zt_store {
+    const char *folder;
+    const char *data_path;
+    enum zt_db_mode mode;
+    struct zt_db *db;
+    struct zt_stamp stamp;
+    int lock; /* the writer's, or -1 */
+    struct zt_work_folder work;
+    struct zt_write_limits limits;
+    atomic_uint checkpoints;
+    struct zt_arena arena;
+};
+
+struct zt_view {
+    struct zt_db *db; /* a snapshot */
+    struct zt_store_state state;
+};
+
+/* Fills a new database. It may use the work folder. */
+typedef bool zt_store_filler(void *context, struct zt_db *db, const char *work_folder,
+                             struct zt_error *err);
+
+/* Builds a store aside, and moves it into the folder once it is whole and synced. Sets the umask
+ * as zt_store_open() does. */
+ZT_MUST_CHECK bool zt_store_build(const char *folder, bool is_backup, zt_store_filler *fill,
+                                  void *context, struct zt_error *err);
+
+#endif

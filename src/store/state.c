@@ -1,0 +1,152 @@
+#include "store/state.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* Clear of the small server ids that people choose by hand. */
+#define LOWEST_RANDOM (UINT32_C(1) << 24)
+
+struct zt_table *zt_store_find_table(const struct zt_store_state *state, const char *database,
+                                     const char *name)
+{
+    for (size_t i = 0; i < state->table_count; i++) {
+        struct zt_table *table = state->tables[i];
+        if (strcmp(table->name, name) == 0 && strcmp(table->database, database) == 0) {
+            return table;
+        }
+    }
+    return NULL;
+}
+
+/* RocksDB's checksums held, so a record that we cannot read is most likely a newer release's. */
+static bool decode(struct zt_bytes text, const struct zt_field *fields, void *object,
+                   struct zt_arena *arena, struct zt_error *err)
+{
+    return zt_fields_read(text, fields, object, arena, err) ||
+           ZT_FAIL(err, ZT_NEEDS_FIX,
+                   "a record in the store cannot be read: %s; use the release of ziptail that "
+                   "last wrote the store, or restore a backup",
+                   err->message);
+}
+
+static bool read_record(struct zt_db *db, enum zt_state_record record,
+                        const struct zt_field *fields, void *object, struct zt_arena *arena,
+                        struct zt_error *err)
+{
+    ZT_LOCAL_BUF(text);
+    enum zt_step step = zt_db_get(db, ZT_NAME(zt_state_name(record)), &text, err);
+    if (step == ZT_STEP_END) {
+        return zt_db_bad_record(db, "the record of its state", err);
+    }
+    return step == ZT_STEP_ITEM && decode(zt_buf_bytes(&text), fields, object, arena, err);
+}
+
+static bool read_tables(struct zt_db *db, struct zt_store_state *state, struct zt_error *err)
+{
+    ZT_SCOPED(zt_range_close)
+    struct zt_range *range = zt_range_open(db, ZT_NAME(zt_state_name(ZT_RECORD_END)));
+    zt_range_seek(range, ZT_NAME(zt_state_name(ZT_RECORD_TABLE)));
+    struct zt_record record;
+    enum zt_step step;
+    while ((step = zt_range_peek(range, &record, err)) == ZT_STEP_ITEM) {
+        struct zt_table *table = zt_arena_alloc(&state->arena, 1, sizeof *table);
+        if (!decode(record.value, zt_table_fields, table, &state->arena, err)) {
+            return false;
+        }
+        *ZT_APPEND(&state->arena, state->tables, state->table_count) = table;
+        zt_range_advance(range);
+    }
+    return step == ZT_STEP_END;
+}
+
+bool zt_state_read(struct zt_db *db, struct zt_store_state *state, struct zt_counters *counters,
+                   struct zt_error *err)
+{
+    struct zt_head head = {0};
+    bool ok = read_record(db, ZT_RECORD_IDENTITY, zt_identity_fields, state, &state->arena, err) &&
+              read_record(db, ZT_RECORD_HEAD, zt_head_fields, &head, &state->arena, err) &&
+              read_tables(db, state, err);
+    state->progress = head.progress;
+    *counters = head.counters;
+    return ok;
+}
+
+void zt_state_free(struct zt_store_state *state)
+{
+    zt_position_free(&state->progress.position);
+    zt_arena_free(&state->arena);
+}
+
+bool zt_state_count_commits(struct zt_db *db, uint64_t *commits, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_head head = {0};
+    bool ok = read_record(db, ZT_RECORD_HEAD, zt_head_fields, &head, &arena, err);
+    zt_position_free(&head.progress.position);
+    *commits = head.counters.commits;
+    return ok;
+}
+
+bool zt_state_read_parked(struct zt_db *db, struct zt_parked_list *list, struct zt_arena *arena,
+                          struct zt_error *err)
+{
+    return read_record(db, ZT_RECORD_PARKED, zt_parked_list_fields, list, arena, err);
+}
+
+void zt_state_put(struct zt_batch *batch, struct zt_name name, const struct zt_field *fields,
+                  const void *object)
+{
+    ZT_LOCAL_BUF(text);
+    zt_fields_write(&text, fields, object);
+    zt_batch_put(batch, zt_name_bytes(&name), zt_buf_bytes(&text));
+}
+
+static bool draw_bytes(void *bytes, size_t size, struct zt_error *err)
+{
+    return getentropy(bytes, size) == 0 ||
+           ZT_FAIL(err, ZT_FAILED, "cannot get random bytes: %s", strerror(errno));
+}
+
+/* Replaces it with another, which also fits a signed column. */
+static bool draw_number(uint32_t *number, struct zt_error *err)
+{
+    for (uint32_t old = *number; *number == old || *number < LOWEST_RANDOM;) {
+        if (!draw_bytes(number, sizeof *number, err)) {
+            return false;
+        }
+        *number &= INT32_MAX;
+    }
+    return true;
+}
+
+bool zt_state_create(struct zt_db *db, struct zt_error *err)
+{
+    uint8_t random[16];
+    struct zt_store_state state = {0};
+    if (!draw_bytes(random, sizeof random, err) || !draw_number(&state.server_id, err) ||
+        !draw_number(&state.epoch, err)) {
+        return false;
+    }
+    ZT_LOCAL_BUF(id);
+    zt_buf_add_hex(&id, zt_bytes_of(random, sizeof random));
+    state.id = zt_buf_text(&id);
+
+    ZT_SCOPED(zt_batch_close) struct zt_batch *batch = zt_batch_open();
+    zt_state_put(batch, zt_state_name(ZT_RECORD_IDENTITY), zt_identity_fields, &state);
+    zt_state_put(batch, zt_state_name(ZT_RECORD_HEAD), zt_head_fields, &(struct zt_head){0});
+    zt_state_put(batch, zt_state_name(ZT_RECORD_PARKED), zt_parked_list_fields,
+                 &(struct zt_parked_list){0});
+    return zt_db_write(db, batch, err);
+}
+
+bool zt_state_renew_epoch(struct zt_db *db, struct zt_error *err)
+{
+    ZT_SCOPED(zt_state_free) struct zt_store_state state = {0};
+    if (!read_record(db, ZT_RECORD_IDENTITY, zt_identity_fields, &state, &state.arena, err) ||
+        !draw_number(&state.epoch, err)) {
+        return false;
+    }
+    ZT_SCOPED(zt_batch_close) struct zt_batch *batch = zt_batch_open();
+    zt_state_put(batch, zt_state_name(ZT_RECORD_IDENTITY), zt_identity_fields, &state);
+    return zt_db_write(db, batch, err);
+}

@@ -1,0 +1,196 @@
+#include "store/state_fields.h"
+
+/* clang-format off */
+#define FIELD(type, member, how) {ZT_FIELD_AT(type, member), .kind = ZT_FIELD_##how}
+#define ENUM(type, member, names) \
+    {ZT_FIELD_AT(type, member), .kind = ZT_FIELD_ENUM, .choices = (names)}
+#define STRUCT(type, member, fields) \
+    {ZT_FIELD_AT(type, member), .kind = ZT_FIELD_STRUCT, .inner = (fields)}
+#define LIST_OF(type, member, count, how, fields) \
+    {ZT_FIELD_AT(type, member), .kind = ZT_FIELD_LIST, \
+     .count_offset = offsetof(struct type, count), \
+     .inner = &(const struct zt_field){.name = #member, .kind = ZT_FIELD_##how, \
+                                       .size = sizeof(*((struct type *)0)->member), \
+                                       .inner = (fields)}}
+#define LIST(type, member, count, fields) LIST_OF(type, member, count, STRUCT, fields)
+/* clang-format on */
+
+const struct zt_field zt_identity_fields[] = {
+    FIELD(zt_store_state, id, TEXT),
+    FIELD(zt_store_state, server_id, NUMBER),
+    FIELD(zt_store_state, epoch, NUMBER),
+    {0},
+};
+
+static const struct zt_field place_fields[] = {
+    FIELD(zt_log_place, file, CHARS),
+    FIELD(zt_log_place, offset, NUMBER),
+    FIELD(zt_log_place, proof_offset, NUMBER),
+    FIELD(zt_log_place, proof_hash, NUMBER),
+    {0},
+};
+
+static const struct zt_field position_fields[] = {
+    FIELD(zt_position, server, CHARS),
+    STRUCT(zt_position, place, place_fields),
+    FIELD(zt_position, has_gtids, BOOL),
+    FIELD(zt_position, gtids, GTIDS),
+    {0},
+};
+
+static const struct zt_field progress_fields[] = {
+    FIELD(zt_progress, sequence, NUMBER),
+    FIELD(zt_progress, has_position, BOOL),
+    STRUCT(zt_progress, position, position_fields),
+    FIELD(zt_progress, position_time, NUMBER),
+    FIELD(zt_progress, complete_until, NUMBER),
+    FIELD(zt_progress, caught_up_at, NUMBER),
+    {0},
+};
+
+static const struct zt_field counter_fields[] = {
+    FIELD(zt_counters, commits, NUMBER),
+    FIELD(zt_counters, last_table, NUMBER),
+    FIELD(zt_counters, last_parking, NUMBER),
+    {0},
+};
+
+const struct zt_field zt_head_fields[] = {
+    STRUCT(zt_head, counters, counter_fields),
+    STRUCT(zt_head, progress, progress_fields),
+    {0},
+};
+
+static const struct zt_field parked_fields[] = {
+    FIELD(zt_parked, xid, TEXT),
+    FIELD(zt_parked, number, NUMBER),
+    FIELD(zt_parked, parts, NUMBER),
+    {0},
+};
+
+const struct zt_field zt_parked_list_fields[] = {
+    LIST(zt_parked_list, transactions, count, parked_fields),
+    {0},
+};
+
+static const char *const type_names[] = {
+    [ZT_TYPE_INT] = "int",           [ZT_TYPE_DECIMAL] = "decimal",
+    [ZT_TYPE_FLOAT] = "float",       [ZT_TYPE_BIT] = "bit",
+    [ZT_TYPE_YEAR] = "year",         [ZT_TYPE_DATE] = "date",
+    [ZT_TYPE_DATETIME] = "datetime", [ZT_TYPE_TIMESTAMP] = "timestamp",
+    [ZT_TYPE_TIME] = "time",         [ZT_TYPE_CHAR] = "char",
+    [ZT_TYPE_VARCHAR] = "varchar",   [ZT_TYPE_TEXT] = "text",
+    [ZT_TYPE_BINARY] = "binary",     [ZT_TYPE_VARBINARY] = "varbinary",
+    [ZT_TYPE_BLOB] = "blob",         [ZT_TYPE_ENUM] = "enum",
+    [ZT_TYPE_SET] = "set",           [ZT_TYPE_JSON] = "json",
+    [ZT_TYPE_GEOMETRY] = "geometry", [ZT_TYPE_VECTOR] = "vector",
+    [ZT_TYPE_UUID] = "uuid",         [ZT_TYPE_INET] = "inet",
+    [ZT_TYPE_COUNT] = NULL,
+};
+
+static const struct zt_field column_fields[] = {
+    FIELD(zt_column, id, NUMBER),
+    FIELD(zt_column, name, TEXT),
+    ENUM(zt_column, type, type_names),
+    FIELD(zt_column, sql_type, TEXT),
+    FIELD(zt_column, length, NUMBER),
+    FIELD(zt_column, scale, NUMBER),
+    FIELD(zt_column, octets, NUMBER),
+    FIELD(zt_column, is_unsigned, BOOL),
+    FIELD(zt_column, is_nullable, BOOL),
+    FIELD(zt_column, is_excluded, BOOL),
+    FIELD(zt_column, charset, TEXT),
+    FIELD(zt_column, collation, TEXT),
+    FIELD(zt_column, comment, TEXT),
+    FIELD(zt_column, has_srid, BOOL),
+    FIELD(zt_column, srid, NUMBER),
+    LIST_OF(zt_column, labels, label_count, BYTES, NULL),
+    {0},
+};
+
+static const struct zt_field key_part_fields[] = {
+    FIELD(zt_key_part, column, NUMBER),
+    FIELD(zt_key_part, prefix, NUMBER),
+    FIELD(zt_key_part, is_descending, BOOL),
+    {0},
+};
+
+static const struct zt_field schema_fields[] = {
+    LIST(zt_schema, columns, column_count, column_fields),
+    LIST(zt_schema, key, key_count, key_part_fields),
+    FIELD(zt_schema, key_index, TEXT),
+    FIELD(zt_schema, since, NUMBER),
+    {0},
+};
+
+static const struct zt_field suspension_fields[] = {
+    FIELD(zt_suspension, since, NUMBER),
+    FIELD(zt_suspension, cause, TEXT_OR_NULL),
+    FIELD(zt_suspension, transaction, TEXT_OR_NULL),
+    FIELD(zt_suspension, has_gap, BOOL),
+    FIELD(zt_suspension, rows_still_fit, BOOL),
+    {0},
+};
+
+static const struct zt_field column_name_fields[] = {
+    FIELD(zt_column_name, name, TEXT_OR_NULL),
+    FIELD(zt_column_name, is_dropped, BOOL),
+    {0},
+};
+
+static const struct zt_field alias_fields[] = {
+    FIELD(zt_alias, name, TEXT),
+    FIELD(zt_alias, column_id, NUMBER),
+    {0},
+};
+
+static const struct zt_field moment_fields[] = {
+    FIELD(zt_moment, micros, NUMBER),
+    FIELD(zt_moment, is_wall, BOOL),
+    {0},
+};
+
+static const struct zt_field publication_fields[] = {
+    FIELD(zt_publication, target, TEXT),
+    FIELD(zt_publication, fingerprint, TEXT),
+    FIELD(zt_publication, changes, NUMBER),
+    {0},
+};
+
+static const struct zt_field gap_fields[] = {
+    FIELD(zt_gap, from, NUMBER),
+    FIELD(zt_gap, to, NUMBER),
+    FIELD(zt_gap, cause, TEXT),
+    {0},
+};
+
+static const char *const state_names[] = {
+    [ZT_TABLE_UNLOADED] = "unloaded",
+    [ZT_TABLE_FOLLOWED] = "followed",
+    [ZT_TABLE_DROPPED] = "dropped",
+    [ZT_TABLE_SUSPENDED] = "suspended",
+    NULL,
+};
+
+const struct zt_field zt_table_fields[] = {
+    FIELD(zt_table, id, NUMBER),
+    FIELD(zt_table, database, TEXT),
+    FIELD(zt_table, name, TEXT),
+    ENUM(zt_table, state, state_names),
+    STRUCT(zt_table, suspension, suspension_fields),
+    FIELD(zt_table, cascaded_since, NUMBER),
+    LIST(zt_table, schemas, schema_count, schema_fields),
+    LIST(zt_table, column_names, column_name_count, column_name_fields),
+    LIST(zt_table, aliases, alias_count, alias_fields),
+    FIELD(zt_table, soft_delete_column, NUMBER),
+    FIELD(zt_table, soft_delete_value, TEXT_OR_NULL),
+    STRUCT(zt_table, load_time, moment_fields),
+    FIELD(zt_table, first_run, NUMBER),
+    FIELD(zt_table, load_position, TEXT_OR_NULL),
+    FIELD(zt_table, load_bookmark, BYTES),
+    FIELD(zt_table, loaded_rows, NUMBER),
+    FIELD(zt_table, revision, NUMBER),
+    LIST(zt_table, publications, publication_count, publication_fields),
+    LIST(zt_table, gaps, gap_count, gap_fields),
+    {0},
+};

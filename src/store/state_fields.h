@@ -1,0 +1,38 @@
+/* What the JSON records hold. A member of these structs, or of those inside them, is stored only
+ * if state_fields.c lists it; its name there is part of the store's format. */
+#ifndef ZT_STORE_STATE_FIELDS_H
+#define ZT_STORE_STATE_FIELDS_H
+
+#include "store/fields.h"
+#include "store/store.h"
+
+/* The writer's own counters. */
+struct zt_counters {
+    uint64_t commits;
+    uint32_t last_table;
+    uint64_t last_parking;
+};
+
+/* Rewritten by every commit. */
+struct zt_head {
+    struct zt_counters counters;
+    struct zt_progress progress;
+};
+
+struct zt_parked {
+    const char *xid;
+    uint64_t number; /* never used twice */
+    uint64_t parts;
+};
+
+struct zt_parked_list {
+    struct zt_parked *transactions;
+    size_t count;
+};
+
+extern const struct zt_field zt_identity_fields[]; /* of zt_store_state */
+extern const struct zt_field zt_head_fields[];
+extern const struct zt_field zt_parked_list_fields[];
+extern const struct zt_field zt_table_fields[];
+
+#endif

@@ -1,0 +1,67 @@
+#include "store/view.h"
+
+#include <stdlib.h>
+
+#include "store/handle.h"
+#include "store/parking.h"
+
+struct zt_view *zt_view_open(struct zt_store *store, struct zt_error *err)
+{
+    struct zt_view *view = zt_alloc(1, sizeof *view);
+    struct zt_counters counters;
+    /* In this order, so that the sync covers all that the snapshot holds. */
+    view->db = zt_db_snapshot(store->db);
+    if (!zt_db_sync(store->db, err) || !zt_state_read(view->db, &view->state, &counters, err)) {
+        zt_view_close(view);
+        return NULL;
+    }
+    return view;
+}
+
+void zt_view_close(struct zt_view *view)
+{
+    if (view) {
+        zt_db_close(view->db);
+        zt_state_free(&view->state);
+        free(view);
+    }
+}
+
+const struct zt_store_state *zt_view_state(const struct zt_view *view)
+{
+    return &view->state;
+}
+
+bool zt_view_add_label(struct zt_view *view, uint64_t sequence, struct zt_buf *out,
+                       struct zt_error *err)
+{
+    uint64_t last = view->state.progress.sequence;
+    if (sequence == 0 || sequence > last) {
+        return true;
+    }
+    ZT_SCOPED(zt_range_close)
+    struct zt_range *range = zt_range_open(view->db, ZT_NAME(zt_labels_name(last + 1)));
+    zt_range_seek(range, ZT_NAME(zt_labels_name(sequence)));
+    struct zt_record record = {0};
+    if (zt_range_peek(range, &record, err) == ZT_STEP_ERROR) {
+        return false;
+    }
+    ZT_LOCAL_BUF(label);
+    struct zt_reader in = zt_reader_of(record.value);
+    for (uint64_t at = zt_read_varint(&in); zt_list_read(&in, &label) == ZT_STEP_ITEM; at++) {
+        if (at == sequence) {
+            zt_buf_add_bytes(out, zt_buf_bytes(&label));
+            return true;
+        }
+    }
+    return zt_db_bad_record(view->db, "a transaction's label", err);
+}
+
+bool zt_view_read_parked(struct zt_view *view, const char *xid, zt_part_visitor *visit,
+                         void *context, bool *is_parked, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_parked_list list = {0};
+    return zt_state_read_parked(view->db, &list, &arena, err) &&
+           zt_parked_visit(view->db, &list, xid, visit, context, is_parked, err);
+}

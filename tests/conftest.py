@@ -28,8 +28,9 @@ import signal
 from contextlib import ExitStack
 
 import pytest
+import yaml
 
-from harness.product import Ziptail
+from harness.product import CASES, Ziptail
 from harness.server import Server
 
 ZIPTAILS = pytest.StashKey[list]()
@@ -107,3 +108,33 @@ def make_ziptail(request, tmp_path):
 @pytest.fixture
 def ziptail(server, make_ziptail):
     return make_ziptail(server)
+
+
+@pytest.fixture
+def prepare(server, make_ziptail):
+    """Runs a case's before.sql and maps its table."""
+    databases = []
+
+    def prepare(case):
+        mapping = yaml.safe_load((CASES / case / "mapping.yaml").read_text())
+        databases.append(mapping["source"].split(".")[0])
+        server.run_script(CASES / case / "before.sql")
+        ziptail = make_ziptail(server, databases[-1])
+        ziptail.config["tables"] = [mapping]
+        return ziptail
+
+    yield prepare
+    for database in databases:
+        server.sql(f"DROP DATABASE IF EXISTS {database}")
+
+
+@pytest.fixture
+def replay(server, prepare):
+    def replay(case):
+        ziptail = prepare(case)
+        ziptail.once()
+        server.run_script(CASES / case / "after.sql")
+        ziptail.once()
+        return ziptail
+
+    return replay

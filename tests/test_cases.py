@@ -3,7 +3,6 @@
 from datetime import datetime
 
 import pytest
-import yaml
 
 from harness.model import History, Model
 from harness.product import CASES
@@ -24,36 +23,6 @@ def rows_in_order(ziptail, table):
     """Both cases have their key first."""
     order = "1, start_date" if not table.startswith("ods_") else "1"
     return ziptail.target.text(f"SELECT * FROM {quote(table)} ORDER BY {order}")
-
-
-@pytest.fixture
-def prepare(server, make_ziptail):
-    """Runs a case's before.sql and maps its table."""
-    databases = []
-
-    def prepare(case):
-        mapping = yaml.safe_load((CASES / case / "mapping.yaml").read_text())
-        databases.append(mapping["source"].split(".")[0])
-        server.run_script(CASES / case / "before.sql")
-        ziptail = make_ziptail(server, databases[-1])
-        ziptail.config["tables"] = [mapping]
-        return ziptail
-
-    yield prepare
-    for database in databases:
-        server.sql(f"DROP DATABASE IF EXISTS {database}")
-
-
-@pytest.fixture
-def replay(server, prepare):
-    def replay(case):
-        ziptail = prepare(case)
-        ziptail.once()
-        server.run_script(CASES / case / "after.sql")
-        ziptail.once()
-        return ziptail
-
-    return replay
 
 
 @pytest.mark.parametrize("server", SERVERS, indirect=True)

@@ -42,27 +42,33 @@ need_packages() {
         apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# need_mysql VERSION...: fetches from conda-forge those that the cache lacks.
+# need_conda FOLDER PROGRAM PACKAGE...: fetches the packages from conda-forge into that folder of
+# the cache, unless it has the program.
+need_conda() {
+    local name=$1 prefix=$cache/$1 tool
+    [[ -x $prefix/bin/$2 ]] && return
+    tool=$(type -P micromamba || type -P mamba || type -P conda) ||
+        die "$name comes from conda-forge: put micromamba, mamba or conda on PATH"
+    say "fetching $name into $prefix"
+    rm -rf "$prefix"
+    mkdir -p "$cache"
+    "$tool" create -q -y -p "$prefix" -c conda-forge --override-channels "${@:3}" >&2 || {
+        rm -rf "$prefix"
+        die "cannot fetch $name from conda-forge"
+    }
+}
+
+# need_mysql VERSION...
 need_mysql() {
-    local version prefix packages tool
+    local version packages
     for version; do
-        prefix=$cache/mysql-$version
-        [[ -x $prefix/bin/mysqld && -x $prefix/bin/mysql ]] && continue
         case $version in
             5.7) packages=(mysql=5.7.20) ;;
             8.0) packages=(mysql-{server,client}"=8.0.33") ;;
             8.4) packages=(mysql-{server,client,devel}"=8.4") ;;
             *) packages=(mysql-{server,client}"=$version") ;;
         esac
-        tool=$(type -P micromamba || type -P mamba || type -P conda) ||
-            die "MySQL $version comes from conda-forge: put micromamba, mamba or conda on PATH"
-        say "fetching MySQL $version into $prefix"
-        rm -rf "$prefix"
-        mkdir -p "$cache"
-        "$tool" create -q -y -p "$prefix" -c conda-forge --override-channels "${packages[@]}" >&2 || {
-            rm -rf "$prefix"
-            die "cannot fetch MySQL $version from conda-forge"
-        }
+        need_conda "mysql-$version" mysqld "${packages[@]}"
     done
 }
 

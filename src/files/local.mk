@@ -14,3 +14,4 @@ libziptail_a_SOURCES += \
     src/files/rows.c src/files/rows.h \
     src/files/snapshot.c src/files/snapshot.h \
     src/files/spool.c src/files/spool.h
+UNIT_TESTS += tests/unit/spool_test

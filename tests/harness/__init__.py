@@ -6,6 +6,7 @@
     compare    compares tables exactly
     model      works out what must be published, from snapshots of the source
     shop       random tables, mappings and traffic for the model
+    manual     reads the examples in docs/
     process    child processes that cannot outlive their parent, and waiting
 
 Nothing here imports pytest, so scripts can use it too. tests/conftest.py has the fixtures and an

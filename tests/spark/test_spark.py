@@ -1,0 +1,97 @@
+"""Spark reads the partitioned folder. Only scripts/test-spark runs this."""
+
+import subprocess
+
+from harness import manual, process
+from harness.product import CASES
+from harness.server import CACHE
+from harness.session import quote
+
+SPARK = CACHE / "spark"
+SETTINGS = {
+    "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1",
+    "spark.ui.enabled": "false", "spark.sql.shuffle.partitions": "1",
+    # Not the zone of the files, which the statement must therefore name.
+    "spark.sql.session.timeZone": "UTC"}
+
+
+def spark_sql(ziptail, *scripts):
+    """The rows that the scripts print. The catalog lasts from one call to the next."""
+    path = ziptail.folder / "script.sql"
+    path.write_text("\n".join(scripts))
+    home, = {folder.resolve() for folder in SPARK.glob("lib/python*/site-packages/pyspark")}
+    options = [word for item in SETTINGS.items() for word in ("--conf", "=".join(item))]
+    child = process.spawn(
+        [home / "bin" / "spark-sql", "-S", "--master", "local[1]", *options, "-f", path],
+        cwd=ziptail.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+        env={"PATH": "/usr/bin:/bin", "LC_ALL": "C.UTF-8", "SPARK_HOME": str(home),
+             "SPARK_LOCAL_IP": "127.0.0.1", "JAVA_HOME": str(SPARK / "lib" / "jvm")})
+    out, err = child.communicate(timeout=10 * process.TIMEOUT)
+    assert child.returncode == 0, err.decode()[-4000:]
+    return [tuple(line.split("\t")) for line in out.decode().splitlines() if "\t" in line]
+
+
+def export(ziptail, target, *words):
+    folder = ziptail.folder / "the lake's; $files" / target
+    ziptail.run("export", "--table", target, "--format", "jsonl", "--partitioned",
+                "--output", folder, *words)
+    return (folder / "_create_table.sql").read_text()
+
+
+def test_a_point_in_time_join_with_a_column_added_midway(replay):
+    ziptail = replay("userinfo")
+    ziptail.commit("ALTER TABLE userinfo ADD tier INT", at="2020-06-24 09:00")
+    ziptail.commit("UPDATE userinfo SET tier = 2 WHERE userid = '005'", at="2020-06-24 10:00")
+    ziptail.once()
+    recipe = manual.sections("recipes")["Join facts as of order time"]
+    join = next(text for _, text in recipe if "JOIN userhis u" in text)
+    orders = ("CREATE TEMPORARY VIEW orders (id, userid, ordered_at) AS VALUES "
+              "(1, '005', TIMESTAMP_NTZ '2020-06-21 12:00:00'),"
+              "(2, '005', TIMESTAMP_NTZ '2020-06-23 06:00:00'),"
+              "(3, '005', TIMESTAMP_NTZ '2020-06-24 12:00:00');")
+
+    first = export(ziptail, "userhis", "--through", "2020-06-22")
+    assert spark_sql(ziptail, first, orders, join) == [
+        ("1", "13552222222"), ("2", "13533333333"), ("3", "13533333333")]
+
+    second = export(ziptail, "userhis", "--through", "2020-06-24", "--since", "2020-06-22")
+    with_tier = join.replace("u.mobile", "u.mobile, u.tier")
+    # As it stands, the table finds the new partitions. Declared anew, it has the new column.
+    assert spark_sql(ziptail, second, orders, join, "DROP TABLE userhis;", second, with_tier) == [
+        ("1", "13552222222"), ("2", "13555555444"), ("3", "13555555444"),
+        ("1", "13552222222", "NULL"), ("2", "13555555444", "NULL"), ("3", "13555555444", "2")]
+
+
+def test_every_type_can_be_declared_and_read(ziptail, server):
+    server.run_script(CASES / "values.sql", ziptail.database)
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, `${env:PATH}` INT COMMENT 'it''s; \\\\ $')")
+    tables = ziptail.source.tables(ziptail.database)
+    odd, = [name for name in tables if not name.isidentifier()]
+    targets = {name: "odd" if name == odd else name for name in tables}
+    del ziptail.config["target"]
+    for name, target in targets.items():
+        ziptail.map(name, target=target, grain="instant", first_load={"day": "2024-01-01"})
+    ziptail.once()
+    checks = {
+        "SELECT u8, i8, b64, d9, y, f, g FROM v_number WHERE id = 2":
+            ("18446744073709551615", "9223372036854775807", "18446744073709551615", "0.000000001",
+             "2155", "3.4028235E38", "1.7976931348623157E308"),
+        "SELECT d, dt6, ts6, t6, start_utc, end_utc FROM v_time WHERE id = 2":
+            ("9999-12-31", "9999-12-31 23:59:59.999999", "2038-01-19 03:14:07.999999",
+             "838:59:58.999999", "2023-12-31 16:00:00", "9999-12-31 00:00:00"),
+        "SELECT d, dt, ts, t, n FROM v_time WHERE id = 1":
+            ("NULL", "NULL", "NULL", "00:00:00", "0"),
+        "SELECT d, dt, dt1, n FROM v_time WHERE id = 5":
+            ("NULL", "2024-03-10 02:30:00", "NULL", "0"),
+        "SELECT id, HEX(lb) FROM v_binary WHERE id = 1": ("1", "C328FF"),
+        "SELECT id, gbk FROM v_charset WHERE id = 1": ("1", "拉链表"),
+        "SELECT id, GET_JSON_OBJECT(j, '$.i') FROM v_json WHERE id = 14": ("14", "-70000"),
+        'SELECT `a``b`, `a,"b"`, `名字` FROM odd': ("2", "5", "6"),
+        "DESCRIBE t `${env:PATH}`": None}
+    for name, target in targets.items():
+        count = ziptail.source.value(f"SELECT COUNT(*) FROM {quote(name)}")
+        checks[f"SELECT '{target}', COUNT(TO_JSON(STRUCT(*))) FROM {target}"] = (target, str(count))
+    rows = spark_sql(ziptail, *(export(ziptail, target) for target in targets.values()),
+                     *(query + ";" for query in checks))
+    for query, row in checks.items():
+        assert (row or ("comment", "it's; \\ $")) in rows, query

@@ -9,6 +9,8 @@ libziptail_a_SOURCES += \
     src/base/memory.c src/base/memory.h \
     src/base/stop.c src/base/stop.h \
     src/base/text.c src/base/text.h \
+    src/base/thread.c src/base/thread.h \
     src/base/time.c src/base/time.h \
     src/base/wire.h
+
 UNIT_TESTS += tests/unit/base_test

@@ -1,4 +1,5 @@
 libziptail_a_SOURCES += \
+    src/model/definition.h \
     src/model/gtid.c src/model/gtid.h \
     src/model/key.c src/model/key.h \
     src/model/operation.h \

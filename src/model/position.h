@@ -5,6 +5,7 @@
 #include "model/gtid.h"
 
 #define ZT_LOG_NAME_SIZE 512
+#define ZT_LOG_FIRST_OFFSET 4 /* of a file's first event */
 
 /* A place in one server's files. */
 struct zt_log_place {

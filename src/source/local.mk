@@ -1,0 +1,14 @@
+libziptail_a_SOURCES += \
+    src/source/catalog.c src/source/catalog.h \
+    src/source/column_type.c src/source/column_type.h \
+    src/source/feed.c src/source/feed.h \
+    src/source/foreign_keys.c src/source/foreign_keys.h \
+    src/source/json_scan.h \
+    src/source/labels.c src/source/labels.h \
+    src/source/requirements.c src/source/requirements.h \
+    src/source/resume.c src/source/resume.h \
+    src/source/scan.c src/source/scan.h \
+    src/source/scan_query.c src/source/scan_query.h \
+    src/source/source.c src/source/source.h \
+    src/source/stream.c src/source/stream.h \
+    src/source/visibility.c src/source/visibility.h

@@ -1,8 +1,7 @@
 #include "sql/dump.h"
 
+#include "model/position.h"
 #include "sql/handle.h"
-
-#define FIRST_EVENT_OFFSET 4
 
 static bool announce(struct zt_sql *sql, const struct zt_dump_request *request, bool *has_checksums,
                      struct zt_error *err)
@@ -33,7 +32,7 @@ bool zt_dump_start(struct zt_sql *sql, const struct zt_dump_request *request, bo
     ZT_LOCAL_BUF(gtids);
     MYSQL_RPL dump = {
         .file_name = request->after ? "" : request->file,
-        .start_position = request->after ? FIRST_EVENT_OFFSET : request->offset,
+        .start_position = request->after ? ZT_LOG_FIRST_OFFSET : request->offset,
         .server_id = request->server_id,
     };
     if (request->after && !zt_sql_server(sql)->is_mariadb) {

@@ -1,0 +1,144 @@
+#include "source/column_type.h"
+
+#include <stdlib.h>
+
+#include "base/wire.h"
+
+/* What the numbers in parentheses mean. */
+enum arguments {
+    IGNORED,
+    LENGTH_AND_SCALE,
+    SCALE,
+    LABELS,
+};
+
+static const struct known_type {
+    const char *name;
+    enum zt_type type;
+    uint32_t length;
+    enum arguments arguments;
+} known_types[] = {
+    {"tinyint", ZT_TYPE_INT, 1, IGNORED},
+    {"smallint", ZT_TYPE_INT, 2, IGNORED},
+    {"mediumint", ZT_TYPE_INT, 3, IGNORED},
+    {"int", ZT_TYPE_INT, 4, IGNORED},
+    {"bigint", ZT_TYPE_INT, 8, IGNORED},
+    {"decimal", ZT_TYPE_DECIMAL, 0, LENGTH_AND_SCALE},
+    {"float", ZT_TYPE_FLOAT, 4, IGNORED},
+    {"double", ZT_TYPE_FLOAT, 8, IGNORED},
+    {"bit", ZT_TYPE_BIT, 0, LENGTH_AND_SCALE},
+    {"year", ZT_TYPE_YEAR, 0, IGNORED},
+    {"date", ZT_TYPE_DATE, 0, IGNORED},
+    {"datetime", ZT_TYPE_DATETIME, 0, SCALE},
+    {"timestamp", ZT_TYPE_TIMESTAMP, 0, SCALE},
+    {"time", ZT_TYPE_TIME, 0, SCALE},
+    {"char", ZT_TYPE_CHAR, 0, LENGTH_AND_SCALE},
+    {"varchar", ZT_TYPE_VARCHAR, 0, LENGTH_AND_SCALE},
+    {"tinytext", ZT_TYPE_TEXT, 1, IGNORED},
+    {"text", ZT_TYPE_TEXT, 2, IGNORED},
+    {"mediumtext", ZT_TYPE_TEXT, 3, IGNORED},
+    {"longtext", ZT_TYPE_TEXT, 4, IGNORED},
+    {"binary", ZT_TYPE_BINARY, 0, LENGTH_AND_SCALE},
+    {"varbinary", ZT_TYPE_VARBINARY, 0, LENGTH_AND_SCALE},
+    {"tinyblob", ZT_TYPE_BLOB, 1, IGNORED},
+    {"blob", ZT_TYPE_BLOB, 2, IGNORED},
+    {"mediumblob", ZT_TYPE_BLOB, 3, IGNORED},
+    {"longblob", ZT_TYPE_BLOB, 4, IGNORED},
+    {"enum", ZT_TYPE_ENUM, 0, LABELS},
+    {"set", ZT_TYPE_SET, 0, LABELS},
+    {"json", ZT_TYPE_JSON, 0, IGNORED},
+    {"geometry", ZT_TYPE_GEOMETRY, 0, IGNORED},
+    {"point", ZT_TYPE_GEOMETRY, 0, IGNORED},
+    {"linestring", ZT_TYPE_GEOMETRY, 0, IGNORED},
+    {"polygon", ZT_TYPE_GEOMETRY, 0, IGNORED},
+    {"multipoint", ZT_TYPE_GEOMETRY, 0, IGNORED},
+    {"multilinestring", ZT_TYPE_GEOMETRY, 0, IGNORED},
+    {"multipolygon", ZT_TYPE_GEOMETRY, 0, IGNORED},
+    {"geometrycollection", ZT_TYPE_GEOMETRY, 0, IGNORED},
+    {"geomcollection", ZT_TYPE_GEOMETRY, 0, IGNORED},
+    {"vector", ZT_TYPE_VECTOR, 0, LENGTH_AND_SCALE},
+    {"uuid", ZT_TYPE_UUID, 16, IGNORED},
+    {"inet4", ZT_TYPE_INET, 4, IGNORED},
+    {"inet6", ZT_TYPE_INET, 16, IGNORED},
+};
+
+static uint8_t unescape(uint8_t letter)
+{
+    switch (letter) {
+    case '0':
+        return 0;
+    case 'n':
+        return '\n';
+    case 'r':
+        return '\r';
+    default:
+        return letter;
+    }
+}
+
+/* From after the opening quote to after the closing one. */
+static void read_label(struct zt_reader *in, struct zt_buf *label)
+{
+    for (uint8_t byte = zt_read_byte(in); !in->overrun; byte = zt_read_byte(in)) {
+        if (byte == '\'' && (in->left == 0 || *in->at != '\'')) {
+            return;
+        }
+        bool is_escape = byte == '\'' || byte == '\\';
+        zt_buf_add_byte(label, is_escape ? unescape(zt_read_byte(in)) : byte);
+    }
+}
+
+/* ('a','b'), where a binary label may be x'FF'. */
+static bool read_labels(struct zt_arena *arena, struct zt_reader in, struct zt_column *column)
+{
+    uint8_t separator = zt_read_byte(&in);
+    while (separator == '(' || separator == ',') {
+        ZT_LOCAL_BUF(text);
+        ZT_LOCAL_BUF(bytes);
+        bool is_hex = zt_read_byte(&in) != '\'';
+        zt_read_bytes(&in, is_hex);
+        read_label(&in, &text);
+        if (is_hex && !zt_buf_add_unhex(&bytes, zt_buf_bytes(&text))) {
+            return false;
+        }
+        const struct zt_buf *label = is_hex ? &bytes : &text;
+        *ZT_APPEND(arena, column->labels, column->label_count) =
+            zt_bytes_of(zt_arena_copy(arena, label->data, label->size), label->size);
+        separator = zt_read_byte(&in);
+    }
+    return separator == ')';
+}
+
+bool zt_column_type_parse(struct zt_arena *arena, struct zt_bytes text, struct zt_column *column)
+{
+    char *type = zt_arena_copy(arena, text.data, text.size);
+    size_t name_size = strcspn(type, "( ");
+    const struct known_type *known = known_types;
+    while (!zt_bytes_equal(zt_bytes_text(known->name), zt_bytes_of(type, name_size))) {
+        if (++known == known_types + ZT_COUNT(known_types)) {
+            return false;
+        }
+    }
+    column->type = known->type;
+    column->length = known->length;
+    if (known->arguments == LABELS) {
+        column->sql_type = known->name;
+        struct zt_bytes list = zt_bytes_of(text.data + name_size, text.size - name_size);
+        return read_labels(arena, zt_reader_of(list), column);
+    }
+    /* MariaDB notes compression and old formats in a comment. */
+    char *comment = strstr(type, " /*");
+    if (comment) {
+        *comment = '\0';
+    }
+    column->sql_type = type;
+    column->is_unsigned = strstr(type, " unsigned") != NULL;
+    if (type[name_size] == '(' && known->arguments != IGNORED) {
+        char *end = NULL;
+        uint32_t first = (uint32_t)strtoul(type + name_size + 1, &end, 10);
+        uint32_t second = *end == ',' ? (uint32_t)strtoul(end + 1, NULL, 10) : 0;
+        column->length = known->arguments == SCALE ? 0 : first;
+        column->scale = known->arguments == SCALE ? first : second;
+    }
+    return true;
+}

@@ -1,0 +1,12 @@
+/* A column's type, from the text in which the catalog prints it. */
+#ifndef ZT_SOURCE_COLUMN_TYPE_H
+#define ZT_SOURCE_COLUMN_TYPE_H
+
+#include "model/schema.h"
+
+/* Sets the type, sql_type, length, scale, sign and labels from a COLUMN_TYPE, in `arena`. False
+ * for a type that we do not know. */
+ZT_MUST_CHECK bool zt_column_type_parse(struct zt_arena *arena, struct zt_bytes text,
+                                        struct zt_column *column);
+
+#endif

@@ -1,0 +1,23 @@
+/* The tables whose changes can reach a table through foreign keys, without row events. */
+#ifndef ZT_SOURCE_FOREIGN_KEYS_H
+#define ZT_SOURCE_FOREIGN_KEYS_H
+
+#include "source/source.h"
+
+struct zt_ancestor {
+    const char *database, *table;
+    bool on_delete, on_update; /* which of its changes cascade that far */
+    bool is_hidden;            /* we may not see its own foreign keys */
+};
+
+struct zt_ancestors {
+    struct zt_ancestor *items;
+    size_t count;
+};
+
+/* None if the source logs cascades, or has no such table. The result lives in `arena`. */
+ZT_MUST_CHECK bool zt_ancestors_read(struct zt_source *source, struct zt_arena *arena,
+                                     const char *database, const char *table,
+                                     struct zt_ancestors *ancestors, struct zt_error *err);
+
+#endif

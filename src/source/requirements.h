@@ -1,0 +1,11 @@
+/* What ziptail needs of a source: its version, its log's settings and two privileges. */
+#ifndef ZT_SOURCE_REQUIREMENTS_H
+#define ZT_SOURCE_REQUIREMENTS_H
+
+#include "source/source.h"
+
+/* Reports each unmet one with its fix. Fails only if the source cannot be asked. */
+ZT_MUST_CHECK bool zt_requirements_check(struct zt_source *source, struct zt_findings *findings,
+                                         struct zt_error *err);
+
+#endif

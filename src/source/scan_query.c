@@ -1,0 +1,117 @@
+#include "source/scan_query.h"
+
+#include "sql/literal.h"
+#include "sql/quote.h"
+
+void zt_bookmark_of_row(struct zt_buf *bookmark, const struct zt_schema *schema,
+                        struct zt_bytes row)
+{
+    bookmark->size = 0;
+    for (size_t i = 0; i < schema->key_count; i++) {
+        zt_buf_add_bytes(bookmark, zt_row_cell(schema, row, schema->key[i].column));
+    }
+}
+
+static const char *selection_of(const struct zt_column *column)
+{
+    switch (column->type) {
+    case ZT_TYPE_FLOAT:
+        return "%N * 1e0"; /* as it is, it would be printed rounded */
+    case ZT_TYPE_ENUM:
+    case ZT_TYPE_SET:
+    case ZT_TYPE_BIT:
+        return "CAST(%N AS UNSIGNED)";
+    case ZT_TYPE_YEAR:
+        return "YEAR(%N)"; /* MariaDB still has a two-digit YEAR */
+    default:
+        return "%N";
+    }
+}
+
+static void add_comparison(struct zt_buf *out, const struct zt_column *column, const char *relation,
+                           const struct zt_value *value)
+{
+    zt_sql_format(out, column->type == ZT_TYPE_SET ? selection_of(column) : "%N", column->name);
+    zt_sql_format(out, " %s ", relation);
+    zt_sql_add_literal(out, column, value);
+}
+
+/* The server seeks in an index on an ENUM only for equality. */
+static void add_later_labels(struct zt_buf *out, const struct zt_column *column, bool is_descending,
+                             const struct zt_value *value)
+{
+    uint64_t number = 0;
+    if (value->kind == ZT_VALUE_BYTES) {
+        number = zt_column_find_label(column, value->bytes) + 1;
+    }
+    zt_buf_add_text(out, "(FALSE");
+    for (uint64_t other = 0; other <= column->label_count; other++) {
+        if (is_descending ? other < number : other > number) {
+            zt_sql_format(out, " OR %N = %U", column->name, other);
+        }
+    }
+    zt_buf_add_byte(out, ')');
+}
+
+/* Steps `in` over the parts that it compares. */
+static void add_equal_parts(struct zt_buf *out, const struct zt_schema *schema, size_t count,
+                            struct zt_reader *in)
+{
+    zt_buf_add_text(out, "TRUE");
+    for (size_t i = 0; i < count; i++) {
+        struct zt_value value = zt_value_read(in);
+        zt_buf_add_text(out, " AND ");
+        add_comparison(out, &schema->columns[schema->key[i].column], "=", &value);
+    }
+}
+
+void zt_scan_add_match(struct zt_buf *out, const struct zt_schema *schema, struct zt_bytes bookmark)
+{
+    struct zt_reader in = zt_reader_of(bookmark);
+    add_equal_parts(out, schema, schema->key_count, &in);
+}
+
+/* Spelled out, because (a, b) > (1, 2) does not seek on every server. */
+static void add_after(struct zt_buf *out, const struct zt_schema *schema, struct zt_bytes bookmark)
+{
+    for (size_t i = 0; i < schema->key_count; i++) {
+        const struct zt_key_part *part = &schema->key[i];
+        const struct zt_column *column = &schema->columns[part->column];
+        struct zt_reader in = zt_reader_of(bookmark);
+        zt_buf_add_text(out, i ? " OR " : " WHERE ");
+        add_equal_parts(out, schema, i, &in);
+        zt_buf_add_text(out, " AND ");
+        struct zt_value value = zt_value_read(&in);
+        if (column->type == ZT_TYPE_ENUM) {
+            add_later_labels(out, column, part->is_descending, &value);
+        } else {
+            add_comparison(out, column, part->is_descending ? "<" : ">", &value);
+        }
+    }
+}
+
+void zt_scan_add_select(struct zt_buf *out, struct zt_bytes table, const struct zt_schema *schema,
+                        struct zt_bytes bookmark, uint64_t limit)
+{
+    const char *separator = "SELECT ";
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const struct zt_column *column = &schema->columns[i];
+        if (!column->is_excluded) {
+            zt_buf_add_text(out, separator);
+            zt_sql_format(out, selection_of(column), column->name);
+            separator = ", ";
+        }
+    }
+    zt_buf_add_text(out, " FROM ");
+    zt_buf_add_bytes(out, table);
+    zt_sql_format(out, " FORCE INDEX (%N)", schema->key_index);
+    if (bookmark.size > 0) {
+        add_after(out, schema, bookmark);
+    }
+    for (size_t i = 0; i < schema->key_count; i++) {
+        const struct zt_key_part *part = &schema->key[i];
+        zt_sql_format(out, "%s%N%s", i ? ", " : " ORDER BY ", schema->columns[part->column].name,
+                      part->is_descending ? " DESC" : "");
+    }
+    zt_sql_format(out, " LIMIT %U", limit);
+}

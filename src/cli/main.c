@@ -10,6 +10,7 @@
 #include "sql/connection.h"
 
 static const struct zt_command *const commands[] = {
+    &zt_init_command,
     NULL,
 };
 

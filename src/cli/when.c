@@ -17,7 +17,8 @@ enum {
     GROUP_COUNT
 };
 
-static bool split(struct zt_arena *arena, const char *text, const char *parts[GROUP_COUNT])
+/* The text of each group, or NULL if there is no time. */
+static const char **split(struct zt_arena *arena, const char *text)
 {
     static const char pattern[] = "^([^ ]+)[ T]+([0-9]{1,2}):?([0-5][0-9])"
                                   "(:?([0-5][0-9])([.,]([0-9]+))?)?"
@@ -25,15 +26,16 @@ static bool split(struct zt_arena *arena, const char *text, const char *parts[GR
     regex_t compiled;
     regmatch_t groups[GROUP_COUNT];
     if (regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE) != 0) {
-        return false;
+        return NULL;
     }
+    const char **parts = zt_arena_alloc(arena, GROUP_COUNT, sizeof *parts);
     bool matches = regexec(&compiled, text, GROUP_COUNT, groups, 0) == 0;
     regfree(&compiled);
     for (size_t i = 0; matches && i < GROUP_COUNT; i++) {
         parts[i] = zt_arena_copy(arena, text + ZT_MAX(groups[i].rm_so, 0),
                                  (size_t)(groups[i].rm_eo - groups[i].rm_so));
     }
-    return matches;
+    return matches ? parts : NULL;
 }
 
 static int64_t number(const char *digits)
@@ -52,17 +54,17 @@ static bool fail_on_time(const char *text, struct zt_error *err)
 bool zt_when_parse(const char *text, struct zt_when *when, struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
-    const char *parts[GROUP_COUNT];
+    const char **parts = split(&arena, text);
     int64_t day = 0;
-    *when = (struct zt_when){.has_time = split(&arena, text, parts)};
-    if (!when->has_time && strchr(text, ':')) {
+    *when = (struct zt_when){.has_time = parts != NULL};
+    if (!parts && strchr(text, ':')) {
         return fail_on_time(text, err);
     }
-    if (!zt_day_argument(when->has_time ? parts[DAY] : text, &day, err)) {
+    if (!zt_day_argument(parts ? parts[DAY] : text, &day, err)) {
         return false;
     }
     when->wall = day * ZT_DAY;
-    if (!when->has_time) {
+    if (!parts) {
         return true;
     }
     int64_t minutes = number(parts[HOUR]) * 60 + number(parts[MINUTE]);

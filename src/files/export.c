@@ -142,7 +142,7 @@ static bool check_owner(const struct zt_folder *folder, const struct zt_manifest
                        folder->path, fix);
     }
     if (strcmp(old->source, new->source) != 0 || strcmp(old->rows, new->rows) != 0 ||
-        strcmp(old->partition_column, new->partition_column) != 0) {
+        strcmp(old->partition_column, folder->partition_column) != 0) {
         return ZT_FAIL(err, ZT_NEEDS_FIX, "%s holds the %s of %s, partitioned by %s; %s",
                        folder->path, old->rows, old->source, old->partition_column, fix);
     }

@@ -121,11 +121,11 @@ static void add_wall(struct zt_fields *fields, struct zt_buf *out, const struct 
     if (column->type != ZT_TYPE_DATE) {
         int64_t micros = wall - day * ZT_DAY;
         unsigned seconds = (unsigned)(micros / ZT_SECOND);
-        uint8_t clock[] = " 00:00:00";
-        put_two_digits(clock + 1, seconds / 3600);
-        put_two_digits(clock + 4, seconds / 60 % 60);
-        put_two_digits(clock + 7, seconds % 60);
-        zt_buf_add(out, clock, sizeof clock - 1);
+        zt_buf_add_text(out, " 00:00:00");
+        uint8_t *end = out->data + out->size;
+        put_two_digits(end - 8, seconds / 3600);
+        put_two_digits(end - 5, seconds / 60 % 60);
+        put_two_digits(end - 2, seconds % 60);
         zt_add_fraction(out, (unsigned)(micros % ZT_SECOND), column->scale);
     }
 }
@@ -149,12 +149,13 @@ static struct zt_bytes as_utf8(struct plan *plan, struct zt_bytes text)
     return zt_buf_bytes(&plan->converted);
 }
 
-struct zt_field zt_field_of_cell(struct zt_fields *fields, size_t column,
-                                 const struct zt_cell *cell)
+void zt_field_of_cell(struct zt_fields *fields, size_t column, const struct zt_cell *cell,
+                      struct zt_field *field)
 {
     struct zt_value value = zt_value_of(cell->value);
     if (value.kind == ZT_VALUE_NULL) {
-        return (struct zt_field){.kind = ZT_FIELD_NULL};
+        *field = (struct zt_field){.kind = ZT_FIELD_NULL};
+        return;
     }
     struct plan *plan = &fields->plans[column];
     if (plan->made_for != cell->column) {
@@ -174,13 +175,13 @@ struct zt_field zt_field_of_cell(struct zt_fields *fields, size_t column,
         text = zt_buf_bytes(&plan->text);
     }
     bool is_unicode = plan->kind == ZT_FIELD_TEXT || plan->kind == ZT_FIELD_JSON;
-    return (struct zt_field){plan->kind, is_unicode ? as_utf8(plan, text) : text};
+    *field = (struct zt_field){plan->kind, is_unicode ? as_utf8(plan, text) : text};
 }
 
-struct zt_field zt_field_of_wall(struct zt_fields *fields, size_t column, int64_t wall)
+void zt_field_of_wall(struct zt_fields *fields, size_t column, int64_t wall, struct zt_field *field)
 {
     struct plan *plan = &fields->plans[column];
     plan->text.size = 0;
     add_wall(fields, &plan->text, plan->heading, wall);
-    return (struct zt_field){ZT_FIELD_TEMPORAL, zt_buf_bytes(&plan->text)};
+    *field = (struct zt_field){ZT_FIELD_TEMPORAL, zt_buf_bytes(&plan->text)};
 }

@@ -35,9 +35,10 @@ struct zt_fields *zt_fields_new(const struct zt_column *headings, size_t count);
 void zt_fields_free(struct zt_fields *fields);
 
 /* TIMESTAMP is in the configured zone. */
-struct zt_field zt_field_of_cell(struct zt_fields *fields, size_t column,
-                                 const struct zt_cell *cell);
+void zt_field_of_cell(struct zt_fields *fields, size_t column, const struct zt_cell *cell,
+                      struct zt_field *field);
 /* For a DATE or DATETIME heading. */
-struct zt_field zt_field_of_wall(struct zt_fields *fields, size_t column, int64_t wall);
+void zt_field_of_wall(struct zt_fields *fields, size_t column, int64_t wall,
+                      struct zt_field *field);
 
 #endif

@@ -35,7 +35,8 @@ struct walk {
 
 static void add_value(struct walk *walk, size_t column, const struct zt_cell *cell)
 {
-    struct zt_field field = zt_field_of_cell(walk->values, column, cell);
+    struct zt_field field;
+    zt_field_of_cell(walk->values, column, cell, &field);
     if (walk->source->is_for_people) {
         /* Quoted, so that '' and 'NULL' show as text. */
         zt_buf_add(&walk->changed, "'", field.kind == ZT_FIELD_TEXT);
@@ -93,8 +94,8 @@ static bool send_link(struct walk *walk, const struct zt_link *link, struct zt_e
     if (link->kind == ZT_OP_OPEN) {
         kind = walk->chain.live.is_present ? "update" : "insert";
     }
-    walk->row[TIME] =
-        zt_field_of_wall(walk->fields, TIME, zt_calendar_wall(walk->chain.calendar, link->time));
+    zt_field_of_wall(walk->fields, TIME, zt_calendar_wall(walk->chain.calendar, link->time),
+                     &walk->row[TIME]);
     walk->row[KIND] = zt_text_field(kind);
     walk->row[CHANGED] = describe_change(walk, link);
     zt_chain_add(&walk->chain, link);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "files/heading.h"
+#include "store/read_ahead.h"
 
 /* Past this, reading every chain is about as quick. */
 #define MAX_KEY_BYTES (48 * ZT_MIB)
@@ -15,7 +16,6 @@ struct source {
 
 struct walk {
     const struct source *source;
-    struct zt_cursor *cursor;
     struct zt_zipper *zipper;
     struct zt_zipper_sink sink;
     struct zt_fields *fields;
@@ -34,7 +34,7 @@ static bool begin_row(struct walk *walk, const struct zt_cell *cells, int64_t da
         return false;
     }
     for (size_t i = 0; i < source->shape->column_count; i++) {
-        walk->row[i] = zt_field_of_cell(walk->fields, i, &cells[i]);
+        zt_field_of_cell(walk->fields, i, &cells[i], &walk->row[i]);
     }
     return true;
 }
@@ -47,8 +47,8 @@ static void send_period(void *context, const struct zt_period *period)
         const struct zt_shape *shape = walk->source->shape;
         size_t at = shape->column_count;
         int64_t unit = shape->mapping->is_instant ? 1 : ZT_DAY;
-        walk->row[at] = zt_field_of_wall(walk->fields, at, period->start * unit);
-        walk->row[at + 1] = zt_field_of_wall(walk->fields, at + 1, period->end * unit);
+        zt_field_of_wall(walk->fields, at, period->start * unit, &walk->row[at]);
+        zt_field_of_wall(walk->fields, at + 1, period->end * unit, &walk->row[at + 1]);
         walk->is_going = walk->visit(walk->context, walk->row, day, walk->err);
     }
 }
@@ -63,32 +63,47 @@ static void send_change(void *context, const struct zt_change *change)
     }
 }
 
-static bool walk_chain(struct walk *walk)
+static bool end_chain(struct walk *walk)
 {
-    struct zt_operation operation;
-    enum zt_step step = ZT_STEP_END;
-    zt_zipper_reset(walk->zipper);
-    while (walk->is_going &&
-           (step = zt_cursor_next(walk->cursor, &operation, walk->err)) == ZT_STEP_ITEM) {
-        zt_zipper_feed(walk->zipper, &operation, &walk->sink);
-    }
-    if (step != ZT_STEP_END) {
-        return false;
-    }
     zt_zipper_tail(walk->zipper, &walk->sink);
+    zt_zipper_reset(walk->zipper);
     return walk->is_going;
 }
 
 static bool walk_every_chain(struct walk *walk)
 {
-    struct zt_bytes key;
-    enum zt_step step;
-    while ((step = zt_cursor_next_key(walk->cursor, &key, walk->err)) == ZT_STEP_ITEM) {
-        if (!walk_chain(walk)) {
-            return false;
-        }
+    const struct source *source = walk->source;
+    struct zt_read_ahead *reader =
+        zt_read_ahead_open(source->view, source->shape->table, walk->err);
+    struct zt_operation operation;
+    bool begins_chain = false;
+    enum zt_step step = ZT_STEP_ERROR;
+    while (reader && walk->is_going &&
+           (step = zt_read_ahead_next(reader, &operation, &begins_chain, walk->err)) ==
+               ZT_STEP_ITEM &&
+           (!begins_chain || end_chain(walk))) {
+        zt_zipper_feed(walk->zipper, &operation, &walk->sink);
     }
-    return step == ZT_STEP_END;
+    zt_read_ahead_close(reader);
+    return step == ZT_STEP_END && end_chain(walk);
+}
+
+static bool walk_listed_chains(struct walk *walk, const struct zt_key_list *list)
+{
+    struct zt_cursor *cursor = zt_cursor_open(walk->source->view, walk->source->shape->table);
+    bool ok = true;
+    for (size_t i = 0; ok && i < list->count; i++) {
+        struct zt_operation operation;
+        enum zt_step step = ZT_STEP_ERROR;
+        zt_cursor_seek(cursor, list->keys[i]);
+        while (walk->is_going &&
+               (step = zt_cursor_next(cursor, &operation, walk->err)) == ZT_STEP_ITEM) {
+            zt_zipper_feed(walk->zipper, &operation, &walk->sink);
+        }
+        ok = step == ZT_STEP_END && end_chain(walk);
+    }
+    zt_cursor_close(cursor);
+    return ok;
 }
 
 /* A late operation counts at the time of an earlier one, so its key is among that day's too. */
@@ -106,11 +121,7 @@ static bool walk_selected_chains(struct walk *walk)
     bool ok = zt_view_keys_between(source->view, table, zt_day_start(selection.first_day + lag),
                                    zt_day_start(selection.last_day + lag + 1), MAX_KEY_BYTES, &list,
                                    walk->err) &&
-              (!list.is_cut_short || walk_every_chain(walk));
-    for (size_t i = 0; ok && i < list.count; i++) {
-        zt_cursor_seek(walk->cursor, list.keys[i]);
-        ok = walk_chain(walk);
-    }
+              (list.is_cut_short ? walk_every_chain(walk) : walk_listed_chains(walk, &list));
     zt_key_list_free(&list);
     return ok;
 }
@@ -122,7 +133,6 @@ static bool walk_rows(const struct zt_listing *listing, zt_row_visitor *visit, v
     bool is_changes = source->selection.is_changes;
     struct walk walk = {
         .source = source,
-        .cursor = zt_cursor_open(source->view, source->shape->table),
         .zipper = zt_zipper_new(source->shape),
         .sink = {is_changes ? NULL : send_period, is_changes ? send_change : NULL, &walk},
         .fields = zt_fields_new(listing->headings, listing->heading_count),
@@ -136,7 +146,6 @@ static bool walk_rows(const struct zt_listing *listing, zt_row_visitor *visit, v
     free(walk.row);
     zt_fields_free(walk.fields);
     zt_zipper_free(walk.zipper);
-    zt_cursor_close(walk.cursor);
     return ok;
 }
 

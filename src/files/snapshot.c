@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "store/read_ahead.h"
 #include "zipper/cells.h"
 #include "zipper/chain.h"
 
@@ -11,19 +12,44 @@ struct source {
     size_t *columns; /* each heading's index in the shape */
 };
 
-/* Leaves the chain in its last state before `until`. */
-static bool read_chain(struct zt_cursor *cursor, struct zt_chain *chain, struct zt_error *err)
+struct walk {
+    const struct zt_listing *listing;
+    struct zt_chain chain;
+    struct zt_cells *cells;
+    struct zt_fields *fields;
+    struct zt_field *row;
+    zt_row_visitor *visit;
+    void *context;
+};
+
+static bool end_chain(struct walk *walk, struct zt_error *err)
+{
+    const struct source *source = walk->listing->source;
+    bool ok = true;
+    if (walk->chain.live.is_present) {
+        const struct zt_cell *live = zt_cells_of(walk->cells, &walk->chain.live);
+        for (size_t i = 0; i < walk->listing->heading_count; i++) {
+            zt_field_of_cell(walk->fields, i, &live[source->columns[i]], &walk->row[i]);
+        }
+        ok = walk->visit(walk->context, walk->row, ZT_OPEN_PARTITION, err);
+    }
+    zt_chain_reset(&walk->chain);
+    return ok;
+}
+
+static bool read_chains(struct walk *walk, struct zt_read_ahead *reader, struct zt_error *err)
 {
     struct zt_operation operation;
     struct zt_link link;
-    enum zt_step step = ZT_STEP_END;
-    zt_chain_reset(chain);
-    while (!chain->has_ended && (step = zt_cursor_next(cursor, &operation, err)) == ZT_STEP_ITEM) {
-        if (zt_chain_judge(chain, &operation, &link)) {
-            zt_chain_add(chain, &link);
+    bool begins_chain = false;
+    enum zt_step step;
+    while ((step = zt_read_ahead_next(reader, &operation, &begins_chain, err)) == ZT_STEP_ITEM &&
+           (!begins_chain || end_chain(walk, err))) {
+        if (zt_chain_judge(&walk->chain, &operation, &link)) {
+            zt_chain_add(&walk->chain, &link);
         }
     }
-    return step != ZT_STEP_ERROR;
+    return step == ZT_STEP_END && end_chain(walk, err);
 }
 
 static bool walk_snapshot(const struct zt_listing *listing, zt_row_visitor *visit, void *context,
@@ -31,34 +57,23 @@ static bool walk_snapshot(const struct zt_listing *listing, zt_row_visitor *visi
 {
     const struct source *source = listing->source;
     const struct zt_shape *shape = source->shape;
-    struct zt_cursor *cursor = zt_cursor_open(source->view, shape->table);
-    struct zt_cells *cells = zt_cells_new(shape);
-    struct zt_fields *fields = zt_fields_new(listing->headings, listing->heading_count);
-    struct zt_field *row = zt_alloc(listing->heading_count, sizeof *row);
-    struct zt_chain chain;
-    zt_chain_init(&chain, shape->table, shape->until);
-
-    struct zt_bytes key;
-    enum zt_step step;
-    while ((step = zt_cursor_next_key(cursor, &key, err)) == ZT_STEP_ITEM &&
-           read_chain(cursor, &chain, err)) {
-        if (!chain.live.is_present) {
-            continue;
-        }
-        const struct zt_cell *live = zt_cells_of(cells, &chain.live);
-        for (size_t i = 0; i < listing->heading_count; i++) {
-            row[i] = zt_field_of_cell(fields, i, &live[source->columns[i]]);
-        }
-        if (!visit(context, row, ZT_OPEN_PARTITION, err)) {
-            break;
-        }
-    }
-    zt_chain_free(&chain);
-    free(row);
-    zt_fields_free(fields);
-    zt_cells_free(cells);
-    zt_cursor_close(cursor);
-    return step == ZT_STEP_END;
+    struct walk walk = {
+        .listing = listing,
+        .cells = zt_cells_new(shape),
+        .fields = zt_fields_new(listing->headings, listing->heading_count),
+        .row = zt_alloc(listing->heading_count, sizeof *walk.row),
+        .visit = visit,
+        .context = context,
+    };
+    zt_chain_init(&walk.chain, shape->table, shape->until);
+    struct zt_read_ahead *reader = zt_read_ahead_open(source->view, shape->table, err);
+    bool ok = reader && read_chains(&walk, reader, err);
+    zt_read_ahead_close(reader);
+    zt_chain_free(&walk.chain);
+    free(walk.row);
+    zt_fields_free(walk.fields);
+    zt_cells_free(walk.cells);
+    return ok;
 }
 
 struct zt_listing zt_snapshot_listing(struct zt_arena *arena, struct zt_view *view,

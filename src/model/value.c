@@ -239,8 +239,6 @@ static struct zt_value read_temporal(struct zt_reader *row, enum zt_value_kind k
 static struct zt_value read_tagged(struct zt_reader *row, uint8_t tag)
 {
     switch (tag) {
-    case TAG_NULL:
-        return (struct zt_value){.kind = ZT_VALUE_NULL};
     case TAG_UNSIGNED:
         return (struct zt_value){ZT_VALUE_UNSIGNED, .number = zt_read_varint(row)};
     case TAG_NEGATIVE:
@@ -269,37 +267,48 @@ static struct zt_value read_tagged(struct zt_reader *row, uint8_t tag)
     case TAG_INVALID_ENUM:
         return (struct zt_value){.kind = ZT_VALUE_INVALID_ENUM};
     default:
-        row->overrun = true;
         return (struct zt_value){.kind = ZT_VALUE_NULL};
     }
 }
 
 struct zt_value zt_value_read(struct zt_reader *row)
 {
-    uint8_t tag = zt_read_byte(row);
-    struct zt_value value;
-    if (tag >= TAG_SHORT_BYTES) {
-        value =
-            (struct zt_value){ZT_VALUE_BYTES, .bytes = zt_read_bytes(row, tag - TAG_SHORT_BYTES)};
-    } else if (tag >= TAG_SMALL_NUMBER) {
-        value = (struct zt_value){ZT_VALUE_UNSIGNED, .number = tag - TAG_SMALL_NUMBER};
-    } else {
-        value = read_tagged(row, tag);
-    }
-    return row->overrun ? (struct zt_value){.kind = ZT_VALUE_NULL} : value;
+    return zt_value_of(zt_value_skip(row));
 }
 
+/* Exports step over every value, so this decodes none. */
 struct zt_bytes zt_value_skip(struct zt_reader *row)
 {
-    struct zt_reader before = *row;
-    zt_value_read(row);
-    return row->overrun ? zt_null_encoding() : zt_bytes_of(before.at, before.left - row->left);
+    struct zt_reader in = *row;
+    uint8_t tag = zt_read_byte(&in);
+    if (tag >= TAG_SHORT_BYTES) {
+        zt_read_bytes(&in, tag - TAG_SHORT_BYTES);
+    } else if (tag == TAG_DECIMAL || tag == TAG_BYTES || tag == TAG_JSON) {
+        zt_read_sized(&in);
+    } else if (tag == TAG_FLOAT || tag == TAG_DOUBLE) {
+        zt_read_bytes(&in, tag == TAG_FLOAT ? sizeof(float) : sizeof(double));
+    } else if (tag != TAG_NULL && tag < TAG_BYTES) {
+        zt_read_varint(&in);
+    } else if (tag > TAG_INVALID_ENUM && tag < TAG_SMALL_NUMBER) {
+        in.overrun = true;
+    }
+    struct zt_bytes encoded = zt_bytes_of(row->at, row->left - in.left);
+    *row = in;
+    return in.overrun ? zt_null_encoding() : encoded;
 }
 
 struct zt_value zt_value_of(struct zt_bytes encoded)
 {
     struct zt_reader in = zt_reader_of(encoded);
-    return zt_value_read(&in);
+    uint8_t tag = zt_read_byte(&in);
+    if (tag >= TAG_SHORT_BYTES) {
+        return (struct zt_value){ZT_VALUE_BYTES,
+                                 .bytes = zt_read_bytes(&in, tag - TAG_SHORT_BYTES)};
+    }
+    if (tag >= TAG_SMALL_NUMBER) {
+        return (struct zt_value){ZT_VALUE_UNSIGNED, .number = tag - TAG_SMALL_NUMBER};
+    }
+    return read_tagged(&in, tag);
 }
 
 struct zt_bytes zt_null_encoding(void)

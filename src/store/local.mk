@@ -8,6 +8,7 @@ libziptail_a_SOURCES += \
     src/store/files.c src/store/files.h \
     src/store/handle.h \
     src/store/parking.c src/store/parking.h \
+    src/store/read_ahead.c src/store/read_ahead.h \
     src/store/records.c src/store/records.h \
     src/store/sorter.c src/store/sorter.h \
     src/store/spill.c src/store/spill.h \

@@ -48,9 +48,10 @@ static void place(struct zt_cells *cells, uint32_t schema, struct zt_bytes row, 
 
 void zt_cells_begin(struct zt_cells *cells, uint32_t schema, struct zt_bytes row)
 {
-    const struct zt_cell absent = {NULL, zt_null_encoding()};
     for (size_t i = 0; i < cells->shape->column_count; i++) {
-        cells->items[i] = absent;
+        if (!cells->shape->columns[i].versions[schema]) {
+            cells->items[i] = (struct zt_cell){NULL, zt_null_encoding()};
+        }
     }
     place(cells, schema, row, false);
 }

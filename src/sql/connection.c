@@ -124,6 +124,7 @@ static void set_options(MYSQL *mysql, const struct zt_endpoint *endpoint, unsign
     mysql_options(mysql, MYSQL_OPT_SSL_KEY, endpoint->tls_key);
     mysql_options(mysql, MYSQL_OPT_SSL_MODE, &tls_modes[endpoint->tls_mode]);
     mysql_options4(mysql, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "ziptail");
+    zt_sql_enable_uploads(mysql);
 }
 
 static bool fail_to_connect(struct zt_sql *sql, struct zt_error *err)
@@ -229,6 +230,11 @@ void zt_sql_close(struct zt_sql *sql)
 const struct zt_server *zt_sql_server(const struct zt_sql *sql)
 {
     return &sql->server;
+}
+
+const struct zt_endpoint *zt_sql_endpoint(const struct zt_sql *sql)
+{
+    return sql->endpoint;
 }
 
 void zt_sql_interrupt(struct zt_sql *sql)

@@ -32,6 +32,7 @@ struct zt_sql *zt_sql_connect(const struct zt_endpoint *endpoint, unsigned timeo
                               struct zt_error *err);
 void zt_sql_close(struct zt_sql *sql); /* accepts NULL */
 const struct zt_server *zt_sql_server(const struct zt_sql *sql);
+const struct zt_endpoint *zt_sql_endpoint(const struct zt_sql *sql);
 
 /* From any thread: makes the call that `sql` is blocked in, and all later ones, fail. */
 void zt_sql_interrupt(struct zt_sql *sql);

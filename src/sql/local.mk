@@ -5,4 +5,5 @@ libziptail_a_SOURCES += \
     src/sql/json_literal.h \
     src/sql/literal.c src/sql/literal.h \
     src/sql/query.c \
-    src/sql/quote.c src/sql/quote.h
+    src/sql/quote.c src/sql/quote.h \
+    src/sql/upload.c src/sql/upload.h

@@ -1,0 +1,25 @@
+libziptail_a_SOURCES += \
+    src/target/batch.c src/target/batch.h \
+    src/target/check.c \
+    src/target/claim.c src/target/claim.h \
+    src/target/ddl.c src/target/ddl.h \
+    src/target/dialect.c src/target/dialect.h \
+    src/target/digest.h \
+    src/target/export.c \
+    src/target/increment.c src/target/increment.h \
+    src/target/indexes.c src/target/indexes.h \
+    src/target/job.c src/target/job.h \
+    src/target/layout.c src/target/layout.h \
+    src/target/listing.c src/target/listing.h \
+    src/target/loader.c src/target/loader.h \
+    src/target/outbox.c src/target/outbox.h \
+    src/target/readback.c src/target/readback.h \
+    src/target/rebuild.c src/target/rebuild.h \
+    src/target/rows.c src/target/rows.h \
+    src/target/sizes.c src/target/sizes.h \
+    src/target/state.c src/target/state.h \
+    src/target/swap.c src/target/swap.h \
+    src/target/target.h \
+    src/target/ties.c src/target/ties.h \
+    src/target/types.c src/target/types.h \
+    src/target/verify.c

@@ -1,0 +1,153 @@
+#include "target/ddl.h"
+
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "base/stop.h"
+#include "sql/quote.h"
+#include "target/claim.h"
+
+/* MySQL 5.7 runs out of stack on a flat union of a few thousand tables. */
+#define MOST_IN_ONE_UNION 500
+
+enum {
+    ROW_TOO_LARGE = 1118,
+    LOCK_WAIT_TIMEOUT = 1205,
+};
+
+const char *zt_ddl_work_name(struct zt_job *job)
+{
+    return zt_arena_printf(&job->arena, "%s%" PRIu64 "_%" PRIu64, job->work_prefix,
+                           job->connection_id, ++job->work_names);
+}
+
+bool zt_ddl_create_table(struct zt_job *job, const char *name, struct zt_place place,
+                         struct zt_error *err)
+{
+    const struct zt_target *target = job->target;
+    if (!zt_keep_going(err) ||
+        !zt_listed_check_owner(target, zt_listing_find(&job->listing, place), err)) {
+        return false;
+    }
+    ZT_LOCAL_ARENA(arena);
+    ZT_LOCAL_BUF(definition);
+    zt_form_add_definition(&definition, &job->layout.forms[place.kind]);
+    const char *comment =
+        zt_listing_comment(&arena, target, zt_place_name(&arena, target->mapping, place),
+                           zt_claim_origin(&arena, &job->next), job->shape.schema_count);
+    if (zt_sql_runf(target->sql, err, "CREATE TABLE %N.%N %s COMMENT %Q", target->database, name,
+                    zt_buf_text(&definition), comment)) {
+        return true;
+    }
+    return err->sql_code == ROW_TOO_LARGE &&
+           ZT_FAIL(err, ZT_NEEDS_FIX, "%s; list a wide column under `exclude`, or export to files",
+                   err->message);
+}
+
+void zt_ddl_changes_days(const struct zt_job *job, int64_t *first, int64_t *last)
+{
+    *first = zt_day_of(job->table->first_run);
+    /* An imported table has had no first run yet. */
+    bool has_any = job->target->mapping->changes && job->table->first_run != 0;
+    *last = has_any ? job->next.complete_through : ZT_NO_DAY;
+}
+
+struct zt_names zt_ddl_zipper_tables(struct zt_job *job)
+{
+    struct zt_names tables = {0};
+    for (size_t i = 0; i < job->listing.count; i++) {
+        const struct zt_listed *entry = &job->listing.entries[i];
+        if (zt_listed_is_published(entry) && entry->place.kind != ZT_PLACE_CHANGES) {
+            *ZT_APPEND(&job->arena, tables.items, tables.count) = entry->name;
+        }
+    }
+    return tables;
+}
+
+bool zt_ddl_create_union(struct zt_job *job, const char *name, const struct zt_schema *form,
+                         struct zt_names tables, struct zt_error *err)
+{
+    const char *database = job->target->database;
+    ZT_LOCAL_BUF(columns);
+    if (form) {
+        zt_form_add_names(&columns, form);
+    } else {
+        zt_buf_add_byte(&columns, '*');
+    }
+    ZT_LOCAL_BUF(statement);
+    zt_sql_format(&statement, "CREATE OR REPLACE VIEW %N.%N AS ", database, name);
+    bool is_nested = tables.count > MOST_IN_ONE_UNION;
+    for (size_t i = 0; i < tables.count; i++) {
+        zt_buf_add_text(&statement, i ? " UNION ALL " : "");
+        if (is_nested && i % MOST_IN_ONE_UNION == 0) {
+            zt_buf_add_text(&statement, "SELECT * FROM (");
+        }
+        zt_sql_format(&statement, "SELECT %s FROM %N.%N %s", zt_buf_text(&columns), database,
+                      tables.items[i], i ? "t" : ZT_VIEW_MARK);
+        if (is_nested && ((i + 1) % MOST_IN_ONE_UNION == 0 || i + 1 == tables.count)) {
+            zt_buf_add_text(&statement, ") part");
+        }
+    }
+    if (statement.size + 1 >= zt_sql_server(job->target->sql)->max_packet) {
+        return ZT_FAIL(err, ZT_NEEDS_FIX,
+                       "a view of %zu tables is longer than the target's max_allowed_packet; "
+                       "raise that, or set `layout: single`",
+                       tables.count);
+    }
+    return zt_ddl_run_gently(job, &statement, err);
+}
+
+bool zt_ddl_settle(struct zt_job *job, bool renews_view, struct zt_error *err)
+{
+    const struct zt_target *target = job->target;
+    if (renews_view &&
+        !(zt_listing_read(target, &job->arena, false, &job->listing, err) &&
+          zt_listed_check_owner(target, job->listing.view, err) &&
+          zt_ddl_create_union(job, zt_union_name(&job->arena, target->mapping),
+                              &job->layout.forms[ZT_PLACE_MAIN], zt_ddl_zipper_tables(job), err))) {
+        return false;
+    }
+    if (!zt_listing_read(target, &job->arena, false, &job->listing, err)) {
+        return false;
+    }
+    job->next.listing_digest = zt_listing_digest(&job->arena, &job->listing);
+    return true;
+}
+
+bool zt_ddl_run_gently(struct zt_job *job, struct zt_buf *statement, struct zt_error *err)
+{
+    struct zt_sql *sql = job->target->sql;
+    if (!zt_sql_runf(sql, err, "SET lock_wait_timeout = 1")) {
+        return false;
+    }
+    bool ok = false;
+    while (!(ok = zt_sql_run(sql, zt_buf_bytes(statement), err)) &&
+           err->sql_code == LOCK_WAIT_TIMEOUT) {
+        zt_log_progress("%s: waiting for a reader's transaction to end",
+                        job->target->mapping->target);
+        if (!zt_pause(ZT_SECOND / 2, err)) {
+            break;
+        }
+    }
+    struct zt_error later;
+    return zt_sql_runf(sql, ok ? err : &later, "SET lock_wait_timeout = DEFAULT") && ok;
+}
+
+static bool drop_work(struct zt_job *job, bool are_views, struct zt_error *err)
+{
+    ZT_LOCAL_BUF(names);
+    for (size_t i = 0; i < job->listing.count; i++) {
+        const struct zt_listed *entry = &job->listing.entries[i];
+        if (entry->owner == ZT_OWNER_WORK && entry->is_view == are_views) {
+            zt_sql_format(&names, "%s%N.%N", names.size ? ", " : "", job->target->database,
+                          entry->name);
+        }
+    }
+    return names.size == 0 || zt_sql_runf(job->target->sql, err, "DROP %s IF EXISTS %s",
+                                          are_views ? "VIEW" : "TABLE", zt_buf_text(&names));
+}
+
+bool zt_ddl_drop_work(struct zt_job *job, struct zt_error *err)
+{
+    return drop_work(job, true, err) && drop_work(job, false, err);
+}

@@ -1,0 +1,36 @@
+/* Making and dropping a job's tables and views. Each statement commits. */
+#ifndef ZT_TARGET_DDL_H
+#define ZT_TARGET_DDL_H
+
+#include "target/job.h"
+
+/* A name that nothing has had, not even in a job that was killed and whose last statement still
+ * runs. The next export drops whatever is left under one. */
+const char *zt_ddl_work_name(struct zt_job *job);
+
+/* A table called `name`, that is or will become the place's. */
+ZT_MUST_CHECK bool zt_ddl_create_table(struct zt_job *job, const char *name, struct zt_place place,
+                                       struct zt_error *err);
+
+/* The first and last day that must have a changes table; first > last if none must. */
+void zt_ddl_changes_days(const struct zt_job *job, int64_t *first, int64_t *last);
+
+/* The open and expired tables of ours in the job's listing. */
+struct zt_names zt_ddl_zipper_tables(struct zt_job *job);
+
+/* Makes or replaces a view of the tables' rows. A NULL form takes the columns that they have. */
+ZT_MUST_CHECK bool zt_ddl_create_union(struct zt_job *job, const char *name,
+                                       const struct zt_schema *form, struct zt_names tables,
+                                       struct zt_error *err);
+
+/* Lists the tables anew, points the mapping's view at them, and notes them in `next`. */
+ZT_MUST_CHECK bool zt_ddl_settle(struct zt_job *job, bool renews_view, struct zt_error *err);
+
+/* Runs DDL on what readers use. It waits for long readers without making others queue. */
+ZT_MUST_CHECK bool zt_ddl_run_gently(struct zt_job *job, struct zt_buf *statement,
+                                     struct zt_error *err);
+
+/* Drops the work tables and views in the job's listing. */
+ZT_MUST_CHECK bool zt_ddl_drop_work(struct zt_job *job, struct zt_error *err);
+
+#endif

@@ -1,0 +1,16 @@
+/* What differs between target servers. */
+#ifndef ZT_TARGET_DIALECT_H
+#define ZT_TARGET_DIALECT_H
+
+#include "model/schema.h"
+#include "sql/connection.h"
+
+/* Sets up a connection for making and writing our tables. */
+ZT_MUST_CHECK bool zt_dialect_prepare(struct zt_sql *sql, struct zt_error *err);
+
+/* Replaces a type, character set or collation that the server lacks with one that holds the same
+ * values. A key's new collation is binary, so that it keeps apart all that the old one did. */
+ZT_MUST_CHECK bool zt_dialect_adapt(struct zt_sql *sql, struct zt_arena *arena,
+                                    struct zt_column *column, bool is_key, struct zt_error *err);
+
+#endif

@@ -1,0 +1,95 @@
+/* The exports of target/target.h: whether to publish, and which way. */
+#include "base/log.h"
+#include "target/claim.h"
+#include "target/increment.h"
+#include "target/rebuild.h"
+#include "target/swap.h"
+
+static bool check_claim(struct zt_job *job, bool continues, struct zt_error *err)
+{
+    const struct zt_store_state *store = zt_view_state(job->view);
+    return zt_claim_check_store(job->target, &job->listing, &job->published, store, job->table,
+                                err) &&
+           (continues || !job->published.exists || !job->listing.has_own_tables ||
+            zt_claim_check_copy(job->target, &job->published, store, job->table, err));
+}
+
+/* Why the published rows cannot be built upon, or NULL. */
+static const char *find_obstacle(const struct zt_job *job, bool continues)
+{
+    const struct zt_target_state *published = &job->published;
+    if (!published->exists) {
+        return "it has not been published";
+    }
+    if (published->is_rebuilding) {
+        return "its last rebuild was cut short";
+    }
+    if (!continues) {
+        return "the store is not the one that published it";
+    }
+    if (strcmp(published->form_digest, job->next.form_digest) != 0) {
+        return "its settings, columns or pin have changed";
+    }
+    if (strcmp(published->listing_digest, job->next.listing_digest) != 0) {
+        return "its tables are not those of its last export";
+    }
+    return NULL;
+}
+
+static bool publish(struct zt_job *job, struct zt_export_options options,
+                    struct zt_export_result *result, struct zt_error *err)
+{
+    const struct zt_target *target = job->target;
+    int64_t pinned_to = options.pin == ZT_PIN_SET    ? options.pin_day
+                        : options.pin == ZT_PIN_KEEP ? job->published.pinned_to
+                                                     : ZT_NO_DAY;
+    result->is_pinned = pinned_to != ZT_NO_DAY;
+    bool continues = false;
+    if (!zt_claim_check_names(target, &job->listing, err) ||
+        !zt_job_continues(job, &continues, err) ||
+        !(options.force || check_claim(job, continues, err)) || !zt_job_plan(job, pinned_to, err) ||
+        !(job->listing.has_state_table || zt_state_create_table(target, err)) ||
+        !zt_swap_clean_up(job, err)) {
+        return false;
+    }
+    if (!options.full) {
+        const char *obstacle = find_obstacle(job, continues);
+        if (!obstacle && !zt_increment_export(job, result, &obstacle, err)) {
+            return ZT_FAIL_IN(err, "%s", target->mapping->target);
+        }
+        if (!obstacle) {
+            return true;
+        }
+        if (job->published.exists) {
+            zt_log_info("%s: rebuilding, since %s", target->mapping->target, obstacle);
+        }
+    }
+    return zt_rebuild_export(job, result, err) || ZT_FAIL_IN(err, "%s", target->mapping->target);
+}
+
+bool zt_target_export(const struct zt_target *target, zt_store_getter *get_store, void *context,
+                      struct zt_export_options options, struct zt_export_result *result,
+                      struct zt_error *err)
+{
+    *result = (struct zt_export_result){0};
+    struct zt_job job;
+    bool ok = zt_job_begin(&job, target, get_store, context, err) &&
+              (!job.table || publish(&job, options, result, err));
+    zt_job_end(&job);
+    return ok;
+}
+
+bool zt_target_read_pin(const struct zt_target *target, bool *is_pinned, int64_t *day,
+                        struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_listing listing;
+    struct zt_target_state state;
+    if (!zt_listing_read(target, &arena, false, &listing, err) ||
+        !zt_state_read(target, &listing, &arena, &state, err)) {
+        return false;
+    }
+    *is_pinned = state.pinned_to != ZT_NO_DAY;
+    *day = state.pinned_to;
+    return true;
+}

@@ -1,0 +1,37 @@
+/* One turn at a mapping's tables: the lock on them, and a view of the store. */
+#ifndef ZT_TARGET_JOB_H
+#define ZT_TARGET_JOB_H
+
+#include "store/view.h"
+#include "target/state.h"
+
+struct zt_job {
+    const struct zt_target *target;
+    struct zt_arena arena;
+    const char *work_prefix; /* also the lock's name */
+    struct zt_view *view;
+    const struct zt_table *table; /* NULL if it is not loaded yet */
+    struct zt_listing listing;
+    struct zt_target_state published;
+
+    /* Set by zt_job_plan(). */
+    struct zt_shape shape;
+    struct zt_layout layout;
+    struct zt_target_state next; /* its `ties` are the published ones */
+
+    uint64_t connection_id, work_names;
+};
+
+/* Waits for the lock, then opens the view and reads what the target has. Call zt_job_end()
+ * whatever the result. */
+ZT_MUST_CHECK bool zt_job_begin(struct zt_job *job, const struct zt_target *target,
+                                zt_store_getter *get_store, void *context, struct zt_error *err);
+void zt_job_end(struct zt_job *job);
+
+/* Works out the tables for the history up to a day's end, or with ZT_NO_DAY for all of it. */
+ZT_MUST_CHECK bool zt_job_plan(struct zt_job *job, int64_t pinned_to, struct zt_error *err);
+
+/* Whether the published operations are this store's up to that sequence, and not a copy's. */
+ZT_MUST_CHECK bool zt_job_continues(struct zt_job *job, bool *continues, struct zt_error *err);
+
+#endif

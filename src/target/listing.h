@@ -1,0 +1,62 @@
+/* The tables of the target database that concern one mapping, and whose they are.
+ *
+ * A table of ours says so in its comment, with its own name, so that a user's copy of one is not
+ * ours. Our view says so in its text. */
+#ifndef ZT_TARGET_LISTING_H
+#define ZT_TARGET_LISTING_H
+
+#include "target/layout.h"
+#include "target/target.h"
+
+#define ZT_STATE_TABLE "ziptail_state"
+#define ZT_STATE_COMMENT "Kept by ziptail: how far each mapping is published"
+#define ZT_VIEW_MARK "kept_by_ziptail"
+
+enum zt_owner {
+    ZT_OWNER_OTHER,
+    ZT_OWNER_MAPPING,
+    ZT_OWNER_WORK, /* part of one of the mapping's rebuilds */
+};
+
+struct zt_listed {
+    const char *name;
+    enum zt_owner owner;
+    bool is_view;
+    bool has_place; /* the mapping, as it is now, could have a table of this name */
+    struct zt_place place;
+    /* From the comment of one of the mapping's tables. */
+    const char *origin;
+    size_t schema_count;
+};
+
+struct zt_listing {
+    struct zt_listed *entries; /* by name */
+    size_t count;
+    bool has_state_table, has_own_tables;
+    const struct zt_listed *view; /* whatever has the view's name, or NULL */
+};
+
+/* Unless `is_thorough`, it misses tables of ours that have an earlier `changes` name. Fails if
+ * someone else's table has the state table's name. The listing lives in `arena`. */
+ZT_MUST_CHECK bool zt_listing_read(const struct zt_target *target, struct zt_arena *arena,
+                                   bool is_thorough, struct zt_listing *listing,
+                                   struct zt_error *err);
+
+/* NULL if nothing has the place's name. */
+const struct zt_listed *zt_listing_find(const struct zt_listing *listing, struct zt_place place);
+/* Whether it is a table of ours that the mapping, as it is now, publishes to. */
+bool zt_listed_is_published(const struct zt_listed *entry);
+/* Fails if the entry, which may be NULL, is someone else's. */
+ZT_MUST_CHECK bool zt_listed_check_owner(const struct zt_target *target,
+                                         const struct zt_listed *entry, struct zt_error *err);
+
+/* Differs if a published table or the view comes or goes. */
+const char *zt_listing_digest(struct zt_arena *arena, const struct zt_listing *listing);
+
+/* The comment of the table that is, or will be, called `name`. */
+const char *zt_listing_comment(struct zt_arena *arena, const struct zt_target *target,
+                               const char *name, const char *origin, size_t schema_count);
+/* How the names of the mapping's work tables begin. It is unique on the server. */
+const char *zt_listing_work_prefix(struct zt_arena *arena, const struct zt_target *target);
+
+#endif

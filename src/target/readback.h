@@ -1,0 +1,19 @@
+/* The rows of a published table, read back as values. */
+#ifndef ZT_TARGET_READBACK_H
+#define ZT_TARGET_READBACK_H
+
+#include "target/listing.h"
+#include "target/rows.h"
+
+/* Sets only a row's place, form and values. JSON comes as its text, in bytes, and so does a
+ * value that the form's column could not hold. */
+ZT_MUST_CHECK bool zt_readback(const struct zt_target *target, const struct zt_listed *table,
+                               const struct zt_schema *form, zt_target_row_visitor *visit,
+                               void *context, struct zt_error *err);
+
+/* Appends bytes that are equal for a value of the store and that value read back, and for no
+ * other value. */
+void zt_readback_add_comparable(struct zt_buf *out, const struct zt_column *column,
+                                const struct zt_value *value);
+
+#endif

@@ -1,0 +1,233 @@
+/* zt_target_verify() of target/target.h.
+ *
+ * The two sides order keys differently, so rows are not matched one to one. Each row's SHA-256 is
+ * added to its key's bucket for the store, and subtracted for the target. A second pass does the
+ * same key by key, within the buckets that did not come to zero. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/charset.h"
+#include "base/text.h"
+#include "model/value_text.h"
+#include "target/digest.h"
+#include "target/readback.h"
+#include "target/ties.h"
+
+#define BUCKETS 65536
+#define MOST_EXAMINED_ROWS 200000
+#define MOST_NAMED_KEYS 100
+#define MOST_KEY_TEXT 200
+#define UNKNOWN_COLUMN 1054
+
+struct balance {
+    uint64_t words[SHA256_DIGEST_LENGTH / sizeof(uint64_t)];
+};
+
+struct bucket {
+    struct balance balance;
+    uint64_t row_count;
+    bool is_examined;
+};
+
+struct examined_key {
+    struct balance balance;
+    const char *text;
+    struct examined_key *next;
+};
+
+struct verifier {
+    struct zt_job *job;
+    struct zt_index ties;
+    struct bucket *buckets;
+    bool is_second_pass, is_target;
+    struct zt_index keys;
+    struct examined_key *first_key, **last_key;
+    struct zt_buf key, row;
+};
+
+static bool is_zero(const struct balance *balance)
+{
+    return memcmp(balance, &(struct balance){0}, sizeof *balance) == 0;
+}
+
+static const char *key_text(struct zt_job *job, const struct zt_target_row *row)
+{
+    ZT_LOCAL_BUF(out);
+    for (size_t i = 0; i < job->shape.key_count; i++) {
+        const struct zt_column *column = &row->form->columns[job->shape.key[i]];
+        ZT_LOCAL_BUF(text);
+        ZT_LOCAL_BUF(utf8);
+        zt_value_add_text(&text, column, &row->values[job->shape.key[i]]);
+        text.size = ZT_MIN(text.size, MOST_KEY_TEXT);
+        if (zt_column_is_text(column)) {
+            zt_charset_to_utf8(&utf8, column->charset, zt_buf_bytes(&text));
+            zt_buf_swap(&text, &utf8);
+        }
+        zt_buf_add_text(&out, i ? ", " : "");
+        zt_text_add_printable(&out, zt_bytes_text(column->name));
+        zt_buf_add_byte(&out, '=');
+        zt_text_add_printable(&out, zt_buf_bytes(&text));
+    }
+    return zt_arena_text(&job->arena, zt_buf_text(&out));
+}
+
+static struct balance *balance_of_key(struct verifier *verifier, const struct zt_target_row *row)
+{
+    ZT_LOCAL_ARENA(arena);
+    const char *id = zt_digest_text(&arena, &verifier->key);
+    struct examined_key *key = zt_index_get(&verifier->keys, id);
+    if (!key) {
+        key = zt_arena_alloc(&verifier->job->arena, 1, sizeof *key);
+        key->text = key_text(verifier->job, row);
+        zt_index_put(&verifier->keys, id, key);
+        *verifier->last_key = key;
+        verifier->last_key = &key->next;
+    }
+    return &key->balance;
+}
+
+/* FNV-1a: it only has to spread the keys. */
+static size_t bucket_of(const struct zt_buf *key)
+{
+    uint32_t hash = 2166136261U;
+    for (size_t i = 0; i < key->size; i++) {
+        hash = (hash ^ key->data[i]) * 16777619U;
+    }
+    return (hash ^ hash >> 16) % BUCKETS;
+}
+
+static bool take_row(void *context, const struct zt_target_row *row, struct zt_error *err)
+{
+    (void)err;
+    struct verifier *verifier = context;
+    const struct zt_shape *shape = &verifier->job->shape;
+    const struct zt_column *columns = row->form->columns;
+    verifier->key.size = verifier->row.size = 0;
+    for (size_t i = 0; i < shape->key_count; i++) {
+        zt_readback_add_comparable(&verifier->key, &columns[shape->key[i]],
+                                   &row->values[shape->key[i]]);
+    }
+    struct bucket *bucket = &verifier->buckets[bucket_of(&verifier->key)];
+    if ((verifier->is_second_pass && !bucket->is_examined) ||
+        (!verifier->is_target && zt_tie_of(&verifier->ties, row) == ZT_TIE_HIDDEN)) {
+        return true;
+    }
+    zt_write_signed(&verifier->row, row->place.kind);
+    zt_write_signed(&verifier->row, row->place.day);
+    for (size_t i = 0; i < row->form->column_count; i++) {
+        zt_readback_add_comparable(&verifier->row, &columns[i], &row->values[i]);
+    }
+    struct balance digest;
+    SHA256(verifier->row.data, verifier->row.size, (uint8_t *)digest.words);
+    struct balance *balance =
+        verifier->is_second_pass ? balance_of_key(verifier, row) : &bucket->balance;
+    for (size_t i = 0; i < ZT_COUNT(digest.words); i++) {
+        balance->words[i] += verifier->is_target ? 0 - digest.words[i] : digest.words[i];
+    }
+    bucket->row_count++;
+    return true;
+}
+
+static bool read_both_sides(struct verifier *verifier, struct zt_error *err)
+{
+    struct zt_job *job = verifier->job;
+    struct zt_rows rows = {job->view, &job->shape, &job->layout, take_row, verifier};
+    verifier->is_target = false;
+    bool ok = zt_rows_of_all(&rows, job->published.sequence, err);
+    verifier->is_target = true;
+    for (size_t i = 0; ok && i < job->listing.count; i++) {
+        const struct zt_listed *table = &job->listing.entries[i];
+        /* A table that has lost a column counts as empty. */
+        ok = !zt_listed_is_published(table) ||
+             zt_readback(job->target, table, &job->layout.forms[table->place.kind], take_row,
+                         verifier, err) ||
+             err->sql_code == UNKNOWN_COLUMN;
+    }
+    return ok;
+}
+
+static bool compare_rows(struct verifier *verifier, uint64_t *differences, struct zt_error *err)
+{
+    if (!read_both_sides(verifier, err)) {
+        return false;
+    }
+    uint64_t examined_rows = 0;
+    for (size_t i = 0; i < BUCKETS; i++) {
+        struct bucket *bucket = &verifier->buckets[i];
+        if (is_zero(&bucket->balance)) {
+            continue;
+        }
+        bucket->is_examined = examined_rows < MOST_EXAMINED_ROWS;
+        examined_rows += bucket->row_count;
+        *differences += !bucket->is_examined; /* at the least */
+    }
+    verifier->is_second_pass = true;
+    if (examined_rows > 0 && !read_both_sides(verifier, err)) {
+        return false;
+    }
+    uint64_t named = 0;
+    for (const struct examined_key *key = verifier->first_key; key; key = key->next) {
+        if (!is_zero(&key->balance) && named++ < MOST_NAMED_KEYS) {
+            printf("%s: %s differs between the store and the target\n",
+                   verifier->job->target->mapping->target, key->text);
+        }
+    }
+    *differences += named;
+    return true;
+}
+
+static bool report(const struct zt_job *job, const char *finding, uint64_t *differences)
+{
+    printf("%s: %s; run `ziptail export`\n", job->target->mapping->target, finding);
+    ++*differences;
+    return true;
+}
+
+static bool verify(struct zt_job *job, uint64_t *differences, struct zt_error *err)
+{
+    const struct zt_target_state *published = &job->published;
+    bool continues = false;
+    if (!zt_job_continues(job, &continues, err)) {
+        return false;
+    }
+    if (!continues || published->is_rebuilding || published->schema_count == 0 ||
+        published->schema_count > job->table->schema_count) {
+        return report(job, "the target holds no finished export of this store", differences);
+    }
+    struct zt_table *as_published = zt_arena_alloc(&job->arena, 1, sizeof *as_published);
+    *as_published = *job->table;
+    as_published->schema_count = published->schema_count;
+    job->table = as_published;
+    if (!zt_job_plan(job, published->pinned_to, err)) {
+        return false;
+    }
+    if (strcmp(published->form_digest, job->next.form_digest) != 0) {
+        return report(job, "its settings have changed since its last export", differences);
+    }
+    if (strcmp(published->listing_digest, job->next.listing_digest) != 0) {
+        report(job, "its tables are not those of its last export", differences);
+    }
+    struct verifier verifier = {
+        .job = job,
+        .buckets = zt_arena_alloc(&job->arena, BUCKETS, sizeof *verifier.buckets),
+        .last_key = &verifier.first_key,
+    };
+    zt_ties_index(&verifier.ties, published->ties);
+    bool ok = compare_rows(&verifier, differences, err);
+    zt_index_free(&verifier.ties);
+    zt_index_free(&verifier.keys);
+    zt_buf_free(&verifier.key);
+    zt_buf_free(&verifier.row);
+    return ok;
+}
+
+bool zt_target_verify(const struct zt_target *target, zt_store_getter *get_store, void *context,
+                      uint64_t *differences, struct zt_error *err)
+{
+    *differences = 0;
+    struct zt_job job;
+    bool ok = zt_job_begin(&job, target, get_store, context, err) &&
+              (!job.table || verify(&job, differences, err));
+    zt_job_end(&job);
+    return ok;
+}

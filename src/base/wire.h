@@ -67,6 +67,44 @@ static inline uint64_t zt_read_be(struct zt_reader *in, size_t size)
     return number;
 }
 
+union zt_float_bits {
+    float real;
+    uint32_t bits;
+};
+
+union zt_double_bits {
+    double real;
+    uint64_t bits;
+};
+
+/* Little-endian, as is the next. */
+static inline float zt_read_float(struct zt_reader *in)
+{
+    return (union zt_float_bits){.bits = (uint32_t)zt_read_le(in, 4)}.real;
+}
+
+static inline double zt_read_double(struct zt_reader *in)
+{
+    return (union zt_double_bits){.bits = zt_read_le(in, 8)}.real;
+}
+
+/* Steps over `text` if it comes next. */
+static inline bool zt_read_if(struct zt_reader *in, const char *text)
+{
+    size_t size = strlen(text);
+    return size <= in->left && memcmp(in->at, text, size) == 0 && zt_read_bytes(in, size).size > 0;
+}
+
+/* As many decimal digits as come next. */
+static inline struct zt_bytes zt_read_digits(struct zt_reader *in)
+{
+    size_t count = 0;
+    while (count < in->left && in->at[count] >= '0' && in->at[count] <= '9') {
+        count++;
+    }
+    return zt_read_bytes(in, count);
+}
+
 /* LEB128. */
 static inline uint64_t zt_read_varint(struct zt_reader *in)
 {
@@ -111,6 +149,11 @@ static inline void zt_write_be(struct zt_buf *out, uint64_t number, size_t size)
         at[size - 1 - i] = (uint8_t)(number >> 8 * i);
     }
     out->size += size;
+}
+
+static inline void zt_write_double(struct zt_buf *out, double real)
+{
+    zt_write_le(out, (union zt_double_bits){real}.bits, 8);
 }
 
 static inline void zt_write_varint(struct zt_buf *out, uint64_t number)

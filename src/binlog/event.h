@@ -5,6 +5,9 @@
 
 #include "model/gtid.h"
 
+/* Of an event, and of anything in it once inflated: the most that a server can be set to send. */
+#define ZT_EVENT_MAX_SIZE (1025 * ZT_MIB)
+
 enum zt_event_kind {
     ZT_EVENT_NOISE,      /* known to say nothing about rows: annotations, checkpoints, Stop… */
     ZT_EVENT_FORMAT,     /* a file's format description */
@@ -22,7 +25,7 @@ enum zt_event_kind {
 
 struct zt_place_event {
     struct zt_bytes file;
-    uint64_t offset;
+    uint64_t offset; /* MySQL's heartbeats may have only its low 32 bits */
 };
 
 /* MariaDB logs an ALTER twice under binlog_alter_two_phase; only its commit counts. */
@@ -53,6 +56,8 @@ struct zt_table_map_event {
     uint64_t table_id;
     struct zt_bytes database, table;
     struct zt_bytes columns; /* all that follows the names, for zt_row_format_new() */
+    bool is_mariadb;         /* the server that wrote it */
+    unsigned server_major;
 };
 
 enum zt_rows_kind {

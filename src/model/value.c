@@ -48,24 +48,14 @@ void zt_put_integer(struct zt_buf *row, int64_t integer)
     }
 }
 
-union float_bits {
-    float real;
-    uint32_t bits;
-};
-
-union double_bits {
-    double real;
-    uint64_t bits;
-};
-
 void zt_put_real(struct zt_buf *row, double real)
 {
     if (fabs(real) <= FLT_MAX && (double)(float)real == real) {
         zt_buf_add_byte(row, TAG_FLOAT);
-        zt_write_le(row, (union float_bits){(float)real}.bits, 4);
+        zt_write_le(row, (union zt_float_bits){(float)real}.bits, 4);
     } else {
         zt_buf_add_byte(row, TAG_DOUBLE);
-        zt_write_le(row, (union double_bits){real}.bits, 8);
+        zt_write_double(row, real);
     }
 }
 
@@ -108,15 +98,20 @@ void zt_put_time(struct zt_buf *row, int64_t micros)
     put_temporal(row, TAG_TIME, micros);
 }
 
-void zt_put_bytes(struct zt_buf *row, struct zt_bytes bytes)
+static void put_bytes_tag(struct zt_buf *row, size_t size)
 {
-    if (bytes.size < 0x100 - TAG_SHORT_BYTES) {
-        zt_buf_add_byte(row, (uint8_t)(TAG_SHORT_BYTES + bytes.size));
-        zt_buf_add_bytes(row, bytes);
+    if (size < 0x100 - TAG_SHORT_BYTES) {
+        zt_buf_add_byte(row, (uint8_t)(TAG_SHORT_BYTES + size));
     } else {
         zt_buf_add_byte(row, TAG_BYTES);
-        zt_write_sized(row, bytes);
+        zt_write_varint(row, size);
     }
+}
+
+void zt_put_bytes(struct zt_buf *row, struct zt_bytes bytes)
+{
+    put_bytes_tag(row, bytes.size);
+    zt_buf_add_bytes(row, bytes);
 }
 
 void zt_put_json(struct zt_buf *row, struct zt_bytes document)
@@ -125,26 +120,12 @@ void zt_put_json(struct zt_buf *row, struct zt_bytes document)
     zt_write_sized(row, document);
 }
 
-static struct zt_bytes read_digits(struct zt_reader *text)
-{
-    size_t count = 0;
-    while (count < text->left && text->at[count] >= '0' && text->at[count] <= '9') {
-        count++;
-    }
-    return zt_read_bytes(text, count);
-}
-
-static bool skip_character(struct zt_reader *text, char character)
-{
-    return text->left > 0 && *text->at == (uint8_t)character && zt_read_byte(text);
-}
-
 bool zt_put_decimal(struct zt_buf *row, struct zt_bytes text)
 {
     struct zt_reader in = zt_reader_of(text);
-    bool is_negative = skip_character(&in, '-');
-    struct zt_bytes whole = read_digits(&in);
-    struct zt_bytes fraction = skip_character(&in, '.') ? read_digits(&in) : (struct zt_bytes){0};
+    bool is_negative = zt_read_if(&in, "-");
+    struct zt_bytes whole = zt_read_digits(&in);
+    struct zt_bytes fraction = zt_read_if(&in, ".") ? zt_read_digits(&in) : (struct zt_bytes){0};
     if (in.left > 0 || whole.size == 0) {
         return false;
     }
@@ -173,20 +154,29 @@ bool zt_put_decimal(struct zt_buf *row, struct zt_bytes text)
     return true;
 }
 
+/* After the label of the lowest of `bits`. The label '' keeps its comma even at the end, or it
+ * would read as no label. */
+static bool has_comma(struct zt_bytes label, uint64_t bits)
+{
+    return (bits & (bits - 1)) != 0 || label.size == 0;
+}
+
 static bool put_set(struct zt_buf *row, const struct zt_column *column, uint64_t bits)
 {
-    ZT_LOCAL_BUF(joined);
-    for (size_t i = 0; bits != 0; i++, bits >>= 1) {
-        if (i == column->label_count) {
-            return false;
-        }
-        if (bits & 1) {
-            zt_buf_add_bytes(&joined, column->labels[i]);
-            /* The label '' keeps its comma even at the end, or it would read as no label. */
-            zt_buf_add(&joined, ",", bits > 1 || column->labels[i].size == 0);
-        }
+    if (column->label_count < 64 && bits >> column->label_count != 0) {
+        return false;
     }
-    zt_put_bytes(row, zt_buf_bytes(&joined));
+    size_t size = 0;
+    for (uint64_t left = bits; left != 0; left &= left - 1) {
+        struct zt_bytes label = column->labels[__builtin_ctzll(left)];
+        size += label.size + has_comma(label, left);
+    }
+    put_bytes_tag(row, size);
+    for (uint64_t left = bits; left != 0; left &= left - 1) {
+        struct zt_bytes label = column->labels[__builtin_ctzll(left)];
+        zt_buf_add_bytes(row, label);
+        zt_buf_add(row, ",", has_comma(label, left));
+    }
     return true;
 }
 
@@ -218,7 +208,7 @@ bool zt_choice_number(const struct zt_column *column, const struct zt_value *val
         *number = index + 1;
         return index != ZT_NOT_FOUND;
     }
-    for (struct zt_reader in = zt_reader_of(value->bytes); in.left > 0; skip_character(&in, ',')) {
+    for (struct zt_reader in = zt_reader_of(value->bytes); in.left > 0; zt_read_if(&in, ",")) {
         const uint8_t *comma = memchr(in.at, ',', in.left);
         size_t index = zt_column_find_label(
             column, zt_read_bytes(&in, comma ? (size_t)(comma - in.at) : in.left));
@@ -246,11 +236,9 @@ static struct zt_value read_tagged(struct zt_reader *row, uint8_t tag)
     case TAG_DECIMAL:
         return (struct zt_value){ZT_VALUE_DECIMAL, .bytes = zt_read_sized(row)};
     case TAG_FLOAT:
-        return (struct zt_value){
-            ZT_VALUE_REAL, .real = (union float_bits){.bits = (uint32_t)zt_read_le(row, 4)}.real};
+        return (struct zt_value){ZT_VALUE_REAL, .real = zt_read_float(row)};
     case TAG_DOUBLE:
-        return (struct zt_value){ZT_VALUE_REAL,
-                                 .real = (union double_bits){.bits = zt_read_le(row, 8)}.real};
+        return (struct zt_value){ZT_VALUE_REAL, .real = zt_read_double(row)};
     case TAG_DATETIME:
     case TAG_DATETIME + 1:
         return read_temporal(row, ZT_VALUE_DATETIME, tag != TAG_DATETIME);

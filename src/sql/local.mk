@@ -2,7 +2,7 @@ libziptail_a_SOURCES += \
     src/sql/connection.c src/sql/connection.h \
     src/sql/dump.c src/sql/dump.h \
     src/sql/handle.h \
-    src/sql/json_literal.h \
+    src/sql/json_literal.c src/sql/json_literal.h \
     src/sql/literal.c src/sql/literal.h \
     src/sql/query.c \
     src/sql/quote.c src/sql/quote.h \

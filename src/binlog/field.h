@@ -1,0 +1,17 @@
+/* One column of a row image. */
+#ifndef ZT_BINLOG_FIELD_H
+#define ZT_BINLOG_FIELD_H
+
+#include "binlog/column_code.h"
+#include "model/schema.h"
+
+/* It takes `size` bytes, or as many as a `prefix` of bytes says. */
+struct zt_field {
+    enum zt_column_code code;
+    uint8_t size;
+    uint8_t prefix;
+    bool is_stored;
+    const struct zt_column *column; /* NULL for one that the server hides */
+};
+
+#endif

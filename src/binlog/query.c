@@ -1,0 +1,97 @@
+#include "binlog/query.h"
+
+#include "base/time.h"
+#include "binlog/packed.h"
+
+#define LOAD_DATA_HEADER_SIZE 13
+#define MODE_ANSI_QUOTES (1U << 2)
+#define MODE_NO_BACKSLASH_ESCAPES (1U << 20)
+#define TOO_MANY_DATABASES 254
+
+/* The session's state, as far as it is written before the last thing that we need. */
+enum {
+    STATUS_FLAGS = 0,
+    STATUS_SQL_MODE = 1,
+    STATUS_AUTO_INCREMENT = 3,
+    STATUS_CHARSETS = 4,
+    STATUS_TIME_ZONE = 5,
+    STATUS_CATALOG = 6,
+    STATUS_TIME_NAMES = 7,
+    STATUS_DATABASE_CHARSET = 8,
+    STATUS_TABLES_FOR_UPDATE = 9,
+    STATUS_DATA_WRITTEN = 10,
+    STATUS_INVOKER = 11,
+    STATUS_DATABASES = 12,
+    STATUS_MICROSECONDS = 13,
+    STATUS_MARIADB_MICROSECONDS = 128,
+};
+
+static void skip_database_names(struct zt_reader *in)
+{
+    unsigned left = zt_read_byte(in);
+    while (left > 0 && left != TOO_MANY_DATABASES) {
+        left -= zt_read_byte(in) == 0;
+    }
+}
+
+static void read_status(struct zt_reader *in, struct zt_query_event *query)
+{
+    while (in->left > 0) {
+        switch (zt_read_byte(in)) {
+        case STATUS_SQL_MODE: {
+            uint64_t mode = zt_read_le(in, 8);
+            query->ansi_quotes = mode & MODE_ANSI_QUOTES;
+            query->no_backslash_escapes = mode & MODE_NO_BACKSLASH_ESCAPES;
+            break;
+        }
+        case STATUS_CHARSETS:
+            query->client_collation = (unsigned)zt_read_le(in, 2);
+            zt_read_bytes(in, 4); /* the connection's and the server's */
+            break;
+        case STATUS_MICROSECONDS:
+        case STATUS_MARIADB_MICROSECONDS:
+            query->microseconds = (int64_t)zt_read_le(in, 3);
+            break;
+        case STATUS_TIME_NAMES:
+        case STATUS_DATABASE_CHARSET:
+            zt_read_bytes(in, 2);
+            break;
+        case STATUS_FLAGS:
+        case STATUS_AUTO_INCREMENT:
+        case STATUS_DATA_WRITTEN:
+            zt_read_bytes(in, 4);
+            break;
+        case STATUS_TABLES_FOR_UPDATE:
+            zt_read_bytes(in, 8);
+            break;
+        case STATUS_TIME_ZONE:
+        case STATUS_CATALOG:
+            zt_read_prefixed(in, 1);
+            break;
+        case STATUS_INVOKER:
+            zt_read_prefixed(in, 1); /* user */
+            zt_read_prefixed(in, 1); /* host */
+            break;
+        case STATUS_DATABASES:
+            skip_database_names(in);
+            break;
+        default:
+            return; /* servers put newer items last, so that older readers can stop here */
+        }
+    }
+}
+
+bool zt_query_read(struct zt_reader *in, bool is_load_data, struct zt_query_event *query)
+{
+    zt_read_bytes(in, 8); /* the thread and the duration */
+    size_t database_size = zt_read_byte(in);
+    query->error_code = (unsigned)zt_read_le(in, 2);
+    size_t status_size = zt_read_le(in, 2);
+    zt_read_bytes(in, is_load_data ? LOAD_DATA_HEADER_SIZE : 0);
+    struct zt_reader status = zt_reader_of(zt_read_bytes(in, status_size));
+    query->database = zt_read_bytes(in, database_size);
+    uint8_t terminator = zt_read_byte(in);
+    query->text = zt_read_rest(in);
+    read_status(&status, query);
+    return terminator == 0 && !status.overrun && query->microseconds < ZT_SECOND;
+}

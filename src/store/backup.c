@@ -6,6 +6,7 @@
 
 #include "base/stop.h"
 #include "store/handle.h"
+#include "store/ingestion.h"
 #include "store/state.h"
 
 static bool copy_records(void *context, struct zt_db *to, const char *work_folder,

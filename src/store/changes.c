@@ -33,7 +33,7 @@ static bool gather(struct gathering *gathering, struct zt_bytes changes, struct 
     struct zt_sorter *keys = &gathering->keys;
     size_t limit = ZT_MIN(gathering->max_bytes, ZT_SORTER_LIMIT);
     struct zt_reader in = zt_reader_of(changes);
-    zt_read_signed(&in);
+    zt_changes_head_read(&in);
     ZT_LOCAL_BUF(key);
     enum zt_step step = ZT_STEP_END;
     while (!gathering->is_cut_short && (step = zt_list_read(&in, &key)) == ZT_STEP_ITEM) {
@@ -99,16 +99,14 @@ static bool gather_day(struct gathering *gathering, struct zt_record day, int64_
                        struct zt_error *err)
 {
     struct zt_db *db = gathering->view->db;
-    struct zt_reader in = zt_reader_of(day.value);
-    int64_t reach = zt_read_byte(&in) ? ZONE_REACH : 0;
-    int64_t earliest = zt_read_signed(&in);
-    int64_t latest = (int64_t)((uint64_t)earliest + zt_read_varint(&in));
     struct zt_change_id id;
-    if (in.overrun || !zt_change_id_read(day.key, &id)) {
+    struct zt_time_span span;
+    if (!zt_change_id_read(day.key, &id) || !zt_time_span_read(day.value, &span)) {
         return zt_db_bad_record(db, "the change index", err);
     }
+    int64_t reach = span.has_wall_time ? ZONE_REACH : 0;
     if (id.last_sequence > gathering->view->state.progress.sequence ||
-        add_saturating(latest, reach) < from || add_saturating(earliest, -reach) >= to) {
+        add_saturating(span.latest, reach) < from || add_saturating(span.earliest, -reach) >= to) {
         return true;
     }
     ZT_LOCAL_BUF(changes);

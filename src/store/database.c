@@ -1,13 +1,11 @@
 #include "store/database.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <rocksdb/c.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "store/files.h"
+#include "store/rocks.h"
 
 static const char tuning[] =
     /* A reader keeps every file open, so that a writer may delete them. The indexes go through
@@ -29,19 +27,6 @@ static const char tuning[] =
 
 /* Up to this much log, a checkpoint copies it rather than make a tiny table file. */
 #define CHECKPOINT_LOG_BYTES (256 * ZT_KIB)
-#define FILE_BYTES (256 * ZT_MIB) /* before compression */
-
-struct zt_db {
-    rocksdb_t *rocks;
-    const char *folder;
-    enum zt_db_mode mode;
-    const rocksdb_snapshot_t *snapshot; /* if set, the rest belongs to another handle */
-    rocksdb_options_t *options;
-    rocksdb_writeoptions_t *writing;
-    /* A checkpoint lists the table files first and the log later. An ingestion between the two
-     * would leave it a commit without that commit's files. */
-    pthread_mutex_t files_lock;
-};
 
 bool zt_blame_damage(const char *folder, struct zt_error *err)
 {
@@ -56,8 +41,7 @@ bool zt_db_bad_record(const struct zt_db *db, const char *what, struct zt_error 
     return zt_blame_damage(db->folder, err);
 }
 
-/* Takes RocksDB's error text, which is NULL for success. */
-static bool succeeded(const struct zt_db *db, char *problem, struct zt_error *err)
+bool zt_rocks_ok(const struct zt_db *db, char *problem, struct zt_error *err)
 {
     if (!problem) {
         return true;
@@ -84,6 +68,20 @@ static void allow_many_open_files(void)
     }
 }
 
+/* The plain call opens every file twice: first in the hope that the store is fully compacted. */
+static rocksdb_t *open_for_reading(const rocksdb_options_t *options, const char *path,
+                                   char **problem)
+{
+    const char *name = "default";
+    rocksdb_column_family_handle_t *family = NULL;
+    rocksdb_t *rocks = rocksdb_open_for_read_only_column_families(options, path, 1, &name, &options,
+                                                                  &family, 0, problem);
+    if (rocks) {
+        rocksdb_column_family_handle_destroy(family);
+    }
+    return rocks;
+}
+
 struct zt_db *zt_db_open(const char *path, const char *folder, enum zt_db_mode mode,
                          struct zt_error *err)
 {
@@ -103,10 +101,10 @@ struct zt_db *zt_db_open(const char *path, const char *folder, enum zt_db_mode m
 
     allow_many_open_files();
     if (!problem) {
-        db->rocks = mode == ZT_DB_READ ? rocksdb_open_for_read_only(db->options, path, 0, &problem)
+        db->rocks = mode == ZT_DB_READ ? open_for_reading(db->options, path, &problem)
                                        : rocksdb_open(db->options, path, &problem);
     }
-    if (!succeeded(db, problem, err)) {
+    if (!zt_rocks_ok(db, problem, err)) {
         zt_db_close(db);
         return NULL;
     }
@@ -144,7 +142,7 @@ bool zt_db_sync(struct zt_db *db, struct zt_error *err)
     if (db->mode == ZT_DB_WRITE || db->mode == ZT_DB_CREATE) {
         rocksdb_flush_wal(db->rocks, 1, &problem);
     }
-    return succeeded(db, problem, err);
+    return zt_rocks_ok(db, problem, err);
 }
 
 bool zt_db_flush(struct zt_db *db, struct zt_error *err)
@@ -153,7 +151,7 @@ bool zt_db_flush(struct zt_db *db, struct zt_error *err)
     rocksdb_flushoptions_t *options = rocksdb_flushoptions_create();
     rocksdb_flush(db->rocks, options, &problem);
     rocksdb_flushoptions_destroy(options);
-    return succeeded(db, problem, err);
+    return zt_rocks_ok(db, problem, err);
 }
 
 bool zt_db_checkpoint(struct zt_db *db, const char *path, struct zt_error *err)
@@ -166,12 +164,7 @@ bool zt_db_checkpoint(struct zt_db *db, const char *path, struct zt_error *err)
         pthread_mutex_unlock(&db->files_lock);
         rocksdb_checkpoint_object_destroy(checkpoint);
     }
-    return succeeded(db, problem, err) && zt_db_sync(db, err);
-}
-
-static const char *chars(struct zt_bytes bytes)
-{
-    return bytes.data ? (const char *)bytes.data : "";
+    return zt_rocks_ok(db, problem, err) && zt_db_sync(db, err);
 }
 
 static rocksdb_readoptions_t *reading_options(const struct zt_db *db)
@@ -187,10 +180,10 @@ enum zt_step zt_db_get(struct zt_db *db, struct zt_bytes key, struct zt_buf *val
     char *problem = NULL;
     size_t size = 0;
     rocksdb_readoptions_t *options = reading_options(db);
-    char *found = rocksdb_get(db->rocks, options, chars(key), key.size, &size, &problem);
+    char *found = rocksdb_get(db->rocks, options, zt_chars(key), key.size, &size, &problem);
     rocksdb_readoptions_destroy(options);
     if (!found) {
-        return succeeded(db, problem, err) ? ZT_STEP_END : ZT_STEP_ERROR;
+        return zt_rocks_ok(db, problem, err) ? ZT_STEP_END : ZT_STEP_ERROR;
     }
     zt_buf_set(value, zt_bytes_of(found, size));
     rocksdb_free(found);
@@ -225,7 +218,7 @@ void zt_range_close(struct zt_range **range)
 
 void zt_range_seek(struct zt_range *range, struct zt_bytes key)
 {
-    rocksdb_iter_seek(range->iterator, chars(key), key.size);
+    rocksdb_iter_seek(range->iterator, zt_chars(key), key.size);
 }
 
 enum zt_step zt_range_peek(struct zt_range *range, struct zt_record *record, struct zt_error *err)
@@ -233,7 +226,7 @@ enum zt_step zt_range_peek(struct zt_range *range, struct zt_record *record, str
     if (!rocksdb_iter_valid(range->iterator)) {
         char *problem = NULL;
         rocksdb_iter_get_error(range->iterator, &problem);
-        return succeeded(range->db, problem, err) ? ZT_STEP_END : ZT_STEP_ERROR;
+        return zt_rocks_ok(range->db, problem, err) ? ZT_STEP_END : ZT_STEP_ERROR;
     }
     record->key.data = (const uint8_t *)rocksdb_iter_key(range->iterator, &record->key.size);
     record->value.data = (const uint8_t *)rocksdb_iter_value(range->iterator, &record->value.size);
@@ -264,17 +257,18 @@ void zt_batch_close(struct zt_batch **batch)
 
 void zt_batch_put(struct zt_batch *batch, struct zt_bytes key, struct zt_bytes value)
 {
-    rocksdb_writebatch_put(batch->edits, chars(key), key.size, chars(value), value.size);
+    rocksdb_writebatch_put(batch->edits, zt_chars(key), key.size, zt_chars(value), value.size);
 }
 
 void zt_batch_delete(struct zt_batch *batch, struct zt_bytes key)
 {
-    rocksdb_writebatch_delete(batch->edits, chars(key), key.size);
+    rocksdb_writebatch_delete(batch->edits, zt_chars(key), key.size);
 }
 
 void zt_batch_delete_range(struct zt_batch *batch, struct zt_bytes from, struct zt_bytes end)
 {
-    rocksdb_writebatch_delete_range(batch->edits, chars(from), from.size, chars(end), end.size);
+    rocksdb_writebatch_delete_range(batch->edits, zt_chars(from), from.size, zt_chars(end),
+                                    end.size);
 }
 
 size_t zt_batch_size(struct zt_batch *batch)
@@ -293,107 +287,10 @@ bool zt_db_write(struct zt_db *db, struct zt_batch *batch, struct zt_error *err)
         rocksdb_writebatch_destroy(batch->edits);
         batch->edits = rocksdb_writebatch_create();
     }
-    return succeeded(db, problem, err);
+    return zt_rocks_ok(db, problem, err);
 }
 
 void zt_db_compact(struct zt_db *db, struct zt_bytes from, struct zt_bytes end)
 {
-    rocksdb_compact_range(db->rocks, chars(from), from.size, chars(end), end.size);
-}
-
-struct zt_ingestion {
-    struct zt_db *db;
-    const char *work_folder;
-    rocksdb_sstfilewriter_t *file; /* NULL between files */
-    size_t file_bytes;
-    const char **paths;
-    size_t path_count;
-    char *problem; /* the first */
-    struct zt_arena arena;
-};
-
-struct zt_ingestion *zt_ingestion_open(struct zt_db *db, const char *work_folder)
-{
-    struct zt_ingestion *ingestion = zt_alloc(1, sizeof *ingestion);
-    ingestion->db = db;
-    ingestion->work_folder = work_folder;
-    return ingestion;
-}
-
-void zt_ingestion_close(struct zt_ingestion **ingestion)
-{
-    struct zt_ingestion *own = *ingestion;
-    if (own->file) {
-        rocksdb_sstfilewriter_destroy(own->file);
-    }
-    for (size_t i = 0; i < own->path_count; i++) {
-        unlink(own->paths[i]);
-    }
-    rocksdb_free(own->problem);
-    zt_arena_free(&own->arena);
-    free(own);
-}
-
-void zt_ingestion_cut(struct zt_ingestion *ingestion)
-{
-    if (ingestion->file && !ingestion->problem) {
-        rocksdb_sstfilewriter_finish(ingestion->file, &ingestion->problem);
-        rocksdb_sstfilewriter_destroy(ingestion->file);
-        ingestion->file = NULL;
-        ingestion->file_bytes = 0;
-    }
-}
-
-static bool has_file_for(struct zt_ingestion *ingestion, size_t size)
-{
-    if (ingestion->file_bytes >= FILE_BYTES) {
-        zt_ingestion_cut(ingestion);
-    }
-    if (!ingestion->file && !ingestion->problem) {
-        const char *path = zt_arena_printf(&ingestion->arena, "%s/%zu.sst", ingestion->work_folder,
-                                           ingestion->path_count);
-        *ZT_APPEND(&ingestion->arena, ingestion->paths, ingestion->path_count) = path;
-        rocksdb_envoptions_t *options = rocksdb_envoptions_create();
-        ingestion->file = rocksdb_sstfilewriter_create(options, ingestion->db->options);
-        rocksdb_envoptions_destroy(options);
-        rocksdb_sstfilewriter_open(ingestion->file, path, &ingestion->problem);
-    }
-    ingestion->file_bytes += size;
-    return !ingestion->problem;
-}
-
-void zt_ingestion_put(struct zt_ingestion *ingestion, struct zt_bytes key, struct zt_bytes value)
-{
-    if (has_file_for(ingestion, key.size + value.size)) {
-        rocksdb_sstfilewriter_put(ingestion->file, chars(key), key.size, chars(value), value.size,
-                                  &ingestion->problem);
-    }
-}
-
-void zt_ingestion_delete(struct zt_ingestion *ingestion, struct zt_bytes key)
-{
-    if (has_file_for(ingestion, key.size)) {
-        rocksdb_sstfilewriter_delete(ingestion->file, chars(key), key.size, &ingestion->problem);
-    }
-}
-
-bool zt_ingestion_finish(struct zt_ingestion *ingestion, struct zt_error *err)
-{
-    struct zt_db *db = ingestion->db;
-    zt_ingestion_cut(ingestion);
-    char *problem = ingestion->problem;
-    ingestion->problem = NULL;
-    if (!succeeded(db, problem, err) || !zt_db_sync(db, err)) {
-        return false;
-    }
-    if (ingestion->path_count > 0) {
-        rocksdb_ingestexternalfileoptions_t *options = rocksdb_ingestexternalfileoptions_create();
-        rocksdb_ingestexternalfileoptions_set_move_files(options, 1);
-        pthread_mutex_lock(&db->files_lock);
-        rocksdb_ingest_external_file(db->rocks, ingestion->paths, ingestion->path_count, options,
-                                     &problem);
-        pthread_mutex_unlock(&db->files_lock);
-        rocksdb_ingestexternalfileoptions_destroy(options);
-    }
-    return succeeded(db, problem, err);
+    rocksdb_compact_range(db->rocks, zt_chars(from), from.size, zt_chars(end), end.size);
 }

@@ -4,13 +4,10 @@
 
 static const enum zt_family table_families[] = {ZT_CHAINS, ZT_CHANGES, ZT_DAYS};
 
-/* Deletes the chain's operations from `from` on. */
-static bool discard_tail(struct zt_db *db, struct zt_range *chains, struct zt_chain_key from,
+/* Deletes the rest of the chain that the range stands in. */
+static bool discard_tail(struct zt_db *db, struct zt_range *chains, struct zt_bytes row_key,
                          struct zt_batch *batch, struct zt_error *err)
 {
-    ZT_LOCAL_BUF(start);
-    zt_chain_key_write(&start, from);
-    zt_range_seek(chains, zt_buf_bytes(&start));
     struct zt_record record;
     enum zt_step step;
     while ((step = zt_range_peek(chains, &record, err)) == ZT_STEP_ITEM) {
@@ -18,7 +15,7 @@ static bool discard_tail(struct zt_db *db, struct zt_range *chains, struct zt_ch
         if (!zt_chain_key_read(record.key, &key)) {
             return zt_db_bad_record(db, "an operation", err);
         }
-        if (!zt_bytes_equal(key.row_key, from.row_key)) {
+        if (!zt_bytes_equal(key.row_key, row_key)) {
             return true;
         }
         zt_batch_delete(batch, record.key);
@@ -39,14 +36,22 @@ static bool discard_changes(struct zt_db *db, struct zt_record changes, uint64_t
     ZT_SCOPED(zt_range_close)
     struct zt_range *chains = zt_range_open(db, ZT_NAME(zt_table_start(ZT_CHAINS, id.table + 1)));
     struct zt_reader in = zt_reader_of(changes.value);
+    struct zt_changes_head head = zt_changes_head_read(&in);
     zt_batch_delete(batch, changes.key);
-    zt_batch_delete(batch, ZT_NAME(zt_day_name(id, zt_read_signed(&in))));
+    zt_batch_delete(batch, ZT_NAME(zt_day_name(id, head.day)));
 
+    ZT_LOCAL_BUF(row_key);
     ZT_LOCAL_BUF(key);
+    uint64_t first = head.is_one_transaction ? id.last_sequence : sequence + 1;
     enum zt_step step;
-    while ((step = zt_list_read(&in, &key)) == ZT_STEP_ITEM) {
-        struct zt_chain_key from = {id.table, zt_buf_bytes(&key), sequence + 1};
-        if (!discard_tail(db, chains, from, batch, err)) {
+    while ((step = zt_list_read(&in, &row_key)) == ZT_STEP_ITEM) {
+        zt_chain_key_write(&key, (struct zt_chain_key){id.table, zt_buf_bytes(&row_key), first});
+        if (head.is_one_transaction) {
+            zt_batch_delete(batch, zt_buf_bytes(&key));
+            continue;
+        }
+        zt_range_seek(chains, zt_buf_bytes(&key));
+        if (!discard_tail(db, chains, zt_buf_bytes(&row_key), batch, err)) {
             return false;
         }
     }

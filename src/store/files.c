@@ -147,7 +147,9 @@ static void remove_entry(const FTSENT *entry, void *context)
 
 void zt_folder_remove(const char *path)
 {
-    walk(path, 0, remove_entry, NULL);
+    ZT_LOCAL_ARENA(arena);
+    const char *aside = zt_arena_printf(&arena, "%s.gone", path);
+    walk(rename(path, aside) == 0 ? aside : path, 0, remove_entry, NULL);
 }
 
 static void add_size(const FTSENT *entry, void *total)

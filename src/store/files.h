@@ -15,7 +15,7 @@ bool zt_file_explain(const char *reason, struct zt_error *err);
 ZT_MUST_CHECK bool zt_folder_make(const char *path, struct zt_error *err);
 /* Whether it is missing, or holds nothing but work folders and lost+found. */
 bool zt_folder_is_empty(const char *path);
-/* With all that is in it, as far as possible. */
+/* With all that is in it, as far as possible. Its name goes first. */
 void zt_folder_remove(const char *path);
 uint64_t zt_folder_size(const char *path);
 

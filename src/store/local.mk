@@ -7,9 +7,11 @@ libziptail_a_SOURCES += \
     src/store/fields.c src/store/fields.h \
     src/store/files.c src/store/files.h \
     src/store/handle.h \
+    src/store/ingestion.c src/store/ingestion.h \
     src/store/parking.c src/store/parking.h \
     src/store/read_ahead.c src/store/read_ahead.h \
     src/store/records.c src/store/records.h \
+    src/store/rocks.h \
     src/store/sorter.c src/store/sorter.h \
     src/store/spill.c src/store/spill.h \
     src/store/stamp.c src/store/stamp.h \
@@ -18,3 +20,8 @@ libziptail_a_SOURCES += \
     src/store/store.c src/store/store.h \
     src/store/view.c src/store/view.h \
     src/store/writer.c src/store/writer.h
+
+UNIT_TESTS += tests/unit/store_test
+UNIT_TESTS += tests/unit/store_model_test
+EXTRA_DIST += tests/unit/store_fixture.h
+UNIT_TESTS += tests/unit/store_format_test

@@ -76,6 +76,34 @@ bool zt_change_id_read(struct zt_bytes key, struct zt_change_id *id)
     return !in.overrun && in.left == 0;
 }
 
+void zt_changes_head_write(struct zt_buf *out, struct zt_changes_head head)
+{
+    zt_write_signed(out, head.day);
+    zt_buf_add_byte(out, head.is_one_transaction);
+}
+
+struct zt_changes_head zt_changes_head_read(struct zt_reader *in)
+{
+    int64_t day = zt_read_signed(in);
+    return (struct zt_changes_head){day, zt_read_byte(in) != 0};
+}
+
+void zt_time_span_write(struct zt_buf *out, struct zt_time_span span)
+{
+    zt_buf_add_byte(out, span.has_wall_time);
+    zt_write_signed(out, span.earliest);
+    zt_write_varint(out, (uint64_t)span.latest - (uint64_t)span.earliest);
+}
+
+bool zt_time_span_read(struct zt_bytes value, struct zt_time_span *span)
+{
+    struct zt_reader in = zt_reader_of(value);
+    span->has_wall_time = zt_read_byte(&in) != 0;
+    span->earliest = zt_read_signed(&in);
+    span->latest = (int64_t)((uint64_t)span->earliest + zt_read_varint(&in));
+    return !in.overrun && in.left == 0 && span->earliest <= span->latest;
+}
+
 /* These two run for every row, so they move whole words. */
 void zt_chain_key_write(struct zt_buf *out, struct zt_chain_key key)
 {

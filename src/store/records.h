@@ -9,7 +9,7 @@
 /* A key's first byte. */
 enum zt_family {
     ZT_CHAINS = 'C',  /* table, row key, sequence: an operation */
-    ZT_CHANGES = 'I', /* table, last sequence, serial: a day, and row keys that changed on it */
+    ZT_CHANGES = 'I', /* table, last sequence, serial: row keys that changed on one day */
     ZT_LABELS = 'L',  /* last sequence: the first one, and a label for each */
     ZT_PARTS = 'P',   /* parking number, part: a piece of a prepared transaction */
     ZT_STATE = 'S',   /* one of the below: JSON */
@@ -58,6 +58,25 @@ struct zt_name zt_changes_name(struct zt_change_id id);
 struct zt_name zt_day_name(struct zt_change_id id, int64_t day);
 /* From a key of either family. */
 ZT_MUST_CHECK bool zt_change_id_read(struct zt_bytes key, struct zt_change_id *id);
+
+/* What begins a record of changes. A list of its row keys follows. */
+struct zt_changes_head {
+    int64_t day;
+    bool is_one_transaction; /* every operation has the record's last sequence */
+};
+
+void zt_changes_head_write(struct zt_buf *out, struct zt_changes_head head);
+/* A failure shows when the list is read. */
+struct zt_changes_head zt_changes_head_read(struct zt_reader *in);
+
+/* The value of a day's record. */
+struct zt_time_span {
+    int64_t earliest, latest;
+    bool has_wall_time;
+};
+
+void zt_time_span_write(struct zt_buf *out, struct zt_time_span span);
+ZT_MUST_CHECK bool zt_time_span_read(struct zt_bytes value, struct zt_time_span *span);
 
 #define ZT_CHAIN_KEY_HEAD 5 /* the family and the table */
 #define ZT_CHAIN_KEY_TAIL 8 /* the sequence */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "store/ingestion.h"
 #include "store/records.h"
 
 #define CHANGES_RECORD_BYTES (32 * ZT_KIB)
@@ -34,9 +35,8 @@ static void put(struct spill *spill, struct zt_bytes key, struct zt_bytes value)
 }
 
 /* Reads back what the writer encoded. */
-static struct zt_chain_key decode(const struct spill *spill, size_t index, struct zt_moment *time)
+static struct zt_chain_key decode(struct zt_record record, struct zt_moment *time)
 {
-    struct zt_record record = zt_run_record(&spill->run, index);
     struct zt_chain_key key;
     struct zt_operation operation;
     if (!zt_chain_key_read(record.key, &key) || !zt_operation_read(record.value, &operation)) {
@@ -63,70 +63,68 @@ static int compare_touches(const void *left, const void *right)
 /* Writes one record of changes from the first touches, and returns how many it covers. */
 static size_t write_changes(struct spill *spill, const struct touch *touches, size_t count)
 {
-    ZT_LOCAL_BUF(value);
-    zt_write_signed(&value, touches->day);
+    ZT_LOCAL_BUF(keys);
     struct zt_bytes previous = {0};
-    int64_t earliest = INT64_MAX;
-    int64_t latest = INT64_MIN;
-    bool has_wall_time = false;
+    struct zt_changes_head head = {touches->day, true};
+    struct zt_time_span span = {INT64_MAX, INT64_MIN, false};
     size_t used = 0;
-    for (; used < count && value.size < CHANGES_RECORD_BYTES &&
+    for (; used < count && keys.size < CHANGES_RECORD_BYTES &&
            compare_groups(touches, &touches[used]) == 0;
          used++) {
         struct zt_moment time;
-        struct zt_bytes key = decode(spill, touches[used].index, &time).row_key;
-        earliest = ZT_MIN(earliest, time.micros);
-        latest = ZT_MAX(latest, time.micros);
-        has_wall_time |= time.is_wall;
-        if (used == 0 || !zt_bytes_equal(key, previous)) {
-            zt_list_write(&value, previous, key);
+        struct zt_chain_key key = decode(zt_run_record(&spill->run, touches[used].index), &time);
+        head.is_one_transaction &= key.sequence == spill->last_sequence;
+        span.earliest = ZT_MIN(span.earliest, time.micros);
+        span.latest = ZT_MAX(span.latest, time.micros);
+        span.has_wall_time |= time.is_wall;
+        if (used == 0 || !zt_bytes_equal(key.row_key, previous)) {
+            zt_list_write(&keys, previous, key.row_key);
         }
-        previous = key;
+        previous = key.row_key;
     }
     struct zt_change_id id = {touches->table, spill->last_sequence, ++spill->spiller->serial};
+    ZT_LOCAL_BUF(value);
+    zt_changes_head_write(&value, head);
+    zt_buf_add_bytes(&value, zt_buf_bytes(&keys));
     put(spill, ZT_NAME(zt_changes_name(id)), zt_buf_bytes(&value));
 
     value.size = 0;
-    zt_buf_add_byte(&value, has_wall_time);
-    zt_write_signed(&value, earliest);
-    zt_write_varint(&value, (uint64_t)latest - (uint64_t)earliest);
-    zt_batch_put(spill->spiller->batch, ZT_NAME(zt_day_name(id, touches->day)),
-                 zt_buf_bytes(&value));
+    zt_time_span_write(&value, span);
+    zt_batch_put(spill->spiller->batch, ZT_NAME(zt_day_name(id, head.day)), zt_buf_bytes(&value));
     return used;
 }
 
-static void write_index(struct spill *spill)
+static void write_index(struct spill *spill, struct touch *touches, size_t count)
 {
-    size_t count = spill->run.count;
-    struct touch *touches = zt_realloc(NULL, count, sizeof *touches);
-    bool is_sorted = true;
-    for (size_t i = 0; i < count; i++) {
-        struct zt_moment time;
-        uint32_t table = decode(spill, i, &time).table;
-        touches[i] = (struct touch){table, (int32_t)zt_whole_days(time.micros), (uint32_t)i};
-        is_sorted &= i == 0 || compare_groups(&touches[i - 1], &touches[i]) <= 0;
-    }
-    if (!is_sorted) {
-        qsort(touches, count, sizeof *touches, compare_touches);
+    for (size_t i = 1; i < count; i++) {
+        if (compare_groups(&touches[i - 1], &touches[i]) > 0) {
+            qsort(touches, count, sizeof *touches, compare_touches);
+            break;
+        }
     }
     for (size_t done = 0; done < count;) {
         done += write_changes(spill, touches + done, count - done);
     }
-    free(touches);
 }
 
 static void write_all(struct spill *spill)
 {
+    size_t indexed = spill->last_sequence > 0 ? spill->run.count : 0;
+    struct touch *touches = zt_realloc(NULL, indexed, sizeof *touches);
     for (size_t i = 0; i < spill->run.count; i++) {
         struct zt_record record = zt_run_record(&spill->run, i);
         put(spill, record.key, record.value);
+        if (i < indexed) {
+            struct zt_moment time;
+            uint32_t table = decode(record, &time).table;
+            touches[i] = (struct touch){table, (int32_t)zt_whole_days(time.micros), (uint32_t)i};
+        }
     }
     if (spill->ingestion) {
         zt_ingestion_cut(spill->ingestion);
     }
-    if (spill->last_sequence > 0) {
-        write_index(spill);
-    }
+    write_index(spill, touches, indexed);
+    free(touches);
 }
 
 static bool is_large(const struct zt_run *run, size_t limit)

@@ -13,7 +13,7 @@
 #include "store/handle.h"
 #include "store/state.h"
 
-static const struct zt_write_limits store_limits = {2 * ZT_MIB, 40 * ZT_MIB, 56 * ZT_MIB};
+static const struct zt_write_limits store_limits = {2 * ZT_MIB, 64 * ZT_MIB, 80 * ZT_MIB};
 static const struct zt_write_limits scratch_limits = {2 * ZT_MIB, 20 * ZT_MIB, 24 * ZT_MIB};
 
 static struct zt_store *new_store(const char *folder, enum zt_db_mode mode)
@@ -203,7 +203,7 @@ struct zt_store *zt_store_open_checkpoint(const char *folder, const char *name,
     struct zt_store *store = new_store(folder, ZT_DB_READ);
     const char *path = zt_arena_printf(&store->arena, "%s/%s", folder, name);
     store->db = open_checked(store, path, err);
-    /* Removal takes the files one by one, so only a checkpoint that is still there was whole. */
+    /* If it was being removed meanwhile, RocksDB may have found only a part of it. */
     if (access(path, F_OK) != 0 && errno == ENOENT) {
         zt_error_set(err, ZT_FAILED,
                      "the daemon stopped while its store was being read; try again");

@@ -61,7 +61,8 @@ void zt_writer_unpark(struct zt_writer *writer, const char *xid);
 bool zt_writer_is_full(const struct zt_writer *writer);
 
 /* Between transactions only. Once it returns, a crash of the process loses nothing. A power cut
- * may take back the commits of about the last second, whole, unless `sync` is set. */
+ * may take back the commits since the last sync, whole. A commit syncs if `sync` is set or the
+ * last one that did is a second old. */
 ZT_MUST_CHECK bool zt_writer_commit(struct zt_writer *writer, bool sync, struct zt_error *err);
 
 #endif

@@ -1,0 +1,30 @@
+/* What database.c and ingestion.c, the two files that call RocksDB, share. */
+#ifndef ZT_STORE_ROCKS_H
+#define ZT_STORE_ROCKS_H
+
+#include <pthread.h>
+#include <rocksdb/c.h>
+
+#include "store/database.h"
+
+struct zt_db {
+    rocksdb_t *rocks;
+    const char *folder;
+    enum zt_db_mode mode;
+    const rocksdb_snapshot_t *snapshot; /* if set, the rest belongs to another handle */
+    rocksdb_options_t *options;
+    rocksdb_writeoptions_t *writing;
+    /* A checkpoint lists the table files first and the log later. An ingestion between the two
+     * would leave it a commit without that commit's files. */
+    pthread_mutex_t files_lock;
+};
+
+/* Takes RocksDB's error text, which is NULL for success. */
+bool zt_rocks_ok(const struct zt_db *db, char *problem, struct zt_error *err);
+
+static inline const char *zt_chars(struct zt_bytes bytes)
+{
+    return bytes.data ? (const char *)bytes.data : "";
+}
+
+#endif

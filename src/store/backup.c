@@ -26,16 +26,16 @@ static bool copy_records(void *context, struct zt_db *to, const char *work_folde
         zt_ingestion_put(copy, record.key, record.value);
         zt_range_advance(range);
     }
-    ZT_SCOPED(zt_state_free) struct zt_store_state state = {0};
+    ZT_SCOPED(zt_stored_state_free) struct zt_store_state state = {0};
     struct zt_counters counters;
     return step == ZT_STEP_END && zt_db_sync(from->db, err) && zt_ingestion_finish(copy, err) &&
-           zt_state_read(to, &state, &counters, err);
+           zt_stored_state_read(to, &state, &counters, err);
 }
 
 static bool restore_records(void *context, struct zt_db *to, const char *work_folder,
                             struct zt_error *err)
 {
-    return copy_records(context, to, work_folder, err) && zt_state_renew_epoch(to, err);
+    return copy_records(context, to, work_folder, err) && zt_stored_state_renew_epoch(to, err);
 }
 
 bool zt_store_backup(struct zt_store *store, const char *backup_folder, struct zt_error *err)

@@ -22,8 +22,12 @@ static const char tuning[] =
     /* A power cut may tear the log anywhere after its last sync. */
     "wal_recovery_mode=kPointInTimeRecovery; avoid_flush_during_shutdown=true;"
     "allow_fallocate=false; max_manifest_file_size=4M;"
-    "info_log_level=WARN_LEVEL; keep_log_file_num=2; max_log_file_size=1M;"
+    "keep_log_file_num=1;"
     "stats_dump_period_sec=0; stats_persist_period_sec=0";
+
+/* A level above all messages. Debian's RocksDB 7.8 keeps its assertions, and one of them ends the
+ * process when its LOG file is written again after the disk was full. */
+#define SILENT 6
 
 /* Up to this much log, a checkpoint copies it rather than make a tiny table file. */
 #define CHECKPOINT_LOG_BYTES (256 * ZT_KIB)
@@ -98,6 +102,7 @@ struct zt_db *zt_db_open(const char *path, const char *folder, enum zt_db_mode m
     db->options = rocksdb_options_create();
     rocksdb_get_options_from_string(defaults, tuning, db->options, &problem);
     rocksdb_options_destroy(defaults);
+    rocksdb_options_set_info_log_level(db->options, SILENT);
 
     allow_many_open_files();
     if (!problem) {

@@ -28,7 +28,7 @@ bool zt_parking_read(struct zt_parking *parking, struct zt_db *db, struct zt_err
 {
     ZT_LOCAL_ARENA(arena);
     struct zt_parked_list stored = {0};
-    if (!zt_state_read_parked(db, &stored, &arena, err)) {
+    if (!zt_stored_state_read_parked(db, &stored, &arena, err)) {
         return false;
     }
     for (size_t i = 0; i < stored.count; i++) {
@@ -90,7 +90,8 @@ void zt_parking_save(struct zt_parking *parking, struct zt_batch *batch)
             zt_batch_delete(batch, ZT_NAME(zt_part_name(gone.number, part)));
         }
     }
-    zt_state_put(batch, zt_state_name(ZT_RECORD_PARKED), zt_parked_list_fields, &parking->list);
+    zt_stored_state_put(batch, zt_state_name(ZT_RECORD_PARKED), zt_parked_list_fields,
+                        &parking->list);
     parking->released.size = 0;
     parking->has_changed = false;
 }

@@ -59,8 +59,8 @@ static bool read_tables(struct zt_db *db, struct zt_store_state *state, struct z
     return step == ZT_STEP_END;
 }
 
-bool zt_state_read(struct zt_db *db, struct zt_store_state *state, struct zt_counters *counters,
-                   struct zt_error *err)
+bool zt_stored_state_read(struct zt_db *db, struct zt_store_state *state,
+                          struct zt_counters *counters, struct zt_error *err)
 {
     struct zt_head head = {0};
     bool ok = read_record(db, ZT_RECORD_IDENTITY, zt_identity_fields, state, &state->arena, err) &&
@@ -71,13 +71,13 @@ bool zt_state_read(struct zt_db *db, struct zt_store_state *state, struct zt_cou
     return ok;
 }
 
-void zt_state_free(struct zt_store_state *state)
+void zt_stored_state_free(struct zt_store_state *state)
 {
     zt_position_free(&state->progress.position);
     zt_arena_free(&state->arena);
 }
 
-bool zt_state_count_commits(struct zt_db *db, uint64_t *commits, struct zt_error *err)
+bool zt_stored_state_count_commits(struct zt_db *db, uint64_t *commits, struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
     struct zt_head head = {0};
@@ -87,14 +87,14 @@ bool zt_state_count_commits(struct zt_db *db, uint64_t *commits, struct zt_error
     return ok;
 }
 
-bool zt_state_read_parked(struct zt_db *db, struct zt_parked_list *list, struct zt_arena *arena,
-                          struct zt_error *err)
+bool zt_stored_state_read_parked(struct zt_db *db, struct zt_parked_list *list,
+                                 struct zt_arena *arena, struct zt_error *err)
 {
     return read_record(db, ZT_RECORD_PARKED, zt_parked_list_fields, list, arena, err);
 }
 
-void zt_state_put(struct zt_batch *batch, struct zt_name name, const struct zt_field *fields,
-                  const void *object)
+void zt_stored_state_put(struct zt_batch *batch, struct zt_name name, const struct zt_field *fields,
+                         const void *object)
 {
     ZT_LOCAL_BUF(text);
     zt_fields_write(&text, fields, object);
@@ -119,7 +119,7 @@ static bool draw_number(uint32_t *number, struct zt_error *err)
     return true;
 }
 
-bool zt_state_create(struct zt_db *db, struct zt_error *err)
+bool zt_stored_state_create(struct zt_db *db, struct zt_error *err)
 {
     uint8_t random[16];
     struct zt_store_state state = {0};
@@ -132,21 +132,21 @@ bool zt_state_create(struct zt_db *db, struct zt_error *err)
     state.id = zt_buf_text(&id);
 
     ZT_SCOPED(zt_batch_close) struct zt_batch *batch = zt_batch_open();
-    zt_state_put(batch, zt_state_name(ZT_RECORD_IDENTITY), zt_identity_fields, &state);
-    zt_state_put(batch, zt_state_name(ZT_RECORD_HEAD), zt_head_fields, &(struct zt_head){0});
-    zt_state_put(batch, zt_state_name(ZT_RECORD_PARKED), zt_parked_list_fields,
-                 &(struct zt_parked_list){0});
+    zt_stored_state_put(batch, zt_state_name(ZT_RECORD_IDENTITY), zt_identity_fields, &state);
+    zt_stored_state_put(batch, zt_state_name(ZT_RECORD_HEAD), zt_head_fields, &(struct zt_head){0});
+    zt_stored_state_put(batch, zt_state_name(ZT_RECORD_PARKED), zt_parked_list_fields,
+                        &(struct zt_parked_list){0});
     return zt_db_write(db, batch, err);
 }
 
-bool zt_state_renew_epoch(struct zt_db *db, struct zt_error *err)
+bool zt_stored_state_renew_epoch(struct zt_db *db, struct zt_error *err)
 {
-    ZT_SCOPED(zt_state_free) struct zt_store_state state = {0};
+    ZT_SCOPED(zt_stored_state_free) struct zt_store_state state = {0};
     if (!read_record(db, ZT_RECORD_IDENTITY, zt_identity_fields, &state, &state.arena, err) ||
         !draw_number(&state.epoch, err)) {
         return false;
     }
     ZT_SCOPED(zt_batch_close) struct zt_batch *batch = zt_batch_open();
-    zt_state_put(batch, zt_state_name(ZT_RECORD_IDENTITY), zt_identity_fields, &state);
+    zt_stored_state_put(batch, zt_state_name(ZT_RECORD_IDENTITY), zt_identity_fields, &state);
     return zt_db_write(db, batch, err);
 }

@@ -62,7 +62,7 @@ bool zt_store_build(const char *folder, bool is_backup, zt_store_filler *fill, v
     struct zt_stamp stamp = {.is_backup = is_backup};
     struct zt_db *db = zt_db_open(path, folder, ZT_DB_CREATE, err);
     bool ok = db && fill(context, db, work.path, err) && zt_db_flush(db, err) &&
-              zt_state_count_commits(db, &stamp.commits, err);
+              zt_stored_state_count_commits(db, &stamp.commits, err);
     zt_db_close(db);
     return ok && zt_stamp_write(path, stamp, err) &&
            zt_file_move(path, folder, ZT_DATA_FOLDER, err);
@@ -76,7 +76,7 @@ static struct zt_db *open_checked(struct zt_store *store, const char *path, stru
     }
     uint64_t commits = 0;
     struct zt_db *db = zt_db_open(path, store->folder, ZT_DB_READ, err);
-    if (db && zt_state_count_commits(db, &commits, err)) {
+    if (db && zt_stored_state_count_commits(db, &commits, err)) {
         if (commits >= store->stamp.commits) {
             return db;
         }
@@ -91,7 +91,7 @@ static bool fill_new(void *context, struct zt_db *db, const char *work_folder, s
 {
     (void)context;
     (void)work_folder;
-    return zt_state_create(db, err);
+    return zt_stored_state_create(db, err);
 }
 
 static bool create_if_missing(const char *folder, struct zt_error *err)
@@ -220,7 +220,7 @@ struct zt_store *zt_store_open_scratch(const char *folder, struct zt_error *err)
         store->data_path = zt_arena_printf(&store->arena, "%s/" ZT_DATA_FOLDER, store->work.path);
         store->db = zt_db_open(store->data_path, store->folder, ZT_DB_SCRATCH, err);
     }
-    return kept_if(store->db && zt_state_create(store->db, err), store);
+    return kept_if(store->db && zt_stored_state_create(store->db, err), store);
 }
 
 const char *zt_store_folder(const struct zt_store *store)
@@ -239,7 +239,8 @@ void zt_store_measure(const char *folder, uint64_t *used_bytes, uint64_t *free_b
 static bool tidy_up(struct zt_store *store, struct zt_error *err)
 {
     struct zt_stamp stamp = store->stamp;
-    return zt_db_flush(store->db, err) && zt_state_count_commits(store->db, &stamp.commits, err) &&
+    return zt_db_flush(store->db, err) &&
+           zt_stored_state_count_commits(store->db, &stamp.commits, err) &&
            (stamp.commits == store->stamp.commits || zt_stamp_write(store->data_path, stamp, err));
 }
 

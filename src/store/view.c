@@ -11,7 +11,8 @@ struct zt_view *zt_view_open(struct zt_store *store, struct zt_error *err)
     struct zt_counters counters;
     /* In this order, so that the sync covers all that the snapshot holds. */
     view->db = zt_db_snapshot(store->db);
-    if (!zt_db_sync(store->db, err) || !zt_state_read(view->db, &view->state, &counters, err)) {
+    if (!zt_db_sync(store->db, err) ||
+        !zt_stored_state_read(view->db, &view->state, &counters, err)) {
         zt_view_close(view);
         return NULL;
     }
@@ -22,7 +23,7 @@ void zt_view_close(struct zt_view *view)
 {
     if (view) {
         zt_db_close(view->db);
-        zt_state_free(&view->state);
+        zt_stored_state_free(&view->state);
         free(view);
     }
 }
@@ -62,6 +63,6 @@ bool zt_view_read_parked(struct zt_view *view, const char *xid, zt_part_visitor 
 {
     ZT_LOCAL_ARENA(arena);
     struct zt_parked_list list = {0};
-    return zt_state_read_parked(view->db, &list, &arena, err) &&
+    return zt_stored_state_read_parked(view->db, &list, &arena, err) &&
            zt_parked_visit(view->db, &list, xid, visit, context, is_parked, err);
 }

@@ -47,7 +47,7 @@ struct zt_writer *zt_writer_open(struct zt_store *store, struct zt_error *err)
     writer->batch = zt_batch_open();
     writer->spiller = (struct zt_spiller){store, writer->batch, 0};
     writer->synced_at = zt_monotonic_now();
-    if (!zt_state_read(store->db, &writer->state, &writer->counters, err) ||
+    if (!zt_stored_state_read(store->db, &writer->state, &writer->counters, err) ||
         !zt_parking_read(&writer->parking, store->db, err) ||
         !zt_discard_uncommitted(store->db, &writer->state, &writer->counters, &writer->parking.list,
                                 err)) {
@@ -62,7 +62,7 @@ void zt_writer_close(struct zt_writer *writer)
     if (!writer) {
         return;
     }
-    zt_state_free(&writer->state);
+    zt_stored_state_free(&writer->state);
     zt_parking_free(&writer->parking);
     zt_buf_free(&writer->table_edits);
     zt_batch_close(&writer->batch);
@@ -276,7 +276,8 @@ static void save_tables(struct zt_writer *writer)
     for (size_t i = 0; i < writer->state.table_count; i++) {
         const struct zt_table *table = writer->state.tables[i];
         if (table->id < edits->size && edits->data[table->id] == SAVED) {
-            zt_state_put(writer->batch, zt_table_record_name(table->id), zt_table_fields, table);
+            zt_stored_state_put(writer->batch, zt_table_record_name(table->id), zt_table_fields,
+                                table);
         }
     }
     for (uint32_t id = 0; id < edits->size; id++) {
@@ -299,8 +300,8 @@ bool zt_writer_commit(struct zt_writer *writer, bool sync, struct zt_error *err)
     save_tables(writer);
     zt_parking_save(&writer->parking, writer->batch);
     writer->counters.commits++;
-    zt_state_put(writer->batch, zt_state_name(ZT_RECORD_HEAD), zt_head_fields,
-                 &(struct zt_head){writer->counters, writer->state.progress});
+    zt_stored_state_put(writer->batch, zt_state_name(ZT_RECORD_HEAD), zt_head_fields,
+                        &(struct zt_head){writer->counters, writer->state.progress});
     if (!zt_db_write(db, writer->batch, err)) {
         return false;
     }

@@ -7,10 +7,10 @@
 #include "base/error.h"
 #include "sql/connection.h"
 
-/* Appends the document that MySQL printed as `text`, as model/json/document.h encodes it. If
+/* Appends the document that `server` printed as `text`, as model/json/document.h encodes it. If
  * *is_sure comes back false, the server's types may differ: use zt_json_scan_exact(). */
-ZT_MUST_CHECK bool zt_json_scan_text(struct zt_buf *document, struct zt_bytes text, bool *is_sure,
-                                     struct zt_error *err);
+ZT_MUST_CHECK bool zt_json_scan_text(const struct zt_server *server, struct zt_buf *document,
+                                     struct zt_bytes text, bool *is_sure, struct zt_error *err);
 
 /* One document that needs the server's types. */
 struct zt_json_doubt {

@@ -3,7 +3,7 @@ libziptail_a_SOURCES += \
     src/source/column_type.c src/source/column_type.h \
     src/source/feed.c src/source/feed.h \
     src/source/foreign_keys.c src/source/foreign_keys.h \
-    src/source/json_scan.h \
+    src/source/json_scan.c src/source/json_scan.h \
     src/source/labels.c src/source/labels.h \
     src/source/requirements.c src/source/requirements.h \
     src/source/resume.c src/source/resume.h \

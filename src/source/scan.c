@@ -50,7 +50,7 @@ static bool put_json(struct scanner *scanner, size_t column, struct zt_bytes tex
 {
     bool is_sure = false;
     scanner->document.size = 0;
-    if (!zt_json_scan_text(&scanner->document, text, &is_sure, err)) {
+    if (!zt_json_scan_text(zt_sql_server(scanner->sql), &scanner->document, text, &is_sure, err)) {
         return false;
     }
     zt_put_json(&scanner->row, zt_buf_bytes(&scanner->document));

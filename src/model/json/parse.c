@@ -123,7 +123,9 @@ static bool parse_number(struct parser *parser)
         return false;
     }
     struct zt_bytes text = zt_bytes_of(start.at, start.left - in->left);
-    bool is_decimal = !has_exponent && text.size <= MAX_DECIMAL_SIZE;
+    /* Only a DOUBLE has a negative zero, which MySQL 5.7 prints without its point. */
+    bool is_decimal = !has_exponent && text.size <= MAX_DECIMAL_SIZE &&
+                      !zt_bytes_equal(text, zt_bytes_text("-0"));
     double real = 0;
     if (has_point || !is_decimal) {
         zt_buf_set(&parser->scratch, text);

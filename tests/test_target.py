@@ -1,0 +1,326 @@
+"""How the tables in MySQL are written: increments, rebuilds, and whose tables they are."""
+
+import shutil
+import subprocess
+import threading
+from contextlib import contextmanager
+from datetime import date, timedelta
+
+import pytest
+
+from harness import process
+from harness.server import KINDS
+
+OPEN = "9999-12-31"
+HISTORY = [("1", "1", "2024-01-01", "2024-01-02"), ("1", "5", "2024-01-02", OPEN),
+           ("2", "2", "2024-01-01", OPEN)]
+TABLES = ["dim_t_zip", "dim_t_zip_all", "dim_t_zip_expire_20240102", "ziptail_state"]
+FAMILIES = ["5.7", "8.4", "mariadb"]
+
+
+@pytest.fixture
+def mapping(ziptail):
+    """Publishes HISTORY."""
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, a INT); INSERT INTO t VALUES (1, 1), (2, 2)")
+    mapping = ziptail.map("t", first_load={"day": "2024-01-01"})
+    ziptail.once()
+    ziptail.commit("UPDATE t SET a = 5 WHERE id = 1", at="2024-01-02")
+    ziptail.once()
+    return mapping
+
+
+def assert_whole(ziptail):
+    assert ziptail.target_tables() == TABLES
+    assert ziptail.rows("dim_t_zip_all") == HISTORY
+
+
+def capture_only(ziptail):
+    target = ziptail.config.pop("target")
+    ziptail.once()
+    ziptail.config["target"] = target
+
+
+def fill(ziptail, rows):
+    """Makes t with a power of two of rows."""
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, a INT, pad VARCHAR(200));"
+                "INSERT INTO t VALUES (0, 0, REPEAT('x', 200))")
+    for step in range(rows.bit_length() - 1):
+        ziptail.sql(f"INSERT INTO t SELECT id + {1 << step}, a, pad FROM t")
+    return ziptail.map("t", first_load={"day": "2024-01-01"})
+
+
+@contextmanager
+def started(ziptail, *words):
+    child = process.spawn(ziptail.command(*words), stderr=subprocess.PIPE, env=ziptail.environment)
+    try:
+        yield child
+    finally:
+        child.kill()
+        child.communicate()
+
+
+def running_statement(ziptail, start):
+    """Waits until the target runs such a statement, and returns its connection's id."""
+    return process.wait_until(lambda: ziptail.target.value(
+        "SELECT id FROM information_schema.processlist WHERE info LIKE %s", f"{start}%"), start)
+
+
+@pytest.mark.parametrize("server", FAMILIES, indirect=True)
+def test_an_export_touches_only_the_rows_that_changed(ziptail, mapping):
+    ziptail.target.sql("UPDATE dim_t_zip SET a = 99 WHERE id = 2;"
+                       "UPDATE dim_t_zip_expire_20240102 SET a = 98")
+    ziptail.commit("UPDATE t SET a = 6 WHERE id = 1", at="2024-01-02 10:00")
+    ziptail.once()
+    assert ziptail.rows("dim_t_zip_all", "id, a") == [("1", "6"), ("1", "98"), ("2", "99")]
+
+
+@pytest.mark.parametrize("server", ["5.7", pytest.param("8.4", marks=pytest.mark.sanitize)],
+                         indirect=True)
+@pytest.mark.parametrize("local_infile", [0, 1])
+def test_a_large_rebuild_and_a_large_increment(ziptail, server, set_global, local_infile):
+    set_global(server, local_infile=local_infile)
+    fill(ziptail, 1 << 14)
+    ziptail.once()
+    ziptail.assert_mirrors("t")
+    ziptail.commit("UPDATE t SET a = 1 WHERE id % 2", at="2024-01-02")
+    assert "rebuilding" not in ziptail.once().stderr
+    ziptail.assert_mirrors("t")
+    assert ziptail.target.value("SELECT COUNT(*) FROM dim_t_zip_all") == 3 << 13
+    ziptail.run("verify")
+
+
+@pytest.mark.parametrize("server", FAMILIES, indirect=True)
+def test_a_reader_of_the_view_sees_one_state_or_the_next(ziptail, server):
+    """Each state has one open row a key, and a history of whole days without a hole."""
+    fill(ziptail, 64)
+    ziptail.once()
+    seen, done = set(), threading.Event()
+
+    def read():
+        with server.session(ziptail.target_database) as reader:
+            reader.sql("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
+            while not done.wait(0.002):
+                try:
+                    seen.update(reader.sql(f"SELECT COUNT(*), SUM(end_date = '{OPEN}'), MAX(a)"
+                                           " FROM dim_t_zip_all"))
+                except Exception as error:
+                    seen.add(error)
+
+    thread = threading.Thread(target=read)
+    thread.start()
+    try:
+        for day in range(1, 5):
+            ziptail.commit(f"UPDATE t SET a = {day}", at=f"2024-01-0{day + 1}")
+            capture_only(ziptail)
+            ziptail.run("export", *["--full"] * (day % 2))
+        ziptail.run("rollback", "--to", "2024-01-02")
+        ziptail.commit("ALTER TABLE t DROP pad", at="2024-01-06")
+        ziptail.config["tables"][0]["start_column"] = "since"
+        capture_only(ziptail)
+        ziptail.run("rollback", "--undo")
+    finally:
+        done.set()
+        thread.join()
+    assert len(seen) > 1 and seen <= {(64 * (day + 1), 64, day) for day in range(5)}
+
+
+@pytest.mark.parametrize("server", FAMILIES, indirect=True)
+@pytest.mark.parametrize("step", ["RENAME", "CREATE OR REPLACE VIEW"])
+def test_a_rebuild_killed_around_its_swap_leaves_the_old_state(ziptail, server, mapping, step):
+    ziptail.commit("UPDATE t SET a = 6 WHERE id = 1", at="2024-01-03")
+    capture_only(ziptail)
+    view = f"`{ziptail.target_database}`.`dim_t_zip_all`"
+    with server.session(ziptail.target_database) as first, \
+            server.session(ziptail.target_database) as second:
+        first.sql("BEGIN; SELECT * FROM dim_t_zip_all")
+        with started(ziptail, "export", "--full"):
+            running_statement(ziptail, "RENAME")
+            if step != "RENAME":
+                # A reader that queues behind the RENAME gets in before the view is replaced.
+                queued = threading.Thread(
+                    target=second.sql, args=["BEGIN; SELECT * FROM dim_t_zip_all"])
+                queued.start()
+                running_statement(ziptail, "SELECT * FROM dim_t_zip_all")
+                first.sql("COMMIT")
+                queued.join()
+                running_statement(ziptail, f"{step} {view}")
+        process.wait_until(lambda: not ziptail.target.value(
+            "SELECT id FROM information_schema.processlist WHERE info LIKE %s", f"{step}%"), "end")
+        assert ziptail.rows("dim_t_zip_all") == HISTORY
+    assert "cut short" in ziptail.run("export").stderr
+    assert ziptail.target_tables() == sorted([*TABLES, "dim_t_zip_expire_20240103"])
+    assert len(ziptail.rows("dim_t_zip_all")) == 4
+    ziptail.run("verify")
+
+
+def test_an_export_waits_for_another_and_lets_readers_pass(ziptail, server, mapping):
+    with server.session(ziptail.target_database) as long_reader:
+        long_reader.sql("BEGIN; SELECT * FROM dim_t_zip")
+        with started(ziptail, "export", "--full") as first:
+            running_statement(ziptail, "RENAME")
+            with started(ziptail, "export") as second:
+                running_statement(ziptail, "SELECT GET_LOCK")
+                assert ziptail.rows("dim_t_zip_all") == HISTORY
+                long_reader.sql("COMMIT")
+                assert (first.wait(process.TIMEOUT), second.wait(process.TIMEOUT)) == (0, 0)
+    assert_whole(ziptail)
+
+
+@pytest.mark.parametrize("server", FAMILIES, indirect=True)
+def test_what_is_dropped_is_rebuilt(ziptail, mapping):
+    for loss in ["DROP TABLE dim_t_zip", "DROP TABLE dim_t_zip_expire_20240102",
+                 "DROP VIEW dim_t_zip_all", "DROP TABLE ziptail_state",
+                 f"DROP DATABASE {ziptail.target_database}"]:
+        ziptail.target.sql(loss)
+        ziptail.run("verify", status=1)
+        ziptail.run("export")
+        assert_whole(ziptail)
+
+
+@pytest.mark.parametrize("meddling", [
+    "DELETE FROM dim_t_zip", f"INSERT INTO dim_t_zip VALUES (3, 0, '2024-01-01', '{OPEN}')"])
+def test_an_increment_that_does_not_fit_the_tables_becomes_a_rebuild(ziptail, mapping, meddling):
+    ziptail.target.sql(meddling)
+    ziptail.sql("UPDATE t SET a = 7 WHERE id = 1; INSERT INTO t VALUES (3, 3)")
+    assert "rebuilding" in ziptail.once().stderr
+    ziptail.assert_mirrors("t")
+
+
+@pytest.mark.parametrize("local_infile", [0, 1])
+def test_a_value_that_the_target_would_alter_fails_the_export(ziptail, server, mapping, set_global,
+                                                              local_infile):
+    set_global(server, local_infile=local_infile)
+    ziptail.target.sql("ALTER TABLE dim_t_zip MODIFY a TINYINT")
+    ziptail.commit("UPDATE t SET a = 1000", at="2024-01-02 10:00")
+    assert "column 'a'" in ziptail.once(status=1).stderr
+    assert_whole(ziptail)
+    ziptail.run("export", "--full")
+    ziptail.assert_mirrors("t")
+
+
+@pytest.mark.parametrize("server", FAMILIES, indirect=True)
+def test_indexes_of_users_survive_a_rebuild_and_follow_renames(ziptail, mapping):
+    ziptail.target.sql("ALTER TABLE dim_t_zip ADD INDEX `by ``a``,\n` (a, start_date)"
+                       " COMMENT 'it''s (`a`)\\\\', ADD UNIQUE a (id, end_date);"
+                       "ALTER TABLE dim_t_zip_expire_20240102 ADD INDEX old (a)")
+
+    def indexes():
+        return ziptail.target.sql(
+            "SELECT table_name, index_name, column_name, non_unique + 0, index_comment"
+            " FROM information_schema.statistics WHERE table_schema = DATABASE()"
+            " AND index_name <> 'PRIMARY' ORDER BY 1, 2, seq_in_index")
+
+    before = indexes()
+    assert len(before) == 5
+    ziptail.sql("ALTER TABLE t CHANGE a b INT")
+    mapping["start_column"] = "since"
+    ziptail.once()
+    renamed = {"a": "b", "start_date": "since"}
+    assert indexes() == [(*row[:2], renamed.get(row[2], row[2]), *row[3:]) for row in before]
+    mapping["exclude"] = ["b"]
+    assert "loses its index" in ziptail.once().stderr
+    assert {row[1] for row in indexes()} == {"a"}
+
+
+@pytest.mark.parametrize("server", FAMILIES, indirect=True)
+@pytest.mark.parametrize("kind, name", [
+    ("TABLE", "dim_t_zip"), ("VIEW", "dim_t_zip_all"), ("TABLE", "ziptail_state"),
+    ("TABLE", "ods_20240101")])
+def test_a_table_of_someone_else_is_never_altered(ziptail, server, kind, name):
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
+    ziptail.map("t", changes="ods", first_load={"day": "2024-01-01"})
+    server.sql(f"CREATE DATABASE {ziptail.target_database}")
+    ziptail.target.sql(f"CREATE {kind} {name} AS SELECT 'mine' AS a")
+    check = ziptail.run("check", status=0 if name.startswith("ods") else 78)
+    assert name in check.stdout + check.stderr
+    assert name in ziptail.once(status=78).stderr
+    assert name in ziptail.run("export", "--full", "--force", status=78).stderr
+    assert ziptail.rows(name) == [("mine",)]
+
+
+def test_copies_of_our_tables_are_left_alone_and_outdated_tables_go(ziptail, mapping):
+    mapping["changes"] = "ods"
+    ziptail.run("export")
+    ziptail.target.sql("CREATE TABLE dim_t_zip_expire_20200101 LIKE dim_t_zip_expire_20240102;"
+                       "RENAME TABLE ods_20240101 TO kept")
+    mapping.update(layout="single", changes="daily")
+    ziptail.run("export")
+    assert ziptail.target_tables() == ["daily_20240101", "daily_20240102", "dim_t_zip",
+                                       "dim_t_zip_expire_20200101", "kept", "ziptail_state"]
+    assert ziptail.rows("dim_t_zip") == HISTORY
+
+
+@pytest.mark.parametrize("loses_state", [False, True])
+def test_the_tables_of_another_store_need_force(ziptail, mapping, loses_state):
+    shutil.rmtree(ziptail.store)
+    if loses_state:
+        ziptail.target.sql("DELETE FROM ziptail_state")
+    capture_only(ziptail)
+    for words in (["check"], ["export"], ["export", "--full"], ["rollback", "--undo"]):
+        result = ziptail.run(*words, status=78)
+        assert "another store" in result.stdout + result.stderr
+    assert_whole(ziptail)
+    ziptail.run("export", "--full", "--force")
+    assert len(ziptail.rows("dim_t_zip_all")) == 2
+    ziptail.once()
+
+
+@pytest.mark.parametrize("way", ["restore", "copy"])
+def test_an_older_store_publishes_again_once_it_has_caught_up(ziptail, mapping, way):
+    saved = ziptail.folder / "saved"
+    if way == "restore":
+        ziptail.run("backup", saved)
+    else:
+        shutil.copytree(ziptail.store, saved)
+    ziptail.commit("UPDATE t SET a = 6 WHERE id = 1", at="2024-01-03")
+    ziptail.once()
+    newer = ziptail.rows("dim_t_zip_all")
+    shutil.rmtree(ziptail.store)
+    if way == "restore":
+        ziptail.run("restore", saved)
+    else:
+        saved.rename(ziptail.store)
+    assert "history that the store lacks" in ziptail.run("export", status=78).stderr
+    assert ziptail.rows("dim_t_zip_all") == newer
+    ziptail.once()
+    assert ziptail.rows("dim_t_zip_all") == newer
+    ziptail.run("verify")
+
+
+@pytest.mark.parametrize("server", [
+    pytest.param(kind, marks=[pytest.mark.sanitize] * (kind == "8.4")) for kind in KINDS],
+    indirect=True)
+def test_verify_names_each_key_that_differs_in_the_target(ziptail):
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, a VARCHAR(9), f FLOAT);"
+                "INSERT INTO t VALUES (1, 'a', 0), (2, 'a', 0), (3, 'a', 16777215), (4, '', 0),"
+                " (5, 'a', 0), (6, 'a', 0), (7, 'a', 0)")
+    ziptail.map("t", changes="ods", first_load={"day": "2024-01-01"})
+    ziptail.once()
+    # What the store has and the target has not been sent yet is no difference.
+    ziptail.sql("UPDATE t SET a = 'b' WHERE id = 7; ALTER TABLE t ADD c INT DEFAULT 1")
+    capture_only(ziptail)
+    ziptail.run("verify")
+    ziptail.target.sql("UPDATE dim_t_zip SET a = 'A' WHERE id = 1;"
+                       "DELETE FROM dim_t_zip WHERE id = 2;"
+                       "UPDATE dim_t_zip SET f = 16777214 WHERE id = 3;"
+                       "UPDATE dim_t_zip SET a = NULL WHERE id = 4;"
+                       "UPDATE ods_20240101 SET change_type = 'update' WHERE id = 5;"
+                       "INSERT INTO dim_t_zip (id) VALUES (8)")
+    output = ziptail.run("verify", status=1).stdout
+    assert [key for key in range(1, 9) if f"id={key} " in output] == [1, 2, 3, 4, 5, 8]
+    ziptail.run("verify", "--repair")
+    ziptail.run("verify")
+    ziptail.assert_mirrors("t")
+
+
+@pytest.mark.parametrize("server", ["5.7"], indirect=True)
+def test_the_view_of_years_of_daily_tables(ziptail):
+    days = 1500
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, a INT); INSERT INTO t VALUES (1, 0)")
+    ziptail.map("t", first_load={"day": "2013-01-01"})
+    capture_only(ziptail)
+    for day in range(1, days):
+        ziptail.commit(f"UPDATE t SET a = {day}", at=str(date(2013, 1, 1) + timedelta(day)))
+    ziptail.once()
+    assert ziptail.target.sql("SELECT COUNT(*), COUNT(DISTINCT a) FROM dim_t_zip_all") == [
+        (days, days)]

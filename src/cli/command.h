@@ -62,6 +62,7 @@ extern const struct zt_command zt_export_command;
 extern const struct zt_command zt_history_command;
 extern const struct zt_command zt_init_command;
 extern const struct zt_command zt_restore_command;
+extern const struct zt_command zt_rollback_command;
 extern const struct zt_command zt_run_command;
 extern const struct zt_command zt_status_command;
 extern const struct zt_command zt_verify_command;

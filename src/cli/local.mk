@@ -7,6 +7,7 @@ libziptail_a_SOURCES += \
     src/cli/history.c \
     src/cli/init.c \
     src/cli/reading.c src/cli/reading.h \
+    src/cli/rollback.c \
     src/cli/when.c src/cli/when.h
 
 bin_PROGRAMS = ziptail

@@ -11,6 +11,7 @@
 
 static const struct zt_command *const commands[] = {
     &zt_init_command,
+    &zt_rollback_command,
     NULL,
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/stop.h"
 #include "base/text.h"
+#include "model/json/parse.h"
 #include "model/value_text.h"
 #include "sql/quote.h"
 #include "target/types.h"
@@ -26,6 +27,13 @@ static bool put_cell(struct zt_buf *row, const struct zt_column *column, struct 
     uint64_t number = 0;
     if (zt_type_has_labels(column)) {
         return zt_text_to_number(text, &number) && zt_put_choice(row, column, number);
+    }
+    if (column->type == ZT_TYPE_JSON) {
+        ZT_LOCAL_BUF(document);
+        struct zt_error ignored;
+        bool ok = zt_json_parse(&document, text, &ignored);
+        zt_put_json(row, zt_buf_bytes(&document));
+        return ok;
     }
     return zt_put_from_text(row, column, text);
 }
@@ -82,10 +90,10 @@ bool zt_readback(const struct zt_target *target, const struct zt_listed *table,
 void zt_readback_add_comparable(struct zt_buf *out, const struct zt_column *column,
                                 const struct zt_value *value)
 {
-    zt_buf_add_byte(out, value->kind == ZT_VALUE_JSON ? ZT_VALUE_BYTES : (uint8_t)value->kind);
+    zt_buf_add_byte(out, (uint8_t)value->kind);
     uint64_t number = 0;
     if (value->kind == ZT_VALUE_JSON) {
-        ZT_LOCAL_BUF(text);
+        ZT_LOCAL_BUF(text); /* typed scalars come back as what they print */
         zt_value_add_text(&text, column, value);
         zt_write_sized(out, zt_buf_bytes(&text));
     } else if (zt_type_has_labels(column) && zt_choice_number(column, value, &number)) {

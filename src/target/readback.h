@@ -5,8 +5,8 @@
 #include "target/listing.h"
 #include "target/rows.h"
 
-/* Sets only a row's place, form and values. JSON comes as its text, in bytes, and so does a
- * value that the form's column could not hold. */
+/* Sets only a row's place, form and values. A value that the form's column could not hold comes
+ * as its text, in bytes. */
 ZT_MUST_CHECK bool zt_readback(const struct zt_target *target, const struct zt_listed *table,
                                const struct zt_schema *form, zt_target_row_visitor *visit,
                                void *context, struct zt_error *err);

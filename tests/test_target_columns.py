@@ -41,7 +41,8 @@ def test_columns_keep_type_collation_and_comment_and_nothing_else(ziptail):
          " PRIMARY KEY (id, at))")
     source = ziptail.source.text(
         "SELECT column_name, column_type, collation_name, column_comment"
-        " FROM information_schema.columns WHERE table_schema = DATABASE() ORDER BY ordinal_position")
+        " FROM information_schema.columns WHERE table_schema = DATABASE()"
+        " ORDER BY ordinal_position")
     assert described(ziptail, "dim_t_zip", "column_name, column_type, collation_name,"
                      " column_comment") == source + [("start_date", "date", None, ""),
                                                      ("end_date", "date", None, "")]
@@ -226,4 +227,5 @@ def test_a_row_larger_than_the_targets_packets(ziptail, shared_server, set_globa
     assert "max_allowed_packet" in ziptail.once(status=78).stderr
     set_global(target, local_infile=1)
     ziptail.once()
-    assert ziptail.rows("dim_t_zip", "MD5(a), MD5(b)") == ziptail.sql("SELECT MD5(a), MD5(b) FROM t")
+    digests = "MD5(a), MD5(b)"
+    assert ziptail.rows("dim_t_zip", digests) == ziptail.sql(f"SELECT {digests} FROM t")

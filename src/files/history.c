@@ -29,7 +29,7 @@ struct walk {
     struct zt_fields *values, *fields;
     struct zt_buf label, changed;
     struct zt_field row[HEADING_COUNT];
-    zt_row_visitor *visit;
+    zt_listed_row_visitor *visit;
     void *context;
 };
 
@@ -129,8 +129,8 @@ static bool send_operation(struct walk *walk, const struct zt_operation *operati
     return send_link(walk, &link, err);
 }
 
-static bool walk_history(const struct zt_listing *listing, zt_row_visitor *visit, void *context,
-                         struct zt_error *err)
+static bool walk_history(const struct zt_listing *listing, zt_listed_row_visitor *visit,
+                         void *context, struct zt_error *err)
 {
     const struct source *source = listing->source;
     const struct zt_shape *shape = source->shape;

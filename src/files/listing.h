@@ -9,14 +9,14 @@
 
 /* Sees one field for each heading, borrowed for the call, and the day that the row is filed
  * under. False stops the walk. */
-typedef bool zt_row_visitor(void *context, const struct zt_field *row, int64_t day,
-                            struct zt_error *err);
+typedef bool zt_listed_row_visitor(void *context, const struct zt_field *row, int64_t day,
+                                   struct zt_error *err);
 
 struct zt_listing {
     struct zt_column *headings;
     size_t heading_count;
     /* Gives the same rows each time. */
-    bool (*walk)(const struct zt_listing *listing, zt_row_visitor *visit, void *context,
+    bool (*walk)(const struct zt_listing *listing, zt_listed_row_visitor *visit, void *context,
                  struct zt_error *err);
     const void *source; /* for `walk` */
 };

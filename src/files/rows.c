@@ -20,7 +20,7 @@ struct walk {
     struct zt_zipper_sink sink;
     struct zt_fields *fields;
     struct zt_field *row;
-    zt_row_visitor *visit;
+    zt_listed_row_visitor *visit;
     void *context;
     bool is_going;
     struct zt_error *err;
@@ -126,7 +126,7 @@ static bool walk_selected_chains(struct walk *walk)
     return ok;
 }
 
-static bool walk_rows(const struct zt_listing *listing, zt_row_visitor *visit, void *context,
+static bool walk_rows(const struct zt_listing *listing, zt_listed_row_visitor *visit, void *context,
                       struct zt_error *err)
 {
     const struct source *source = listing->source;

@@ -18,7 +18,7 @@ struct walk {
     struct zt_cells *cells;
     struct zt_fields *fields;
     struct zt_field *row;
-    zt_row_visitor *visit;
+    zt_listed_row_visitor *visit;
     void *context;
 };
 
@@ -52,8 +52,8 @@ static bool read_chains(struct walk *walk, struct zt_read_ahead *reader, struct 
     return step == ZT_STEP_END && end_chain(walk, err);
 }
 
-static bool walk_snapshot(const struct zt_listing *listing, zt_row_visitor *visit, void *context,
-                          struct zt_error *err)
+static bool walk_snapshot(const struct zt_listing *listing, zt_listed_row_visitor *visit,
+                          void *context, struct zt_error *err)
 {
     const struct source *source = listing->source;
     const struct zt_shape *shape = source->shape;

@@ -30,7 +30,7 @@ static bool check_privileges(const struct zt_target *target, struct zt_findings 
 {
     ZT_LOCAL_ARENA(arena);
     ZT_LOCAL_BUF(missing);
-    const char *table = zt_arena_printf(&arena, "%snone", zt_listing_work_prefix(&arena, target));
+    const char *table = zt_arena_printf(&arena, "%snone", zt_inventory_work_prefix(&arena, target));
     for (size_t i = 0; i < ZT_COUNT(probes) - target->mapping->is_single; i++) {
         struct zt_error err;
         if (zt_sql_runf(target->sql, &err, "%s %N.%N %s", probes[i].before, target->database, table,
@@ -75,25 +75,25 @@ static void check_owners(const struct zt_target *target, const struct zt_store_s
                          const struct zt_table *table, struct zt_findings *findings)
 {
     ZT_LOCAL_ARENA(arena);
-    struct zt_listing listing;
+    struct zt_inventory inventory;
     struct zt_target_state published;
     struct zt_error err;
-    if (!zt_listing_read(target, &arena, false, &listing, &err) ||
-        !zt_claim_check_names(target, &listing, &err) ||
-        !zt_state_read(target, &listing, &arena, &published, &err) ||
-        !zt_claim_check_store(target, &listing, &published, store, table, &err)) {
+    if (!zt_inventory_read(target, &arena, false, &inventory, &err) ||
+        !zt_claim_check_names(target, &inventory, &err) ||
+        !zt_state_read(target, &inventory, &arena, &published, &err) ||
+        !zt_claim_check_store(target, &inventory, &published, store, table, &err)) {
         zt_findings_add(findings, &err);
         return;
     }
     /* Neither is sure to stop an export: `run` may catch up, and that day may get no rows. */
-    if (store && published.exists && listing.has_own_tables &&
+    if (store && published.exists && inventory.has_own_tables &&
         published.store_epoch != store->epoch &&
         !zt_claim_check_copy(target, &published, store, table, &err)) {
         zt_findings_warning(findings, "%s", err.message);
     }
-    for (size_t i = listing.count; i > 0; i--) {
-        const struct zt_listed *entry = &listing.entries[i - 1];
-        if (entry->has_place && !zt_listed_check_owner(target, entry, &err)) {
+    for (size_t i = inventory.count; i > 0; i--) {
+        const struct zt_item *entry = &inventory.entries[i - 1];
+        if (entry->has_place && !zt_item_check_owner(target, entry, &err)) {
             zt_findings_warning(findings, "exports will stop if they need that day's table: %s",
                                 err.message);
             break;

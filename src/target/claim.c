@@ -44,11 +44,11 @@ const char *zt_claim_origin(struct zt_arena *arena, const struct zt_target_state
                            state->store_id, state->store_epoch);
 }
 
-bool zt_claim_check_names(const struct zt_target *target, const struct zt_listing *listing,
+bool zt_claim_check_names(const struct zt_target *target, const struct zt_inventory *inventory,
                           struct zt_error *err)
 {
-    return zt_listed_check_owner(target, zt_listing_find(listing, (struct zt_place){0}), err) &&
-           (target->mapping->is_single || zt_listed_check_owner(target, listing->view, err));
+    return zt_item_check_owner(target, zt_inventory_find(inventory, (struct zt_place){0}), err) &&
+           (target->mapping->is_single || zt_item_check_owner(target, inventory->view, err));
 }
 
 static bool store_has_history(const struct zt_store_state *store, const char *history)
@@ -62,7 +62,7 @@ static bool store_has_history(const struct zt_store_state *store, const char *hi
     return false;
 }
 
-bool zt_claim_check_store(const struct zt_target *target, const struct zt_listing *listing,
+bool zt_claim_check_store(const struct zt_target *target, const struct zt_inventory *inventory,
                           const struct zt_target_state *published,
                           const struct zt_store_state *store, const struct zt_table *table,
                           struct zt_error *err)
@@ -74,12 +74,12 @@ bool zt_claim_check_store(const struct zt_target *target, const struct zt_listin
         origin = zt_claim_origin(&arena, &ours);
     }
     bool are_all_ours = true;
-    for (size_t i = 0; i < listing->count; i++) {
-        if (listing->entries[i].origin) {
-            are_all_ours &= strcmp(listing->entries[i].origin, origin) == 0;
+    for (size_t i = 0; i < inventory->count; i++) {
+        if (inventory->entries[i].origin) {
+            are_all_ours &= strcmp(inventory->entries[i].origin, origin) == 0;
         }
     }
-    if (!listing->has_own_tables || (!published->exists && are_all_ours)) {
+    if (!inventory->has_own_tables || (!published->exists && are_all_ours)) {
         return true;
     }
     if (!store || strcmp(published->store_id, store->id) != 0) {

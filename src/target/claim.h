@@ -13,11 +13,11 @@ const char *zt_claim_origin(struct zt_arena *arena, const struct zt_target_state
 
 /* Fails if someone else's table has the name of the main table or the view. */
 ZT_MUST_CHECK bool zt_claim_check_names(const struct zt_target *target,
-                                        const struct zt_listing *listing, struct zt_error *err);
+                                        const struct zt_inventory *inventory, struct zt_error *err);
 
 /* Fails if the tables are another store's or another table's. `store` may be NULL. */
 ZT_MUST_CHECK bool zt_claim_check_store(const struct zt_target *target,
-                                        const struct zt_listing *listing,
+                                        const struct zt_inventory *inventory,
                                         const struct zt_target_state *published,
                                         const struct zt_store_state *store,
                                         const struct zt_table *table, struct zt_error *err);

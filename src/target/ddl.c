@@ -26,15 +26,15 @@ bool zt_ddl_create_table(struct zt_job *job, const char *name, struct zt_place p
 {
     const struct zt_target *target = job->target;
     if (!zt_keep_going(err) ||
-        !zt_listed_check_owner(target, zt_listing_find(&job->listing, place), err)) {
+        !zt_item_check_owner(target, zt_inventory_find(&job->inventory, place), err)) {
         return false;
     }
     ZT_LOCAL_ARENA(arena);
     ZT_LOCAL_BUF(definition);
     zt_form_add_definition(&definition, &job->layout.forms[place.kind]);
     const char *comment =
-        zt_listing_comment(&arena, target, zt_place_name(&arena, target->mapping, place),
-                           zt_claim_origin(&arena, &job->next), job->shape.schema_count);
+        zt_inventory_comment(&arena, target, zt_place_name(&arena, target->mapping, place),
+                             zt_claim_origin(&arena, &job->next), job->shape.schema_count);
     if (zt_sql_runf(target->sql, err, "CREATE TABLE %N.%N %s COMMENT %Q", target->database, name,
                     zt_buf_text(&definition), comment)) {
         return true;
@@ -55,9 +55,9 @@ void zt_ddl_changes_days(const struct zt_job *job, int64_t *first, int64_t *last
 struct zt_names zt_ddl_zipper_tables(struct zt_job *job)
 {
     struct zt_names tables = {0};
-    for (size_t i = 0; i < job->listing.count; i++) {
-        const struct zt_listed *entry = &job->listing.entries[i];
-        if (zt_listed_is_published(entry) && entry->place.kind != ZT_PLACE_CHANGES) {
+    for (size_t i = 0; i < job->inventory.count; i++) {
+        const struct zt_item *entry = &job->inventory.entries[i];
+        if (zt_item_is_published(entry) && entry->place.kind != ZT_PLACE_CHANGES) {
             *ZT_APPEND(&job->arena, tables.items, tables.count) = entry->name;
         }
     }
@@ -101,16 +101,16 @@ bool zt_ddl_settle(struct zt_job *job, bool renews_view, struct zt_error *err)
 {
     const struct zt_target *target = job->target;
     if (renews_view &&
-        !(zt_listing_read(target, &job->arena, false, &job->listing, err) &&
-          zt_listed_check_owner(target, job->listing.view, err) &&
+        !(zt_inventory_read(target, &job->arena, false, &job->inventory, err) &&
+          zt_item_check_owner(target, job->inventory.view, err) &&
           zt_ddl_create_union(job, zt_union_name(&job->arena, target->mapping),
                               &job->layout.forms[ZT_PLACE_MAIN], zt_ddl_zipper_tables(job), err))) {
         return false;
     }
-    if (!zt_listing_read(target, &job->arena, false, &job->listing, err)) {
+    if (!zt_inventory_read(target, &job->arena, false, &job->inventory, err)) {
         return false;
     }
-    job->next.listing_digest = zt_listing_digest(&job->arena, &job->listing);
+    job->next.inventory_digest = zt_inventory_digest(&job->arena, &job->inventory);
     return true;
 }
 
@@ -136,8 +136,8 @@ bool zt_ddl_run_gently(struct zt_job *job, struct zt_buf *statement, struct zt_e
 static bool drop_work(struct zt_job *job, bool are_views, struct zt_error *err)
 {
     ZT_LOCAL_BUF(names);
-    for (size_t i = 0; i < job->listing.count; i++) {
-        const struct zt_listed *entry = &job->listing.entries[i];
+    for (size_t i = 0; i < job->inventory.count; i++) {
+        const struct zt_item *entry = &job->inventory.entries[i];
         if (entry->owner == ZT_OWNER_WORK && entry->is_view == are_views) {
             zt_sql_format(&names, "%s%N.%N", names.size ? ", " : "", job->target->database,
                           entry->name);

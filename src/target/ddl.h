@@ -15,7 +15,7 @@ ZT_MUST_CHECK bool zt_ddl_create_table(struct zt_job *job, const char *name, str
 /* The first and last day that must have a changes table; first > last if none must. */
 void zt_ddl_changes_days(const struct zt_job *job, int64_t *first, int64_t *last);
 
-/* The open and expired tables of ours in the job's listing. */
+/* The open and expired tables of ours in the job's inventory. */
 struct zt_names zt_ddl_zipper_tables(struct zt_job *job);
 
 /* Makes or replaces a view of the tables' rows. A NULL form takes the columns that they have. */
@@ -30,7 +30,7 @@ ZT_MUST_CHECK bool zt_ddl_settle(struct zt_job *job, bool renews_view, struct zt
 ZT_MUST_CHECK bool zt_ddl_run_gently(struct zt_job *job, struct zt_buf *statement,
                                      struct zt_error *err);
 
-/* Drops the work tables and views in the job's listing. */
+/* Drops the work tables and views in the job's inventory. */
 ZT_MUST_CHECK bool zt_ddl_drop_work(struct zt_job *job, struct zt_error *err);
 
 #endif

@@ -8,9 +8,9 @@
 static bool check_claim(struct zt_job *job, bool continues, struct zt_error *err)
 {
     const struct zt_store_state *store = zt_view_state(job->view);
-    return zt_claim_check_store(job->target, &job->listing, &job->published, store, job->table,
+    return zt_claim_check_store(job->target, &job->inventory, &job->published, store, job->table,
                                 err) &&
-           (continues || !job->published.exists || !job->listing.has_own_tables ||
+           (continues || !job->published.exists || !job->inventory.has_own_tables ||
             zt_claim_check_copy(job->target, &job->published, store, job->table, err));
 }
 
@@ -30,7 +30,7 @@ static const char *find_obstacle(const struct zt_job *job, bool continues)
     if (strcmp(published->form_digest, job->next.form_digest) != 0) {
         return "its settings, columns or pin have changed";
     }
-    if (strcmp(published->listing_digest, job->next.listing_digest) != 0) {
+    if (strcmp(published->inventory_digest, job->next.inventory_digest) != 0) {
         return "its tables are not those of its last export";
     }
     return NULL;
@@ -45,10 +45,10 @@ static bool publish(struct zt_job *job, struct zt_export_options options,
                                                      : ZT_NO_DAY;
     result->is_pinned = pinned_to != ZT_NO_DAY;
     bool continues = false;
-    if (!zt_claim_check_names(target, &job->listing, err) ||
+    if (!zt_claim_check_names(target, &job->inventory, err) ||
         !zt_job_continues(job, &continues, err) ||
         !(options.force || check_claim(job, continues, err)) || !zt_job_plan(job, pinned_to, err) ||
-        !(job->listing.has_state_table || zt_state_create_table(target, err)) ||
+        !(job->inventory.has_state_table || zt_state_create_table(target, err)) ||
         !zt_swap_clean_up(job, err)) {
         return false;
     }
@@ -83,10 +83,10 @@ bool zt_target_read_pin(const struct zt_target *target, bool *is_pinned, int64_t
                         struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
-    struct zt_listing listing;
+    struct zt_inventory inventory;
     struct zt_target_state state;
-    if (!zt_listing_read(target, &arena, false, &listing, err) ||
-        !zt_state_read(target, &listing, &arena, &state, err)) {
+    if (!zt_inventory_read(target, &arena, false, &inventory, err) ||
+        !zt_state_read(target, &inventory, &arena, &state, err)) {
         return false;
     }
     *is_pinned = state.pinned_to != ZT_NO_DAY;

@@ -134,8 +134,8 @@ static bool provide_table(struct zt_job *job, struct new_tables *tables, struct 
                           struct zt_error *err)
 {
     const char *name = zt_place_name(&job->arena, job->target->mapping, place);
-    const struct zt_listed *listed = zt_listing_find(&job->listing, place);
-    if (zt_index_put(&tables->known, name, tables) || (listed && zt_listed_is_published(listed))) {
+    const struct zt_item *listed = zt_inventory_find(&job->inventory, place);
+    if (zt_index_put(&tables->known, name, tables) || (listed && zt_item_is_published(listed))) {
         return true;
     }
     tables->has_any = true;

@@ -6,7 +6,7 @@
 
 struct copier {
     struct zt_job *job;
-    const struct zt_listed *old;
+    const struct zt_item *old;
     struct zt_arena arena;
     struct zt_names columns; /* of the old table */
 };
@@ -121,7 +121,7 @@ static bool add_index(struct copier *copier, const char *successor, const char *
     return ZT_FAIL_IN(err, "cannot keep the index %s of %s, so drop it", line, copier->old->name);
 }
 
-bool zt_indexes_copy(struct zt_job *job, const struct zt_listed *old, const char *successor,
+bool zt_indexes_copy(struct zt_job *job, const struct zt_item *old, const char *successor,
                      struct zt_error *err)
 {
     struct copier copier = {.job = job, .old = old};

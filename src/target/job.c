@@ -32,7 +32,7 @@ bool zt_job_begin(struct zt_job *job, const struct zt_target *target, zt_store_g
                   void *context, struct zt_error *err)
 {
     *job = (struct zt_job){.target = target};
-    job->work_prefix = zt_listing_work_prefix(&job->arena, target);
+    job->work_prefix = zt_inventory_work_prefix(&job->arena, target);
     if (!zt_dialect_prepare(target->sql, err) || !lock(job, err)) {
         return false;
     }
@@ -45,8 +45,8 @@ bool zt_job_begin(struct zt_job *job, const struct zt_target *target, zt_store_g
     const struct zt_table *table =
         zt_store_find_table(zt_view_state(job->view), source->database, source->table);
     job->table = table && table->state != ZT_TABLE_UNLOADED && table->schema_count ? table : NULL;
-    return zt_listing_read(target, &job->arena, false, &job->listing, err) &&
-           zt_state_read(target, &job->listing, &job->arena, &job->published, err);
+    return zt_inventory_read(target, &job->arena, false, &job->inventory, err) &&
+           zt_state_read(target, &job->inventory, &job->arena, &job->published, err);
 }
 
 void zt_job_end(struct zt_job *job)
@@ -106,7 +106,7 @@ bool zt_job_plan(struct zt_job *job, int64_t pinned_to, struct zt_error *err)
     job->next.revision = zt_table_revision(job->table, target->mapping);
     job->next.schema_count = job->table->schema_count;
     job->next.form_digest = digest_form(job);
-    job->next.listing_digest = zt_listing_digest(&job->arena, &job->listing);
+    job->next.inventory_digest = zt_inventory_digest(&job->arena, &job->inventory);
     job->next.ties = job->published.ties;
     return read_label(job, job->next.sequence, &job->next.transaction, err);
 }

@@ -11,7 +11,7 @@ struct zt_job {
     const char *work_prefix; /* also the lock's name */
     struct zt_view *view;
     const struct zt_table *table; /* NULL if it is not loaded yet */
-    struct zt_listing listing;
+    struct zt_inventory inventory;
     struct zt_target_state published;
 
     /* Set by zt_job_plan(). */

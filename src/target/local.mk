@@ -8,9 +8,9 @@ libziptail_a_SOURCES += \
     src/target/export.c \
     src/target/increment.c src/target/increment.h \
     src/target/indexes.c src/target/indexes.h \
+    src/target/inventory.c src/target/inventory.h \
     src/target/job.c src/target/job.h \
     src/target/layout.c src/target/layout.h \
-    src/target/listing.c src/target/listing.h \
     src/target/loader.c src/target/loader.h \
     src/target/outbox.c src/target/outbox.h \
     src/target/readback.c src/target/readback.h \

@@ -59,7 +59,7 @@ static bool take_cells(void *context, const struct zt_bytes *cells, struct zt_er
     return zt_keep_going(err) && reader->visit(reader->context, &reader->row, err);
 }
 
-bool zt_readback(const struct zt_target *target, const struct zt_listed *table,
+bool zt_readback(const struct zt_target *target, const struct zt_item *table,
                  const struct zt_schema *form, zt_target_row_visitor *visit, void *context,
                  struct zt_error *err)
 {

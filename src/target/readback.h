@@ -2,12 +2,12 @@
 #ifndef ZT_TARGET_READBACK_H
 #define ZT_TARGET_READBACK_H
 
-#include "target/listing.h"
+#include "target/inventory.h"
 #include "target/rows.h"
 
 /* Sets only a row's place, form and values. A value that the form's column could not hold comes
  * as its text, in bytes. */
-ZT_MUST_CHECK bool zt_readback(const struct zt_target *target, const struct zt_listed *table,
+ZT_MUST_CHECK bool zt_readback(const struct zt_target *target, const struct zt_item *table,
                                const struct zt_schema *form, zt_target_row_visitor *visit,
                                void *context, struct zt_error *err);
 

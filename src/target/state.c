@@ -13,11 +13,11 @@ static int64_t read_day(const struct zt_result *result, size_t column)
                : ZT_NO_DAY;
 }
 
-bool zt_state_read(const struct zt_target *target, const struct zt_listing *listing,
+bool zt_state_read(const struct zt_target *target, const struct zt_inventory *inventory,
                    struct zt_arena *arena, struct zt_target_state *state, struct zt_error *err)
 {
     struct zt_result row = {0};
-    if (listing->has_state_table &&
+    if (inventory->has_state_table &&
         !zt_sql_queryf(target->sql, arena, &row, err,
                        "SELECT complete_through, pinned_to, revision, store_id, store_epoch, "
                        "history_id, store_sequence, last_transaction, log_file, log_offset, "
@@ -43,7 +43,7 @@ bool zt_state_read(const struct zt_target *target, const struct zt_listing *list
         .is_rebuilding = zt_result_number(&row, 0, 13),
         .schema_count = zt_result_number(&row, 0, 14),
         .form_digest = zt_result_text(&row, 0, 15),
-        .listing_digest = zt_result_text(&row, 0, 16),
+        .inventory_digest = zt_result_text(&row, 0, 16),
         .ties = zt_result_text(&row, 0, 17),
     };
     return true;
@@ -90,7 +90,7 @@ bool zt_state_write(const struct zt_target *target, const struct zt_target_state
                   state->store_epoch, state->history, state->sequence, state->transaction,
                   state->log_file, state->log_offset, state->gtids, state->last_gap_end,
                   (uint64_t)state->is_rebuilding, state->schema_count, state->form_digest,
-                  state->listing_digest, state->ties);
+                  state->inventory_digest, state->ties);
     if (!state->is_rebuilding) {
         int64_t complete = state->complete_through;
         zt_sql_format(&values, ", exported_at = NOW(6), revision = %U", state->revision);

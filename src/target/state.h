@@ -2,7 +2,7 @@
 #ifndef ZT_TARGET_STATE_H
 #define ZT_TARGET_STATE_H
 
-#include "target/listing.h"
+#include "target/inventory.h"
 
 #define ZT_NO_DAY INT64_MIN
 
@@ -29,14 +29,14 @@ struct zt_target_state {
     bool is_rebuilding; /* the tables may be the old ones or the new */
     uint64_t schema_count;
     const char *form_digest;
-    const char *listing_digest;
+    const char *inventory_digest;
     const char *ties; /* as target/ties.h lists them */
 };
 
 /* The text lives in `arena`. */
-ZT_MUST_CHECK bool zt_state_read(const struct zt_target *target, const struct zt_listing *listing,
-                                 struct zt_arena *arena, struct zt_target_state *state,
-                                 struct zt_error *err);
+ZT_MUST_CHECK bool zt_state_read(const struct zt_target *target,
+                                 const struct zt_inventory *inventory, struct zt_arena *arena,
+                                 struct zt_target_state *state, struct zt_error *err);
 
 /* Makes the database and the state table. */
 ZT_MUST_CHECK bool zt_state_create_table(const struct zt_target *target, struct zt_error *err);

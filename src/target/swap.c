@@ -16,7 +16,7 @@
 
 static bool has_own_view(const struct zt_job *job)
 {
-    return job->listing.view && job->listing.view->owner == ZT_OWNER_MAPPING;
+    return job->inventory.view && job->inventory.view->owner == ZT_OWNER_MAPPING;
 }
 
 static void add_rename(struct zt_buf *statement, const struct zt_job *job, const char *from,
@@ -55,8 +55,8 @@ static bool add_retirements(struct zt_job *job, struct zt_buf *statement, struct
 {
     struct zt_names old = {0};
     struct zt_names retired = {0};
-    for (size_t i = 0; i < job->listing.count; i++) {
-        const struct zt_listed *entry = &job->listing.entries[i];
+    for (size_t i = 0; i < job->inventory.count; i++) {
+        const struct zt_item *entry = &job->inventory.entries[i];
         if (entry->owner != ZT_OWNER_MAPPING || entry->is_view) {
             continue;
         }
@@ -75,9 +75,9 @@ static bool add_retirements(struct zt_job *job, struct zt_buf *statement, struct
         !make_bridge(job, old, retired, &bridge, err)) {
         return false;
     }
-    add_rename(statement, job, job->listing.view->name, zt_ddl_work_name(job));
+    add_rename(statement, job, job->inventory.view->name, zt_ddl_work_name(job));
     if (bridge) {
-        add_rename(statement, job, bridge, job->listing.view->name);
+        add_rename(statement, job, bridge, job->inventory.view->name);
     }
     return true;
 }
@@ -87,15 +87,15 @@ bool zt_swap_in(struct zt_job *job, const struct zt_successor *successors, size_
 {
     const struct zt_target *target = job->target;
     ZT_LOCAL_BUF(statement);
-    if (!zt_listing_read(target, &job->arena, true, &job->listing, err) ||
-        !zt_claim_check_names(target, &job->listing, err) ||
+    if (!zt_inventory_read(target, &job->arena, true, &job->inventory, err) ||
+        !zt_claim_check_names(target, &job->inventory, err) ||
         !add_retirements(job, &statement, err)) {
         return false;
     }
     for (size_t i = 0; i < count; i++) {
         const struct zt_successor *successor = &successors[i];
-        const struct zt_listed *old = zt_listing_find(&job->listing, successor->place);
-        if (!zt_listed_check_owner(target, old, err) ||
+        const struct zt_item *old = zt_inventory_find(&job->inventory, successor->place);
+        if (!zt_item_check_owner(target, old, err) ||
             (old && !zt_indexes_copy(job, old, successor->work_name, err))) {
             return false;
         }
@@ -113,7 +113,8 @@ bool zt_swap_clean_up(struct zt_job *job, struct zt_error *err)
 {
     /* The view may be the bridge, which needs the work tables. */
     if (job->published.is_rebuilding && has_own_view(job) &&
-        !zt_ddl_create_union(job, job->listing.view->name, NULL, zt_ddl_zipper_tables(job), err) &&
+        !zt_ddl_create_union(job, job->inventory.view->name, NULL, zt_ddl_zipper_tables(job),
+                             err) &&
         err->kind != ZT_FAILED) {
         return false;
     }

@@ -135,10 +135,10 @@ static bool read_both_sides(struct verifier *verifier, struct zt_error *err)
     verifier->is_target = false;
     bool ok = zt_rows_of_all(&rows, job->published.sequence, err);
     verifier->is_target = true;
-    for (size_t i = 0; ok && i < job->listing.count; i++) {
-        const struct zt_listed *table = &job->listing.entries[i];
+    for (size_t i = 0; ok && i < job->inventory.count; i++) {
+        const struct zt_item *table = &job->inventory.entries[i];
         /* A table that has lost a column counts as empty. */
-        ok = !zt_listed_is_published(table) ||
+        ok = !zt_item_is_published(table) ||
              zt_readback(job->target, table, &job->layout.forms[table->place.kind], take_row,
                          verifier, err) ||
              err->sql_code == UNKNOWN_COLUMN;
@@ -204,7 +204,7 @@ static bool verify(struct zt_job *job, uint64_t *differences, struct zt_error *e
     if (strcmp(published->form_digest, job->next.form_digest) != 0) {
         return report(job, "its settings have changed since its last export", differences);
     }
-    if (strcmp(published->listing_digest, job->next.listing_digest) != 0) {
+    if (strcmp(published->inventory_digest, job->next.inventory_digest) != 0) {
         report(job, "its tables are not those of its last export", differences);
     }
     struct verifier verifier = {

@@ -2,8 +2,8 @@
  *
  * A table of ours says so in its comment, with its own name, so that a user's copy of one is not
  * ours. Our view says so in its text. */
-#ifndef ZT_TARGET_LISTING_H
-#define ZT_TARGET_LISTING_H
+#ifndef ZT_TARGET_INVENTORY_H
+#define ZT_TARGET_INVENTORY_H
 
 #include "target/layout.h"
 #include "target/target.h"
@@ -18,7 +18,7 @@ enum zt_owner {
     ZT_OWNER_WORK, /* part of one of the mapping's rebuilds */
 };
 
-struct zt_listed {
+struct zt_item {
     const char *name;
     enum zt_owner owner;
     bool is_view;
@@ -29,34 +29,35 @@ struct zt_listed {
     size_t schema_count;
 };
 
-struct zt_listing {
-    struct zt_listed *entries; /* by name */
+struct zt_inventory {
+    struct zt_item *entries; /* by name */
     size_t count;
     bool has_state_table, has_own_tables;
-    const struct zt_listed *view; /* whatever has the view's name, or NULL */
+    const struct zt_item *view; /* whatever has the view's name, or NULL */
 };
 
 /* Unless `is_thorough`, it misses tables of ours that have an earlier `changes` name. Fails if
- * someone else's table has the state table's name. The listing lives in `arena`. */
-ZT_MUST_CHECK bool zt_listing_read(const struct zt_target *target, struct zt_arena *arena,
-                                   bool is_thorough, struct zt_listing *listing,
-                                   struct zt_error *err);
+ * someone else's table has the state table's name. The inventory lives in `arena`. */
+ZT_MUST_CHECK bool zt_inventory_read(const struct zt_target *target, struct zt_arena *arena,
+                                     bool is_thorough, struct zt_inventory *inventory,
+                                     struct zt_error *err);
 
 /* NULL if nothing has the place's name. */
-const struct zt_listed *zt_listing_find(const struct zt_listing *listing, struct zt_place place);
+const struct zt_item *zt_inventory_find(const struct zt_inventory *inventory,
+                                        struct zt_place place);
 /* Whether it is a table of ours that the mapping, as it is now, publishes to. */
-bool zt_listed_is_published(const struct zt_listed *entry);
+bool zt_item_is_published(const struct zt_item *entry);
 /* Fails if the entry, which may be NULL, is someone else's. */
-ZT_MUST_CHECK bool zt_listed_check_owner(const struct zt_target *target,
-                                         const struct zt_listed *entry, struct zt_error *err);
+ZT_MUST_CHECK bool zt_item_check_owner(const struct zt_target *target, const struct zt_item *entry,
+                                       struct zt_error *err);
 
 /* Differs if a published table or the view comes or goes. */
-const char *zt_listing_digest(struct zt_arena *arena, const struct zt_listing *listing);
+const char *zt_inventory_digest(struct zt_arena *arena, const struct zt_inventory *inventory);
 
 /* The comment of the table that is, or will be, called `name`. */
-const char *zt_listing_comment(struct zt_arena *arena, const struct zt_target *target,
-                               const char *name, const char *origin, size_t schema_count);
+const char *zt_inventory_comment(struct zt_arena *arena, const struct zt_target *target,
+                                 const char *name, const char *origin, size_t schema_count);
 /* How the names of the mapping's work tables begin. It is unique on the server. */
-const char *zt_listing_work_prefix(struct zt_arena *arena, const struct zt_target *target);
+const char *zt_inventory_work_prefix(struct zt_arena *arena, const struct zt_target *target);
 
 #endif

@@ -1,4 +1,4 @@
-#include "target/listing.h"
+#include "target/inventory.h"
 
 #include <stdlib.h>
 
@@ -19,14 +19,14 @@ static const char *comment_head(struct zt_arena *arena, const struct zt_target *
                            folded(arena, target, name));
 }
 
-const char *zt_listing_comment(struct zt_arena *arena, const struct zt_target *target,
-                               const char *name, const char *origin, size_t schema_count)
+const char *zt_inventory_comment(struct zt_arena *arena, const struct zt_target *target,
+                                 const char *name, const char *origin, size_t schema_count)
 {
     return zt_arena_printf(arena, "%s%zu %s", comment_head(arena, target, name), schema_count,
                            origin);
 }
 
-const char *zt_listing_work_prefix(struct zt_arena *arena, const struct zt_target *target)
+const char *zt_inventory_work_prefix(struct zt_arena *arena, const struct zt_target *target)
 {
     ZT_LOCAL_BUF(subject);
     zt_sql_format(&subject, "%N.%N", folded(arena, target, target->database),
@@ -35,7 +35,7 @@ const char *zt_listing_work_prefix(struct zt_arena *arena, const struct zt_targe
 }
 
 static void read_comment(struct zt_arena *arena, const struct zt_target *target,
-                         const char *comment, struct zt_listed *entry)
+                         const char *comment, struct zt_item *entry)
 {
     const char *head = comment_head(arena, target, entry->name);
     if (strncmp(comment, head, strlen(head)) == 0) {
@@ -46,8 +46,8 @@ static void read_comment(struct zt_arena *arena, const struct zt_target *target,
     }
 }
 
-static bool read_view(const struct zt_target *target, struct zt_arena *arena,
-                      struct zt_listed *entry, struct zt_error *err)
+static bool read_view(const struct zt_target *target, struct zt_arena *arena, struct zt_item *entry,
+                      struct zt_error *err)
 {
     struct zt_result result;
     if (!zt_sql_queryf(target->sql, arena, &result, err,
@@ -62,29 +62,29 @@ static bool read_view(const struct zt_target *target, struct zt_arena *arena,
 
 static int compare_names(const void *a, const void *b)
 {
-    return strcmp(((const struct zt_listed *)a)->name, ((const struct zt_listed *)b)->name);
+    return strcmp(((const struct zt_item *)a)->name, ((const struct zt_item *)b)->name);
 }
 
 static bool find_view(const struct zt_target *target, struct zt_arena *arena,
-                      struct zt_listing *listing, struct zt_error *err)
+                      struct zt_inventory *inventory, struct zt_error *err)
 {
     const char *name = zt_union_name(arena, target->mapping);
-    for (size_t i = 0; i < listing->count; i++) {
-        struct zt_listed *entry = &listing->entries[i];
+    for (size_t i = 0; i < inventory->count; i++) {
+        struct zt_item *entry = &inventory->entries[i];
         if (zt_same_table_name(zt_sql_server(target->sql), entry->name, name)) {
-            listing->view = entry;
+            inventory->view = entry;
             return !entry->is_view || read_view(target, arena, entry, err);
         }
     }
     return true;
 }
 
-bool zt_listing_read(const struct zt_target *target, struct zt_arena *arena, bool is_thorough,
-                     struct zt_listing *listing, struct zt_error *err)
+bool zt_inventory_read(const struct zt_target *target, struct zt_arena *arena, bool is_thorough,
+                       struct zt_inventory *inventory, struct zt_error *err)
 {
     const struct zt_mapping *mapping = target->mapping;
     const struct zt_server *server = zt_sql_server(target->sql);
-    const char *work_prefix = zt_listing_work_prefix(arena, target);
+    const char *work_prefix = zt_inventory_work_prefix(arena, target);
     ZT_LOCAL_BUF(filter);
     if (!is_thorough) {
         /* Some servers open each table for its comment. */
@@ -101,12 +101,12 @@ bool zt_listing_read(const struct zt_target *target, struct zt_arena *arena, boo
                        folded(arena, target, target->database), zt_buf_text(&filter))) {
         return false;
     }
-    *listing = (struct zt_listing){
-        .entries = zt_arena_alloc(arena, result.row_count + 1, sizeof *listing->entries),
+    *inventory = (struct zt_inventory){
+        .entries = zt_arena_alloc(arena, result.row_count + 1, sizeof *inventory->entries),
         .count = result.row_count,
     };
     for (size_t i = 0; i < result.row_count; i++) {
-        struct zt_listed *entry = &listing->entries[i];
+        struct zt_item *entry = &inventory->entries[i];
         const char *comment = zt_result_text(&result, i, 2);
         entry->name = zt_result_text(&result, i, 0);
         entry->is_view = zt_result_number(&result, i, 1);
@@ -114,23 +114,23 @@ bool zt_listing_read(const struct zt_target *target, struct zt_arena *arena, boo
         if (strncmp(entry->name, work_prefix, strlen(work_prefix)) == 0) {
             entry->owner = ZT_OWNER_WORK;
         } else if (zt_same_table_name(server, entry->name, ZT_STATE_TABLE)) {
-            listing->has_state_table = true;
+            inventory->has_state_table = true;
             if (strcmp(comment, ZT_STATE_COMMENT) != 0) {
-                return zt_listed_check_owner(target, entry, err);
+                return zt_item_check_owner(target, entry, err);
             }
         } else {
             read_comment(arena, target, comment, entry);
-            listing->has_own_tables |= entry->owner == ZT_OWNER_MAPPING;
+            inventory->has_own_tables |= entry->owner == ZT_OWNER_MAPPING;
         }
     }
-    qsort(listing->entries, listing->count, sizeof *listing->entries, compare_names);
-    return find_view(target, arena, listing, err);
+    qsort(inventory->entries, inventory->count, sizeof *inventory->entries, compare_names);
+    return find_view(target, arena, inventory, err);
 }
 
-const struct zt_listed *zt_listing_find(const struct zt_listing *listing, struct zt_place place)
+const struct zt_item *zt_inventory_find(const struct zt_inventory *inventory, struct zt_place place)
 {
-    for (size_t i = 0; i < listing->count; i++) {
-        const struct zt_listed *entry = &listing->entries[i];
+    for (size_t i = 0; i < inventory->count; i++) {
+        const struct zt_item *entry = &inventory->entries[i];
         if (entry->has_place && zt_place_compare(entry->place, place) == 0) {
             return entry;
         }
@@ -138,13 +138,13 @@ const struct zt_listed *zt_listing_find(const struct zt_listing *listing, struct
     return NULL;
 }
 
-bool zt_listed_is_published(const struct zt_listed *entry)
+bool zt_item_is_published(const struct zt_item *entry)
 {
     return entry->owner == ZT_OWNER_MAPPING && entry->has_place;
 }
 
-bool zt_listed_check_owner(const struct zt_target *target, const struct zt_listed *entry,
-                           struct zt_error *err)
+bool zt_item_check_owner(const struct zt_target *target, const struct zt_item *entry,
+                         struct zt_error *err)
 {
     if (!entry || entry->owner != ZT_OWNER_OTHER) {
         return true;
@@ -159,11 +159,11 @@ bool zt_listed_check_owner(const struct zt_target *target, const struct zt_liste
                    entry->is_view ? ". If ziptail made it under another account, drop it" : "");
 }
 
-const char *zt_listing_digest(struct zt_arena *arena, const struct zt_listing *listing)
+const char *zt_inventory_digest(struct zt_arena *arena, const struct zt_inventory *inventory)
 {
     ZT_LOCAL_BUF(names);
-    for (size_t i = 0; i < listing->count; i++) {
-        const struct zt_listed *entry = &listing->entries[i];
+    for (size_t i = 0; i < inventory->count; i++) {
+        const struct zt_item *entry = &inventory->entries[i];
         if (entry->owner == ZT_OWNER_MAPPING && (entry->has_place || entry->is_view)) {
             zt_sql_add_name(&names, entry->name);
         }

@@ -1,0 +1,4 @@
+libziptail_a_SOURCES += \
+    src/schema/identity.c src/schema/identity.h \
+    src/schema/key_choice.c src/schema/key_choice.h \
+    src/schema/soft_delete.c src/schema/soft_delete.h

@@ -1,0 +1,34 @@
+/* Transactions to chain operations. What the log does not spell out suspends its table. */
+#ifndef ZT_CAPTURE_CAPTURE_H
+#define ZT_CAPTURE_CAPTURE_H
+
+#include "capture/assembler.h"
+#include "store/writer.h"
+
+/* It borrows all of these. */
+struct zt_capture_setup {
+    struct zt_store *store;
+    struct zt_writer *writer;
+    const struct zt_watch *watch;
+    struct zt_table *const *tables; /* by their index in the watch; NULL to pass one over */
+    bool is_replay;                 /* of history that nobody has seen, so nothing is late */
+};
+
+struct zt_capture_tally {
+    uint64_t operations, late_commits;
+    bool needs_rescan; /* a table was suspended or cascaded into */
+};
+
+struct zt_capture;
+
+/* Nothing else may change the tables' states or schemas meanwhile. The caller frees the result. */
+struct zt_capture *zt_capture_new(struct zt_capture_setup setup, struct zt_error *err);
+void zt_capture_free(struct zt_capture *capture); /* accepts NULL */
+
+/* Writes one transaction, and adds to the tally. Commit the writer before one that has DDL, which
+ * reads the store, and not after a failure. */
+ZT_MUST_CHECK bool zt_capture_apply(struct zt_capture *capture,
+                                    const struct zt_transaction *transaction,
+                                    struct zt_capture_tally *tally, struct zt_error *err);
+
+#endif

@@ -1,0 +1,37 @@
+/* What is kept of a transaction until its fate is known: the events that matter, still undecoded.
+ * Prepared XA transactions are stored as entries, so the bytes are part of the store's format. */
+#ifndef ZT_CAPTURE_ENTRY_H
+#define ZT_CAPTURE_ENTRY_H
+
+#include "base/wire.h"
+#include "binlog/event.h"
+#include "schema/statement/statement.h"
+
+enum zt_entry_kind {
+    ZT_ENTRY_TABLE_MAP = 1,
+    ZT_ENTRY_ROWS,
+    ZT_ENTRY_DDL,
+    ZT_ENTRY_UNLOGGED, /* any table's rows may have changed without row events */
+};
+
+struct zt_ddl_entry {
+    struct zt_statement_input input;
+    bool has_failed; /* so it may have done only a part */
+};
+
+/* Borrows all its bytes. */
+struct zt_entry {
+    enum zt_entry_kind kind;
+    union {
+        struct zt_table_map_event table_map;
+        struct zt_rows_event rows;
+        struct zt_ddl_entry ddl;
+        const char *cause;
+    };
+};
+
+void zt_entry_write(struct zt_buf *out, const struct zt_entry *entry);
+/* False if the bytes are damaged. */
+ZT_MUST_CHECK bool zt_entry_read(struct zt_reader *in, struct zt_entry *entry);
+
+#endif

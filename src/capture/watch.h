@@ -1,0 +1,41 @@
+/* The tables whose events matter: those that are followed, and those that cascade into them. */
+#ifndef ZT_CAPTURE_WATCH_H
+#define ZT_CAPTURE_WATCH_H
+
+#include "source/foreign_keys.h"
+
+struct zt_descendant {
+    size_t table; /* an index into the followed tables */
+    bool on_delete, on_update;
+};
+
+struct zt_watched {
+    struct zt_bytes database, table;
+    bool is_followed;
+    size_t index; /* if so, among the followed tables */
+    struct zt_descendant *descendants;
+    size_t descendant_count;
+};
+
+/* The members are to be read only. The owner frees the arena. */
+struct zt_watch {
+    struct zt_watched *names;
+    size_t name_count;
+    size_t followed_count;
+    bool folds_names, logs_cascades;
+    struct zt_arena arena;
+};
+
+/* Adds a followed table, with the next index, and its ancestors as the source has them now. */
+ZT_MUST_CHECK bool zt_watch_add(struct zt_watch *watch, struct zt_source *source,
+                                const char *database, const char *table, struct zt_error *err);
+
+/* NULL if the table does not matter. */
+const struct zt_watched *zt_watch_find(const struct zt_watch *watch, struct zt_bytes database,
+                                       struct zt_bytes table);
+
+/* A NULL table means all of the database. */
+bool zt_watched_is_named(const struct zt_watch *watch, const struct zt_watched *watched,
+                         const char *database, const char *table);
+
+#endif

@@ -1,0 +1,236 @@
+#include "schema/identity.h"
+
+#include "base/text.h"
+#include "schema/key_choice.h"
+
+/* A copy of an array, with room for more. */
+static void *copy_array(struct zt_arena *arena, const void *items, size_t count, size_t extra,
+                        size_t size)
+{
+    void *copy = zt_arena_alloc(arena, count + extra, size);
+    if (count > 0) {
+        memcpy(copy, items, count * size);
+    }
+    return copy;
+}
+
+/* The newest column, dropped or not, to bear the name; or 0. */
+static uint32_t find_id(const struct zt_table *table, const char *name, bool is_dropped)
+{
+    for (size_t id = table->column_name_count; id > 0; id--) {
+        const struct zt_column_name *known = &table->column_names[id - 1];
+        if (known->is_dropped == is_dropped && zt_text_same_name(known->name, name)) {
+            return (uint32_t)id;
+        }
+    }
+    return 0;
+}
+
+void zt_identity_follow(struct zt_arena *arena, struct zt_table *table,
+                        const struct zt_touch *touch)
+{
+    struct zt_column_name *names =
+        copy_array(arena, table->column_names, table->column_name_count, 0, sizeof *names);
+    for (size_t i = 0; i < touch->renamed_column_count; i++) {
+        uint32_t id = find_id(table, touch->renamed_columns[i].from, false);
+        if (id) {
+            names[id - 1].name = zt_arena_text(arena, touch->renamed_columns[i].to);
+        }
+    }
+    for (size_t i = 0; i < touch->dropped_column_count; i++) {
+        uint32_t id = find_id(table, touch->dropped_columns[i], false);
+        if (id) {
+            names[id - 1].is_dropped = true;
+        }
+    }
+    table->column_names = names;
+}
+
+static bool is_of_table(const struct zt_mapping *mapping, const struct zt_table *table)
+{
+    return strcmp(mapping->source.database, table->database) == 0 &&
+           strcmp(mapping->source.table, table->name) == 0;
+}
+
+const struct zt_capture_rules *zt_rules_of(const struct zt_settings *settings,
+                                           const struct zt_table *table)
+{
+    for (size_t i = 0; i < settings->mapping_count; i++) {
+        if (is_of_table(&settings->mappings[i], table)) {
+            return &settings->mappings[i].source;
+        }
+    }
+    return NULL;
+}
+
+struct listed {
+    const char *name;
+    const char *setting;
+    bool must_exist; /* else it is enough that it once did */
+};
+
+struct listing {
+    struct zt_arena arena;
+    struct listed *items;
+    size_t count;
+};
+
+static void list(struct listing *listing, const char *setting, const char *const *names,
+                 size_t count, bool must_exist)
+{
+    for (size_t i = 0; i < count && names[i]; i++) {
+        *ZT_APPEND(&listing->arena, listing->items, listing->count) =
+            (struct listed){names[i], setting, must_exist};
+    }
+}
+
+/* The caller frees the listing's arena. */
+static struct listing list_columns(const struct zt_settings *settings, const struct zt_table *table)
+{
+    struct listing listing = {0};
+    for (size_t i = 0; i < settings->mapping_count; i++) {
+        const struct zt_mapping *mapping = &settings->mappings[i];
+        const struct zt_capture_rules *rules = &mapping->source;
+        if (is_of_table(mapping, table)) {
+            list(&listing, "key", rules->key.items, rules->key.count, true);
+            list(&listing, "exclude", rules->exclude.items, rules->exclude.count, true);
+            list(&listing, "soft_delete.column", &rules->soft_delete_column, 1, true);
+            list(&listing, "mask", mapping->mask.items, mapping->mask.count, true);
+            list(&listing, "ignore", mapping->ignore.items, mapping->ignore.count, false);
+        }
+    }
+    return listing;
+}
+
+static uint32_t find_alias(const struct zt_alias *aliases, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (zt_text_same_name(aliases[i].name, name)) {
+            return aliases[i].column_id;
+        }
+    }
+    return 0;
+}
+
+/* A name stays with its column, unless that is dropped and another has taken the name. */
+static uint32_t meaning_of(const struct zt_table *table, const char *name)
+{
+    uint32_t tied = find_alias(table->aliases, table->alias_count, name);
+    if (tied && !table->column_names[tied - 1].is_dropped) {
+        return tied;
+    }
+    uint32_t current = find_id(table, name, false);
+    return current ? current : zt_table_resolve(table, name);
+}
+
+void zt_identity_bind(struct zt_arena *arena, struct zt_table *table,
+                      const struct zt_settings *settings)
+{
+    struct listing listing = list_columns(settings, table);
+    struct zt_alias *aliases = zt_arena_alloc(arena, listing.count, sizeof *aliases);
+    size_t count = 0;
+    for (size_t i = 0; i < listing.count; i++) {
+        const char *name = listing.items[i].name;
+        uint32_t id = meaning_of(table, name);
+        if (id && !find_alias(aliases, count, name)) {
+            aliases[count++] = (struct zt_alias){zt_arena_text(arena, name), id};
+        }
+    }
+    table->aliases = aliases;
+    table->alias_count = count;
+    zt_arena_free(&listing.arena);
+}
+
+/* A column that comes back under a dropped one's name takes its place in history. */
+static void give_ids(struct zt_arena *arena, struct zt_table *table, struct zt_schema *schema)
+{
+    size_t count = table->column_name_count;
+    struct zt_column_name *names =
+        copy_array(arena, table->column_names, count, schema->column_count, sizeof *names);
+    for (size_t i = 0; i < count; i++) {
+        names[i].is_dropped = true;
+    }
+    for (size_t i = 0; i < schema->column_count; i++) {
+        struct zt_column *column = &schema->columns[i];
+        column->id = find_id(table, column->name, false);
+        column->id = column->id ? column->id : find_id(table, column->name, true);
+        column->id = column->id ? column->id : (uint32_t)++count;
+        names[column->id - 1] = (struct zt_column_name){column->name, false};
+    }
+    table->column_names = names;
+    table->column_name_count = count;
+}
+
+static bool check_listed(const struct zt_table *table, const struct zt_schema *schema,
+                         const struct listed *listed, struct zt_error *err)
+{
+    uint32_t id = find_alias(table->aliases, table->alias_count, listed->name);
+    if (id == 0) {
+        ZT_LOCAL_BUF(columns);
+        for (size_t i = 0; i < schema->column_count; i++) {
+            zt_buf_printf(&columns, "%s%s", i ? ", " : "", schema->columns[i].name);
+        }
+        return ZT_FAIL(err, ZT_NEEDS_FIX, "there is no column %s, which `%s` lists: use one of %s",
+                       listed->name, listed->setting, zt_buf_text(&columns));
+    }
+    return !listed->must_exist || zt_schema_find_id(schema, id) != ZT_NOT_FOUND ||
+           ZT_FAIL(err, ZT_NEEDS_FIX,
+                   "the column %s, which `%s` lists, has vanished: if it goes by another name "
+                   "now, list that name instead, and if it was dropped, remove it from `%s`",
+                   listed->name, listed->setting, listed->setting);
+}
+
+static bool check_listing(const struct zt_table *table, const struct zt_schema *schema,
+                          const struct zt_settings *settings, struct zt_error *err)
+{
+    struct listing listing = list_columns(settings, table);
+    bool ok = true;
+    for (size_t i = 0; ok && i < listing.count; i++) {
+        ok = check_listed(table, schema, &listing.items[i], err);
+    }
+    zt_arena_free(&listing.arena);
+    return ok;
+}
+
+static bool adopt_soft_delete(struct zt_arena *arena, struct zt_table *table,
+                              const struct zt_capture_rules *rules)
+{
+    const char *column = rules->soft_delete_column;
+    const char *before = table->soft_delete_value;
+    const char *after = rules->soft_delete_value;
+    uint32_t id = column ? zt_table_resolve(table, column) : 0;
+    bool has_changed = id != table->soft_delete_column ||
+                       (before && after ? strcmp(before, after) != 0 : before != after);
+    table->soft_delete_column = id;
+    table->soft_delete_value = after ? zt_arena_text(arena, after) : NULL;
+    return has_changed;
+}
+
+bool zt_identity_adopt(struct zt_arena *arena, struct zt_table *table,
+                       const struct zt_settings *settings, const struct zt_catalog_table *live,
+                       int64_t since, bool *has_changed, struct zt_error *err)
+{
+    const struct zt_capture_rules *rules = zt_rules_of(settings, table);
+    const struct zt_schema *last = table->schema_count ? zt_table_schema(table) : NULL;
+    struct zt_schema schema = zt_schema_copy(arena, &live->schema);
+    schema.since = last ? ZT_MAX(since, last->since) : since;
+    give_ids(arena, table, &schema);
+    zt_identity_bind(arena, table, settings);
+    if (!check_listing(table, &schema, settings, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < rules->exclude.count; i++) {
+        uint32_t id = zt_table_resolve(table, rules->exclude.items[i]);
+        schema.columns[zt_schema_find_id(&schema, id)].is_excluded = true;
+    }
+    if (!zt_key_choose(arena, table, rules, live, &schema, err)) {
+        return false;
+    }
+    *has_changed = adopt_soft_delete(arena, table, rules);
+    if (!last || !zt_schema_equal(last, &schema)) {
+        table->schemas = copy_array(arena, table->schemas, table->schema_count, 1, sizeof schema);
+        table->schemas[table->schema_count++] = schema;
+        *has_changed = true;
+    }
+    return true;
+}

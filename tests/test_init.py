@@ -34,16 +34,14 @@ def adopt(ziptail, text, account=READER):
 
 @pytest.mark.parametrize("server", KINDS, indirect=True)
 @pytest.mark.parametrize("account", [READER, WRITER], ids=["reader", "writer"])
-def test_the_draft_passes_check_unchanged(ziptail, account):
+def test_the_draft_passes_check(ziptail, account):
     ziptail.sql(USERS)
     result = init(ziptail, url(ziptail, account), f"{ziptail.database}.users")
     assert "set ZIPTAIL_PASSWORD" in result.stderr
-    draft = yaml.safe_load(result.stdout)
+    draft = adopt(ziptail, result.stdout, account)
     assert ("target" in draft) == (account == WRITER)
     assert draft["tables"] == [{"source": f"{ziptail.database}.users", "target": "dim_users_zip",
                                 "layout": "daily", "interval": "half_open"}]
-    ziptail.config_text = result.stdout
-    ziptail.environment["ZIPTAIL_PASSWORD"] = account.password
     ziptail.run("check")
 
 

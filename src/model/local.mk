@@ -11,3 +11,4 @@ libziptail_a_SOURCES += \
     src/model/value_text.c src/model/value_text.h
 
 UNIT_TESTS += tests/unit/gtid_test
+UNIT_TESTS += tests/unit/value_test

@@ -21,5 +21,6 @@ libziptail_a_SOURCES += \
     src/target/swap.c src/target/swap.h \
     src/target/target.h \
     src/target/ties.c src/target/ties.h \
+    src/target/type_sql.c \
     src/target/types.c src/target/types.h \
     src/target/verify.c

@@ -2,8 +2,6 @@
 
 #include <float.h>
 
-#include "sql/quote.h"
-
 #define MAX_DECIMAL_DIGITS 65
 #define MAX_SET_LABELS 64
 #define MAX_ENUM_LABELS 65535
@@ -34,7 +32,7 @@ bool zt_type_shares_charset(const struct zt_column *from, const struct zt_column
            (strcmp(from->charset, "utf8mb3") == 0 && strcmp(to->charset, "utf8mb4") == 0);
 }
 
-static bool is_large(const struct zt_column *column)
+bool zt_type_is_large(const struct zt_column *column)
 {
     return column->type == ZT_TYPE_TEXT || column->type == ZT_TYPE_BLOB;
 }
@@ -103,7 +101,7 @@ static void make_large(struct zt_column *column, bool is_text, uint64_t octets)
 
 static void make_varying(struct zt_column *column, bool is_text, uint64_t length, uint64_t octets)
 {
-    if (is_large(column) || octets > MAX_INLINE_OCTETS) {
+    if (zt_type_is_large(column) || octets > MAX_INLINE_OCTETS) {
         make_large(column, is_text, octets);
         return;
     }
@@ -153,7 +151,7 @@ static void widen_length(struct zt_column *column, const struct zt_column *other
 {
     bool is_text = zt_column_is_text(column);
     uint64_t octets = ZT_MAX(most_octets(column), most_octets(other));
-    if (is_large(column) || (is_large(other) && most_characters(other) > column->length)) {
+    if (zt_type_is_large(column) || (zt_type_is_large(other) && most_characters(other) > column->length)) {
         make_large(column, is_text, octets);
         return;
     }
@@ -164,7 +162,7 @@ static void widen_length(struct zt_column *column, const struct zt_column *other
                (other->type != ZT_TYPE_BINARY || other->length != column->length)) {
         column->type = ZT_TYPE_VARBINARY;
     }
-    if (!is_large(other) && other->length > column->length) {
+    if (!zt_type_is_large(other) && other->length > column->length) {
         if (octets > MAX_INLINE_OCTETS) {
             make_large(column, is_text, octets);
             return;
@@ -305,7 +303,7 @@ static bool widen_same_type(struct zt_arena *arena, struct zt_column *column,
     }
 }
 
-static bool is_number(const struct zt_column *column)
+bool zt_type_is_number(const struct zt_column *column)
 {
     return column->type == ZT_TYPE_INT || column->type == ZT_TYPE_DECIMAL ||
            column->type == ZT_TYPE_FLOAT;
@@ -320,7 +318,7 @@ static bool is_date(const struct zt_column *column)
 void zt_type_widen(struct zt_arena *arena, struct zt_column *column, const struct zt_column *other)
 {
     bool is_held = false;
-    if (is_number(column) && is_number(other)) {
+    if (zt_type_is_number(column) && zt_type_is_number(other)) {
         is_held = widen_number(column, other);
     } else if (column->type == other->type) {
         is_held = widen_same_type(arena, column, other);
@@ -331,82 +329,5 @@ void zt_type_widen(struct zt_arena *arena, struct zt_column *column, const struc
     }
     if (!is_held) {
         widen_string(column, *other);
-    }
-}
-
-static void add_labels(struct zt_buf *out, const struct zt_column *column)
-{
-    zt_buf_add_text(out, column->type == ZT_TYPE_ENUM ? "enum(" : "set(");
-    for (size_t i = 0; i < column->label_count; i++) {
-        zt_buf_add(out, ",", i > 0);
-        (is_raw(column) ? zt_sql_add_hex : zt_sql_add_string)(out, column->labels[i]);
-    }
-    zt_buf_add_byte(out, ')');
-}
-
-/* The source's own spelling, if it still applies, keeps the display width and ZEROFILL. */
-static void add_number(struct zt_buf *out, const struct zt_column *column)
-{
-    static const char *const sizes[] = {"", "tiny", "small", "medium", "", [8] = "big"};
-    if (column->sql_type[0]) {
-        zt_buf_add_text(out, column->sql_type);
-        return;
-    }
-    if (column->type == ZT_TYPE_INT) {
-        zt_buf_printf(out, "%sint", sizes[column->length]);
-    } else if (column->type == ZT_TYPE_DECIMAL) {
-        zt_buf_printf(out, "decimal(%u,%u)", column->length, column->scale);
-    } else {
-        zt_buf_add_text(out, column->length == sizeof(float) ? "float" : "double");
-    }
-    zt_buf_add_text(out, column->is_unsigned ? " unsigned" : "");
-}
-
-static void add_bare_type(struct zt_buf *out, const struct zt_column *column)
-{
-    static const char *const sizes[] = {"", "tiny", "", "medium", "long"};
-    static const struct {
-        const char *name;
-        bool has_length, has_scale;
-    } types[ZT_TYPE_COUNT] = {
-        [ZT_TYPE_BIT] = {"bit", .has_length = true},
-        [ZT_TYPE_YEAR] = {.name = "year"},
-        [ZT_TYPE_DATE] = {.name = "date"},
-        [ZT_TYPE_DATETIME] = {"datetime", .has_scale = true},
-        [ZT_TYPE_TIMESTAMP] = {"timestamp", .has_scale = true},
-        [ZT_TYPE_TIME] = {"time", .has_scale = true},
-        [ZT_TYPE_CHAR] = {"char", .has_length = true},
-        [ZT_TYPE_VARCHAR] = {"varchar", .has_length = true},
-        [ZT_TYPE_BINARY] = {"binary", .has_length = true},
-        [ZT_TYPE_VARBINARY] = {"varbinary", .has_length = true},
-        [ZT_TYPE_JSON] = {.name = "json"},
-        [ZT_TYPE_VECTOR] = {"vector", .has_length = true},
-    };
-    if (is_number(column)) {
-        add_number(out, column);
-    } else if (zt_type_has_labels(column)) {
-        add_labels(out, column);
-    } else if (is_large(column)) {
-        zt_buf_add_text(out, sizes[column->length]);
-        zt_buf_add_text(out, column->type == ZT_TYPE_TEXT ? "text" : "blob");
-    } else if (types[column->type].has_length || types[column->type].has_scale) {
-        zt_buf_printf(out, "%s(%u)", types[column->type].name,
-                      types[column->type].has_length ? column->length : column->scale);
-    } else if (types[column->type].name) {
-        zt_buf_add_text(out, types[column->type].name);
-    } else {
-        bool is_new_spelling = strcmp(column->sql_type, "geomcollection") == 0;
-        zt_buf_add_text(out, is_new_spelling ? "geometrycollection" : column->sql_type);
-    }
-}
-
-void zt_type_add_sql(struct zt_buf *out, const struct zt_column *column)
-{
-    add_bare_type(out, column);
-    if (zt_column_is_text(column) || zt_type_has_labels(column)) {
-        zt_sql_format(out, " CHARACTER SET %N COLLATE %N", column->charset, column->collation);
-    }
-    if (column->type == ZT_TYPE_GEOMETRY && column->has_srid) {
-        zt_buf_printf(out, " /*!80003 SRID %u */", column->srid);
     }
 }

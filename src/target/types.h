@@ -14,6 +14,8 @@ void zt_type_make_binary(struct zt_column *column);
 void zt_type_make_unicode(struct zt_column *column);
 
 bool zt_type_is_binary(const struct zt_column *column);
+bool zt_type_is_large(const struct zt_column *column); /* TEXT or BLOB */
+bool zt_type_is_number(const struct zt_column *column);
 bool zt_type_has_labels(const struct zt_column *column);
 bool zt_type_is_case_sensitive(const struct zt_column *column);
 /* Whether text of `from` needs no conversion to be text of `to`. */

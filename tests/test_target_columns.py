@@ -4,6 +4,7 @@ import pytest
 
 from harness.product import CASES
 from harness.server import KINDS
+from harness.session import quote
 
 OPEN = "9999-12-31"
 FAMILIES = ["5.7", "8.4", "mariadb"]
@@ -34,7 +35,8 @@ def assert_equal_to_a_rebuild(ziptail):
 
 
 @pytest.mark.parametrize("server", FAMILIES, indirect=True)
-def test_columns_keep_type_collation_and_comment_and_nothing_else(ziptail):
+def test_columns_keep_type_collation_and_comment_and_nothing_else(ziptail, server, set_global):
+    set_global(server, explicit_defaults_for_timestamp=0)
     load(ziptail, "CREATE TABLE t (id INT(7) ZEROFILL AUTO_INCREMENT, at TIMESTAMP(3) NOT NULL"
          " DEFAULT NOW(3) ON UPDATE NOW(3), g BIGINT AS (LENGTH(u)) STORED, u VARCHAR(9) CHARSET"
          " latin1 COLLATE latin1_bin NOT NULL DEFAULT 'x' UNIQUE COMMENT 'it''s \\\\ 注',"
@@ -46,9 +48,10 @@ def test_columns_keep_type_collation_and_comment_and_nothing_else(ziptail):
     assert described(ziptail, "dim_t_zip", "column_name, column_type, collation_name,"
                      " column_comment") == source + [("start_date", "date", None, ""),
                                                      ("end_date", "date", None, "")]
+    forced = "0000-00-00 00:00:00.000" if server.kind == "5.7" else None
     assert described(ziptail, "dim_t_zip", "is_nullable, column_key, extra,"
                      " NULLIF(column_default, 'NULL')") == (
-        [("NO", "PRI", "", None)] * 2 + [("YES", "", "", None)] * 4)
+        [("NO", "PRI", "", None), ("NO", "PRI", "", forced)] + [("YES", "", "", None)] * 4)
 
 
 # Name: the type and value before, the type and value after, the published type and both values.
@@ -119,10 +122,10 @@ def test_awkward_values_by_the_way_that_is_not_the_servers_default(ziptail, serv
     server.run_script(CASES / "values.sql", ziptail.database)
     tables = ziptail.source.tables(ziptail.database)
     for name in tables:
-        ziptail.map(name, target=name, layout="single")
+        ziptail.map(name, target=quote(name), layout="single")
     ziptail.once()
     ziptail.sql("SET sql_mode = 'ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO'")
-    ziptail.commit(*(f"UPDATE `{name.replace('`', '``')}` SET n = n + 1" for name in tables))
+    ziptail.commit(*(f"UPDATE {quote(name)} SET n = n + 1" for name in tables))
     assert "rebuilding" not in ziptail.once().stderr, "each key's row must be found to remove it"
     for name in tables:
         ziptail.assert_mirrors(name, name, f"end_date = '{OPEN}'")

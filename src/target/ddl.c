@@ -31,7 +31,7 @@ bool zt_ddl_create_table(struct zt_job *job, const char *name, struct zt_place p
     }
     ZT_LOCAL_ARENA(arena);
     ZT_LOCAL_BUF(definition);
-    zt_form_add_definition(&definition, &job->layout.forms[place.kind]);
+    zt_form_add_definition(&definition, zt_sql_server(target->sql), &job->layout.forms[place.kind]);
     const char *comment =
         zt_inventory_comment(&arena, target, zt_place_name(&arena, target->mapping, place),
                              zt_claim_origin(&arena, &job->next), job->shape.schema_count);

@@ -3,13 +3,28 @@
 #include "target/types.h"
 
 #define FIRST_MYSQL_WITH_VECTORS 90000
+#define FIRST_MYSQL_8 80000
+
+/* MySQL 5.7 lets only an administrator ask for them. */
+static bool has_explicit_defaults(const struct zt_server *server)
+{
+    return server->is_mariadb || server->version >= FIRST_MYSQL_8;
+}
+
+const char *zt_dialect_not_null(const struct zt_server *server, const struct zt_column *column)
+{
+    bool needs_default = column->type == ZT_TYPE_TIMESTAMP && !has_explicit_defaults(server);
+    return needs_default ? "NOT NULL DEFAULT 0" : "NOT NULL";
+}
 
 bool zt_dialect_prepare(struct zt_sql *sql, struct zt_error *err)
 {
-    /* Notes report trimmed and rounded values. Without explicit defaults, a TIMESTAMP in the key
-     * would get ON UPDATE. */
+    /* Notes report trimmed and rounded values. */
     return zt_sql_runf(sql, err,
-                       "SET sql_notes = 1, unique_checks = 1, explicit_defaults_for_timestamp = 1");
+                       "SET sql_notes = 1, unique_checks = 1%s",
+                       has_explicit_defaults(zt_sql_server(sql))
+                           ? ", explicit_defaults_for_timestamp = 1"
+                           : "");
 }
 
 static bool find_collation(struct zt_sql *sql, const char *charset, const char *collation,

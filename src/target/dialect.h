@@ -8,6 +8,9 @@
 /* Sets up a connection for making and writing our tables. */
 ZT_MUST_CHECK bool zt_dialect_prepare(struct zt_sql *sql, struct zt_error *err);
 
+/* What to declare of a key column, so that a TIMESTAMP does not get ON UPDATE by itself. */
+const char *zt_dialect_not_null(const struct zt_server *server, const struct zt_column *column);
+
 /* Replaces a type, character set or collation that the server lacks with one that holds the same
  * values. A key's new collation is binary, so that it keeps apart all that the old one did. */
 ZT_MUST_CHECK bool zt_dialect_adapt(struct zt_sql *sql, struct zt_arena *arena,

@@ -69,7 +69,7 @@ static const char *digest_form(struct zt_job *job)
                   job->next.history, job->table->schema_count, job->shape.until,
                   job->table->load_time.micros);
     for (size_t i = 0; i < ZT_COUNT(job->layout.forms); i++) {
-        zt_form_add_definition(&subject, &job->layout.forms[i]);
+        zt_form_add_definition(&subject, zt_sql_server(job->target->sql), &job->layout.forms[i]);
     }
     return zt_digest_text(&job->arena, &subject);
 }

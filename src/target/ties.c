@@ -131,7 +131,7 @@ bool zt_ties_find(struct zt_job *job, struct zt_error *err)
     finder.values = zt_arena_alloc(&job->arena, finder.form.column_count, sizeof *finder.values);
     struct zt_rows rows = {job->view, &job->shape, &job->layout, add_row, &finder};
     ZT_LOCAL_BUF(definition);
-    zt_form_add_definition(&definition, &finder.form);
+    zt_form_add_definition(&definition, zt_sql_server(target->sql), &finder.form);
     bool ok = zt_sql_runf(target->sql, err, "CREATE TABLE %N.%N %s", target->database, finder.table,
                           zt_buf_text(&definition)) &&
               zt_batch_choose_kind(target->sql, &finder.form, &finder.row.kind, err) &&

@@ -22,11 +22,12 @@ static const char tuning[] =
     /* A power cut may tear the log anywhere after its last sync. */
     "wal_recovery_mode=kPointInTimeRecovery; avoid_flush_during_shutdown=true;"
     "allow_fallocate=false; max_manifest_file_size=4M;"
-    "keep_log_file_num=1;"
+    "keep_log_file_num=1; fail_if_options_file_error=false;"
     "stats_dump_period_sec=0; stats_persist_period_sec=0";
 
 /* A level above all messages. Debian's RocksDB 7.8 keeps its assertions, and one of them ends the
- * process when its LOG file is written again after the disk was full. */
+ * process when its LOG file is written again after the disk was full. RocksDB has no name for this
+ * level, so it gives up on its OPTIONS file, which we never read, and leaves a draft behind. */
 #define SILENT 6
 
 /* Up to this much log, a checkpoint copies it rather than make a tiny table file. */
@@ -105,6 +106,9 @@ struct zt_db *zt_db_open(const char *path, const char *folder, enum zt_db_mode m
     rocksdb_options_set_info_log_level(db->options, SILENT);
 
     allow_many_open_files();
+    if (mode == ZT_DB_WRITE) {
+        zt_folder_remove_files(path, ".dbtmp"); /* see SILENT */
+    }
     if (!problem) {
         db->rocks = mode == ZT_DB_READ ? open_for_reading(db->options, path, &problem)
                                        : rocksdb_open(db->options, path, &problem);

@@ -187,6 +187,17 @@ void zt_file_close(const int *fd)
     errno = code;
 }
 
+static const char *next_ending_in(DIR *listing, const char *ending)
+{
+    for (const char *name; (name = next_name(listing));) {
+        const char *dot = strrchr(name, '.');
+        if (dot && strcmp(dot, ending) == 0) {
+            return name;
+        }
+    }
+    return NULL;
+}
+
 bool zt_folder_sync_files(const char *path, const char *ending, struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
@@ -194,14 +205,21 @@ bool zt_folder_sync_files(const char *path, const char *ending, struct zt_error 
     if (!listing) {
         return zt_file_failure("read", path, err);
     }
-    for (const char *name; (name = next_name(listing));) {
-        const char *dot = strrchr(name, '.');
-        if (dot && strcmp(dot, ending) == 0 &&
-            !sync_path(zt_arena_printf(&arena, "%s/%s", path, name), err)) {
+    for (const char *name; (name = next_ending_in(listing, ending));) {
+        if (!sync_path(zt_arena_printf(&arena, "%s/%s", path, name), err)) {
             return false;
         }
     }
     return true;
+}
+
+void zt_folder_remove_files(const char *path, const char *ending)
+{
+    ZT_LOCAL_ARENA(arena);
+    ZT_SCOPED(close_listing) DIR *listing = opendir(path);
+    for (const char *name; (name = next_ending_in(listing, ending));) {
+        unlink(zt_arena_printf(&arena, "%s/%s", path, name));
+    }
 }
 
 bool zt_file_move(const char *from, const char *folder, const char *name, struct zt_error *err)

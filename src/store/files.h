@@ -24,7 +24,8 @@ int zt_folder_lock(const char *path, int operation);
 /* Which releases its lock. Accepts -1, keeps errno, and suits ZT_SCOPED. */
 void zt_file_close(const int *fd);
 
-/* Syncs the files in a folder whose names end so. */
+/* These two act on the files in a folder whose names end so. */
+void zt_folder_remove_files(const char *path, const char *ending);
 ZT_MUST_CHECK bool zt_folder_sync_files(const char *path, const char *ending, struct zt_error *err);
 
 /* Renames `from` to `name` in `folder`, durably. A folder that is in the way stays. */

@@ -339,7 +339,14 @@ UNIT_TEST(a_write_that_finds_no_room_loses_nothing)
         assert_int_equal(count_idle("store"), 2 * is_ingested + 1);
         add_commits("store", 1);
     }
-    struct zt_store *store = open_idle("store");
+    /* The daemon keeps trying while there is no room at all. */
+    limit_file_size(0);
+    struct zt_store *store = zt_store_open(path_of("store"), &err);
+    limit_file_size(RLIM_INFINITY);
+    assert_null(store);
+    assert_error(ZT_DISK_FULL, "make room");
+
+    store = open_idle("store");
     assert_int_equal(count_commits(store), 4);
     limit_file_size((rlim_t)ROWS * ROW_BYTES);
     bool ok = zt_store_backup(store, path_of("backup"), &err);
@@ -348,6 +355,15 @@ UNIT_TEST(a_write_that_finds_no_room_loses_nothing)
     assert_error(ZT_DISK_FULL, "make room");
     assert_null(find_file("backup"));
     zt_store_close(store);
+}
+
+UNIT_TEST(drafts_of_the_options_file_do_not_pile_up)
+{
+    add_commits("store", 1);
+    const char *draft = find_file("store/rocksdb/*.dbtmp");
+    MUST(draft);
+    add_commits("store", 1);
+    assert_int_not_equal(access(draft, F_OK), 0);
 }
 
 UNIT_TEST(too_many_changed_keys_cut_the_list_short)
@@ -382,6 +398,7 @@ int main(void)
         STORE_TEST(a_newer_format_is_refused),
         STORE_TEST(damage_is_refused_and_left_as_it_is),
         STORE_TEST(a_write_that_finds_no_room_loses_nothing),
+        STORE_TEST(drafts_of_the_options_file_do_not_pile_up),
         STORE_TEST(too_many_changed_keys_cut_the_list_short),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

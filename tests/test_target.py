@@ -200,7 +200,7 @@ def test_a_value_that_the_target_would_alter_fails_the_export(ziptail, server, m
 
 @pytest.mark.parametrize("server", FAMILIES, indirect=True)
 def test_indexes_of_users_survive_a_rebuild_and_follow_renames(ziptail, mapping):
-    ziptail.target.sql("ALTER TABLE dim_t_zip ADD INDEX `by ``a``,\n` (a, start_date)"
+    ziptail.target.sql("ALTER TABLE dim_t_zip ADD INDEX `by ``a``,\nKEY` (a, start_date)"
                        " COMMENT 'it''s (`a`)\\\\', ADD UNIQUE a (id, end_date);"
                        "ALTER TABLE dim_t_zip_expire_20240102 ADD INDEX old (a)")
 
@@ -230,7 +230,8 @@ def test_a_table_of_someone_else_is_never_altered(ziptail, server, kind, name):
     ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
     ziptail.map("t", changes="ods", first_load={"day": "2024-01-01"})
     server.sql(f"CREATE DATABASE {ziptail.target_database}")
-    ziptail.target.sql(f"CREATE {kind} {name} AS SELECT 'mine' AS a")
+    ziptail.target.sql(f"CREATE VIEW {name} AS SELECT 'mine'" if kind == "VIEW" else
+                       f"CREATE TABLE {name} (a TEXT); INSERT INTO {name} VALUES ('mine')")
     check = ziptail.run("check", status=0 if name.startswith("ods") else 78)
     assert name in check.stdout + check.stderr
     assert name in ziptail.once(status=78).stderr

@@ -231,4 +231,4 @@ def test_a_row_larger_than_the_targets_packets(ziptail, shared_server, set_globa
     set_global(target, local_infile=1)
     ziptail.once()
     digests = "MD5(a), MD5(b)"
-    assert ziptail.target.sql(f"SELECT {digests} FROM dim_t_zip") == ziptail.sql(f"SELECT {digests} FROM t")
+    assert ziptail.rows("dim_t_zip", digests) == ziptail.sql(f"SELECT {digests} FROM t")

@@ -17,7 +17,7 @@ class Values:
         ziptail.sql("SET sql_mode = 'ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO'")
         self.tables = [name for name in ziptail.source.tables(ziptail.database) if name not in but]
         for name in self.tables:
-            ziptail.map(name, target=name, layout="single", first_load={"day": "2024-01-01"})
+            ziptail.map(name, target=quote(name), layout="single", first_load={"day": "2024-01-01"})
 
     def assert_published(self, versions, **options):
         """Each row has that many versions, which differ in `n` alone."""
@@ -46,7 +46,7 @@ class Values:
     def assert_rescans_found_nothing(self):
         for name in self.tables:
             # At grain instant, any stored difference would start a row after the last update.
-            self.ziptail.map(name, target=f"{name}_exact", layout="single", grain="instant",
+            self.ziptail.map(name, target=quote(f"{name}_exact"), layout="single", grain="instant",
                              first_load={"day": "2024-01-01"})
         self.ziptail.once()
         for name in self.tables:
@@ -96,7 +96,7 @@ def test_keys_scanned_in_chunks_of_one(ziptail):
     values = Values(ziptail)
     values.tables = [name for name in values.tables if name.startswith("k_")]
     ziptail.config["tables"] = [each for each in ziptail.config["tables"]
-                                if each["target"] in values.tables]
+                                if each["target"] in map(quote, values.tables)]
     ziptail.config["source"]["scan_rows_per_second"] = 19
     values.assert_published(versions=1)
 

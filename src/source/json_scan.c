@@ -31,6 +31,7 @@ struct inquiry {
     struct zt_buf path, statement, scratch;
     size_t selects;
     bool is_in_select;
+    size_t wildcards; /* in the path */
     struct zt_arena arena;
     struct question *questions;
     size_t question_count;
@@ -166,11 +167,11 @@ static bool ask(struct inquiry *inquiry, size_t offset, enum zt_json_kind kind,
                       (uint64_t)inquiry->question_count);
         inquiry->is_in_select = true;
     }
-    zt_buf_add_text(statement, "JSON_TYPE(");
+    zt_buf_add_text(statement, inquiry->wildcards ? "JSON_TYPE(JSON_EXTRACT(" : "JSON_TYPE(");
     zt_buf_add_bytes(statement, inquiry->doubts[inquiry->current].column);
     zt_buf_add_text(statement, "->");
     zt_sql_add_string(statement, zt_buf_bytes(&inquiry->path));
-    zt_sql_format(statement, ")%s", condition_for(kind));
+    zt_sql_format(statement, "%s)%s", inquiry->wildcards ? ",'$[0]')" : "", condition_for(kind));
     *ZT_APPEND(&inquiry->arena, inquiry->questions, inquiry->question_count) =
         (struct question){inquiry->current, offset, kind, false};
     return statement->size < STATEMENT_SIZE || send_statement(inquiry, err);
@@ -188,15 +189,23 @@ static bool ask_about_value(struct inquiry *inquiry, struct zt_reader *in, struc
     size_t parent_size = path->size;
     for (uint64_t index = 0; zt_json_has_more(in); index++) {
         path->size = parent_size;
+        bool is_wildcard = false;
         if (token.kind == ZT_JSON_OBJECT) {
-            zt_buf_add_byte(path, '.');
-            zt_json_print_string(path, zt_json_read(in).text);
+            /* MySQL 5.7 has no path to the empty key, but that one is the first match of all. */
+            struct zt_bytes key = zt_json_read(in).text;
+            is_wildcard = key.size == 0;
+            zt_buf_add_text(path, is_wildcard ? ".*" : ".");
+            if (!is_wildcard) {
+                zt_json_print_string(path, key);
+            }
         } else {
             zt_sql_format(path, "[%U]", index);
         }
+        inquiry->wildcards += is_wildcard;
         if (!ask_about_value(inquiry, in, err)) {
             return false;
         }
+        inquiry->wildcards -= is_wildcard;
     }
     zt_json_read(in);
     return true;

@@ -29,11 +29,17 @@ static bool ask_for_label(struct zt_sql *sql, struct zt_arena *arena, const char
     uint64_t number = column->type == ZT_TYPE_SET ? UINT64_C(1) << index : index + 1;
     if (zt_sql_server(sql)->version >= 80000) {
         /* A recursive query's column takes its type from the first row, and converts the next. */
-        return zt_sql_queryf(sql, arena, found, err,
-                             "WITH RECURSIVE c (n, label) AS (SELECT 0, t.%N FROM (SELECT 1) one "
-                             "LEFT JOIN %N.%N t ON FALSE UNION ALL SELECT 1, %U FROM c WHERE n = 0)"
-                             " SELECT CONVERT(label USING %s) FROM c WHERE n = 1",
-                             name, database, table, number, charset);
+        if (!zt_sql_queryf(sql, arena, found, err,
+                           "WITH RECURSIVE c (n, label) AS (SELECT 0, t.%N FROM (SELECT 1) one "
+                           "LEFT JOIN %N.%N t ON FALSE UNION ALL SELECT 1, %U FROM c WHERE n = 0)"
+                           " SELECT CONVERT(label USING %s) FROM c WHERE n = 1",
+                           name, database, table, number, charset)) {
+            return false;
+        }
+        /* MySQL 8 makes that column plain text, and gives the number back. */
+        if (zt_result_number(found, 0, 0) != number) {
+            return true;
+        }
     }
     if (column->type == ZT_TYPE_ENUM) {
         return zt_sql_queryf(sql, arena, found, err,

@@ -22,7 +22,8 @@ static const char *selection_of(const struct zt_column *column)
     case ZT_TYPE_BIT:
         return "CAST(%N AS UNSIGNED)";
     case ZT_TYPE_YEAR:
-        return "YEAR(%N)"; /* MariaDB still has a two-digit YEAR */
+        /* MariaDB still has a two-digit YEAR, and MySQL 9 takes no YEAR for YEAR(). */
+        return strcmp(column->sql_type, "year(2)") == 0 ? "YEAR(%N)" : "%N";
     default:
         return "%N";
     }

@@ -200,6 +200,16 @@ def test_a_target_that_lacks_a_type(ziptail, server, shared_server, target):
     ziptail.run("verify")
 
 
+@pytest.mark.parametrize("target", ["5.7", "mariadb"])
+def test_verify_allows_for_how_another_server_prints(ziptail, shared_server, target):
+    ziptail.publish_to(shared_server(target))
+    load(ziptail, "CREATE TABLE t (id INT PRIMARY KEY, f DOUBLE, j JSON); INSERT INTO t VALUES"
+         " (1, '-0e0', JSON_ARRAY(1e0, '-0e0' + 0, CHAR(31 USING utf8mb4), '\"1.0,', 2.0))")
+    ziptail.run("verify")
+    ziptail.target.sql("UPDATE dim_t_zip SET j = JSON_SET(j, '$[3]', '\"1,')")
+    ziptail.run("verify", status=1)
+
+
 @pytest.mark.parametrize("server", ["8.4", "mariadb"], indirect=True)
 @pytest.mark.parametrize("definition, most, way_out", [
     (lambda size: f"t (k VARCHAR({size}) PRIMARY KEY)", 767, "`key`"),

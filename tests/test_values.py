@@ -108,6 +108,11 @@ def test_keys_scanned_in_chunks_of_one(ziptail):
 def test_from_one_kind_of_server_to_another(ziptail, server, shared_server, target, but):
     ziptail.publish_to(shared_server(target))
     values = Values(ziptail, but)
+    # Documents that 5.7 prints or types in its own way, and a negative zero, which MariaDB lacks.
+    if "5.7" in (server.kind, target):
+        ziptail.sql("DELETE FROM v_json WHERE id IN (8, 10, 13)")
+    if target == "mariadb":
+        ziptail.sql("DELETE FROM v_number WHERE id = 6")
     ziptail.once()
     values.stream_every_row()
     values.assert_published(versions=2, json_types="mariadb" not in (server.kind, target))

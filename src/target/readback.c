@@ -9,6 +9,8 @@
 #include "sql/quote.h"
 #include "target/types.h"
 
+#define FIRST_TO_PRINT_ZERO_FRACTIONS 80004
+
 struct reader {
     struct zt_target_row row;
     struct zt_value *values;
@@ -87,15 +89,40 @@ bool zt_readback(const struct zt_target *target, const struct zt_item *table,
     return ok;
 }
 
-void zt_readback_add_comparable(struct zt_buf *out, const struct zt_column *column,
-                                const struct zt_value *value)
+/* MySQL 5.7 prints the double 1.0 as 1. */
+static void drop_zero_fractions(struct zt_buf *json)
+{
+    const char *text = zt_buf_text(json);
+    size_t size = 0;
+    bool is_in_string = false;
+    bool is_escaped = false;
+    for (size_t i = 0; i < json->size; i++) {
+        char byte = text[i];
+        if (!is_in_string && byte == '.' && text[i + 1] == '0' && strchr(",]}", text[i + 2])) {
+            i++;
+            continue;
+        }
+        is_in_string ^= byte == '"' && !is_escaped;
+        is_escaped = byte == '\\' && !is_escaped;
+        json->data[size++] = (uint8_t)byte;
+    }
+    json->size = size;
+}
+
+void zt_readback_add_comparable(struct zt_buf *out, const struct zt_server *server,
+                                const struct zt_column *column, const struct zt_value *value)
 {
     zt_buf_add_byte(out, (uint8_t)value->kind);
     uint64_t number = 0;
     if (value->kind == ZT_VALUE_JSON) {
         ZT_LOCAL_BUF(text); /* typed scalars come back as what they print */
         zt_value_add_text(&text, column, value);
+        if (server->version < FIRST_TO_PRINT_ZERO_FRACTIONS) {
+            drop_zero_fractions(&text);
+        }
         zt_write_sized(out, zt_buf_bytes(&text));
+    } else if (value->kind == ZT_VALUE_REAL && value->real == 0 && server->is_mariadb) {
+        zt_write_varint(out, 0); /* it has no negative zero */
     } else if (zt_type_has_labels(column) && zt_choice_number(column, value, &number)) {
         zt_write_varint(out, number); /* a SET's labels may have changed their order */
     } else if (value->kind == ZT_VALUE_BYTES || value->kind == ZT_VALUE_DECIMAL) {

@@ -12,8 +12,8 @@ ZT_MUST_CHECK bool zt_readback(const struct zt_target *target, const struct zt_i
                                void *context, struct zt_error *err);
 
 /* Appends bytes that are equal for a value of the store and that value read back, and for no
- * other value. */
-void zt_readback_add_comparable(struct zt_buf *out, const struct zt_column *column,
-                                const struct zt_value *value);
+ * other value that the server can tell from it. */
+void zt_readback_add_comparable(struct zt_buf *out, const struct zt_server *server,
+                                const struct zt_column *column, const struct zt_value *value);
 
 #endif

@@ -101,10 +101,11 @@ static bool take_row(void *context, const struct zt_target_row *row, struct zt_e
     (void)err;
     struct verifier *verifier = context;
     const struct zt_shape *shape = &verifier->job->shape;
+    const struct zt_server *server = zt_sql_server(verifier->job->target->sql);
     const struct zt_column *columns = row->form->columns;
     verifier->key.size = verifier->row.size = 0;
     for (size_t i = 0; i < shape->key_count; i++) {
-        zt_readback_add_comparable(&verifier->key, &columns[shape->key[i]],
+        zt_readback_add_comparable(&verifier->key, server, &columns[shape->key[i]],
                                    &row->values[shape->key[i]]);
     }
     struct bucket *bucket = &verifier->buckets[bucket_of(&verifier->key)];
@@ -115,7 +116,7 @@ static bool take_row(void *context, const struct zt_target_row *row, struct zt_e
     zt_write_signed(&verifier->row, row->place.kind);
     zt_write_signed(&verifier->row, row->place.day);
     for (size_t i = 0; i < row->form->column_count; i++) {
-        zt_readback_add_comparable(&verifier->row, &columns[i], &row->values[i]);
+        zt_readback_add_comparable(&verifier->row, server, &columns[i], &row->values[i]);
     }
     struct balance digest;
     SHA256(verifier->row.data, verifier->row.size, (uint8_t *)digest.words);

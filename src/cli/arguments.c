@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/time.h"
+#include "config/config.h"
 
 static bool is_named(const struct zt_mapping *mapping, const char *name)
 {
@@ -112,4 +113,12 @@ bool zt_need_target(const struct zt_invocation *call, struct zt_error *err)
     return call->settings.target_database ||
            ZT_FAIL(err, ZT_NEEDS_FIX, "%s needs a target: add a `target` section to %s",
                    call->command->name, call->config_path);
+}
+
+bool zt_need_passwords(struct zt_invocation *call, struct zt_error *err)
+{
+    struct zt_findings findings = {0};
+    bool ok = zt_config_load(&call->arena, call->config_path, true, &call->settings, &findings);
+    *err = findings.first;
+    return ok;
 }

@@ -26,4 +26,7 @@ ZT_MUST_CHECK bool zt_day_argument(const char *text, int64_t *day, struct zt_err
 /* Fails, with ZT_NEEDS_FIX, if the configuration has no target. */
 ZT_MUST_CHECK bool zt_need_target(const struct zt_invocation *call, struct zt_error *err);
 
+/* For a command with ZT_CONFIG_NO_PASSWORDS that turns out to need them. */
+ZT_MUST_CHECK bool zt_need_passwords(struct zt_invocation *call, struct zt_error *err);
+
 #endif

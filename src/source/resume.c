@@ -2,12 +2,18 @@
 
 #include "sql/dump.h"
 
+static const char way_out[] = ". Point ziptail at a server that has that log, or run `ziptail run "
+                              "--resync` to rescan the tables and record a gap";
+
+size_t zt_lost_log_cause_size(const struct zt_error *err)
+{
+    const char *end = strstr(err->message, way_out);
+    return end ? (size_t)(end - err->message) : strlen(err->message);
+}
+
 bool zt_fail_as_lost_log(struct zt_error *err)
 {
-    zt_error_set(err, ZT_NEEDS_FIX,
-                 "%s. Point ziptail at a server that has that log, or run `ziptail run --resync` "
-                 "to rescan the tables and record a gap",
-                 err->message);
+    zt_error_set(err, ZT_NEEDS_FIX, "%s%s", err->message, way_out);
     err->sql_code = ZT_SQL_DUMP_REFUSED;
     return false;
 }

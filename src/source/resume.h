@@ -16,5 +16,7 @@ ZT_MUST_CHECK bool zt_resume_plan(struct zt_source *source, const struct zt_posi
  * Returns false. */
 bool zt_fail_as_lost_log(struct zt_error *err);
 bool zt_is_lost_log(const struct zt_error *err);
+/* How much of such an error's message comes before the way out. */
+size_t zt_lost_log_cause_size(const struct zt_error *err);
 
 #endif

@@ -169,20 +169,24 @@ static void follow_place(struct zt_stream *stream, const struct zt_event *event,
 {
     struct zt_log_place *here = &stream->here;
     stream->provable.size = 0;
-    if (event->kind == ZT_EVENT_ROTATE || event->kind == ZT_EVENT_HEARTBEAT) {
-        struct zt_bytes file = event->place.file;
-        bool is_this_file = zt_bytes_equal(file, zt_bytes_text(here->file));
-        if (event->kind == ZT_EVENT_ROTATE && !is_this_file) {
+    bool names_file = event->kind == ZT_EVENT_ROTATE || event->kind == ZT_EVENT_HEARTBEAT;
+    struct zt_bytes file = names_file ? event->place.file : (struct zt_bytes){0};
+    bool is_this_file = !names_file || zt_bytes_equal(file, zt_bytes_text(here->file));
+    if (event->kind == ZT_EVENT_ROTATE) {
+        if (!is_this_file) {
             snprintf(here->file, sizeof here->file, "%.*s", (int)file.size, file.data);
             here->offset = event->place.offset;
             stream->is_in_new_file = true;
-        } else if (event->kind == ZT_EVENT_HEARTBEAT && is_this_file && stream->plan.by_gtids &&
-                   (int32_t)((uint32_t)event->place.offset - (uint32_t)here->offset) > 0) {
-            move_to(stream, (uint32_t)event->place.offset);
         }
         return;
     }
-    if (event->is_artificial || (event->kind == ZT_EVENT_FORMAT && event->end_offset == 0)) {
+    if (event->is_artificial) {
+        /* These tell how far the server has skipped transactions that we have. */
+        uint32_t skipped_to = names_file ? (uint32_t)event->place.offset : event->end_offset;
+        if (stream->plan.by_gtids && is_this_file && skipped_to != 0 &&
+            (int32_t)(skipped_to - (uint32_t)here->offset) > 0) {
+            move_to(stream, skipped_to);
+        }
         return;
     }
     /* Newer MariaDB leaves the offset out inside a transaction. */

@@ -1,0 +1,224 @@
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "config/config.h"
+#include "daemon/client.h"
+#include "reconcile/preview.h"
+#include "schema/identity.h"
+#include "schema/key_choice.h"
+#include "source/foreign_keys.h"
+#include "source/requirements.h"
+#include "source/stream.h"
+#include "target/target.h"
+
+struct checker {
+    const struct zt_settings *settings;
+    struct zt_findings findings;
+    struct zt_source source;
+    struct zt_sql *target;
+    struct zt_store *store;
+    struct zt_view *view;
+    const struct zt_store_state *state; /* NULL if there is no store */
+};
+
+static void show(const char *message, bool is_warning)
+{
+    ZT_LOCAL_BUF(line);
+    zt_text_add_printable(&line, zt_bytes_text(message));
+    printf("%s: %s\n", is_warning ? "warning" : "problem", zt_buf_text(&line));
+}
+
+static bool check_folder(const char *path, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    char *folder = zt_arena_text(&arena, path);
+    for (char *slash; access(folder, F_OK) != 0 && (slash = strrchr(folder + 1, '/'));) {
+        *slash = '\0';
+    }
+    const char *nearest = access(folder, F_OK) == 0 ? folder : "/";
+    return access(zt_arena_printf(&arena, "%s/.", nearest), W_OK | X_OK) == 0 ||
+           ZT_FAIL(err, ZT_NEEDS_FIX,
+                   "store.path: %s is no folder that this user can write in: create %s for the "
+                   "user that runs ziptail",
+                   nearest, path);
+}
+
+static bool open_store(struct checker *checker, struct zt_error *err)
+{
+    const char *folder = checker->settings->store_path;
+    if (!check_folder(folder, err)) {
+        return false;
+    }
+    if (!zt_store_exists(folder)) {
+        return true;
+    }
+    checker->store = zt_client_open_store(folder, NULL, err);
+    checker->view = checker->store ? zt_view_open(checker->store, err) : NULL;
+    checker->state = checker->view ? zt_view_state(checker->view) : NULL;
+    return checker->state;
+}
+
+static bool check_position(struct checker *checker, struct zt_error *err)
+{
+    if (!checker->state || !checker->state->progress.has_position) {
+        return true;
+    }
+    struct zt_stream *stream =
+        zt_stream_open(&checker->source, &checker->state->progress.position, 0, err);
+    enum zt_read read = stream ? ZT_READ_IDLE : ZT_READ_ERROR;
+    while (read != ZT_READ_ERROR && read != ZT_READ_END && !zt_stream_is_proven(stream)) {
+        struct zt_event event;
+        read = zt_stream_next(stream, &event, err);
+        if (read == ZT_READ_ITEM) {
+            zt_stream_mark(stream, NULL);
+        }
+    }
+    zt_stream_close(stream);
+    return read != ZT_READ_ERROR;
+}
+
+static bool warn_of_cascades(struct checker *checker, const struct zt_table *table,
+                             struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_ancestors ancestors;
+    if (!zt_ancestors_read(&checker->source, &arena, table->database, table->name, &ancestors,
+                           err)) {
+        return false;
+    }
+    for (size_t i = 0; i < ancestors.count; i++) {
+        const struct zt_ancestor *ancestor = &ancestors.items[i];
+        zt_findings_warning(&checker->findings,
+                            "%s.%s: foreign keys cascade changes of %s.%s into it, and the source "
+                            "does not log those rows; rescans will find and date them later",
+                            table->database, table->name, ancestor->database, ancestor->table);
+        if (ancestor->is_hidden) {
+            zt_findings_warning(&checker->findings,
+                                "%s.%s: ziptail cannot see what cascades into %s.%s in turn: GRANT "
+                                "SELECT on that table to source.user",
+                                table->database, table->name, ancestor->database, ancestor->table);
+        }
+    }
+    return true;
+}
+
+static void warn_of_soft_delete(struct checker *checker, const struct zt_survey *survey)
+{
+    const struct zt_soft_delete *test = &survey->soft_delete;
+    const struct zt_column *column = test->schema ? &test->schema->columns[test->column] : NULL;
+    if (column && test->value.size == 0 && column->charset[0]) {
+        zt_findings_warning(&checker->findings,
+                            "%s.%s: %s holds text, so any value but NULL, '' and '0' counts as "
+                            "deleted: set soft_delete.value unless that is right",
+                            survey->table->database, survey->table->name, column->name);
+    }
+}
+
+static void check_targets(struct checker *checker, const struct zt_table *table)
+{
+    const struct zt_settings *settings = checker->settings;
+    for (size_t i = 0; checker->target && i < settings->mapping_count; i++) {
+        struct zt_target target = {checker->target, settings->target_database,
+                                   &settings->mappings[i]};
+        if (zt_same_source(&target.mapping->source, zt_rules_of(settings, table))) {
+            zt_target_check(&target, checker->state, table, &checker->findings);
+        }
+    }
+}
+
+static void check_table(struct checker *checker, const struct zt_capture_rules *rules)
+{
+    const struct zt_table *stored =
+        checker->state ? zt_store_find_table(checker->state, rules->database, rules->table) : NULL;
+    bool is_loaded = stored && stored->state != ZT_TABLE_UNLOADED;
+    struct zt_table table =
+        is_loaded ? *stored : (struct zt_table){.database = rules->database, .name = rules->table};
+    struct zt_survey survey = {.source = &checker->source, .table = &table};
+    struct zt_error err;
+    zt_identity_bind(&survey.arena, &table, checker->settings);
+    if ((!is_loaded || zt_key_check_setting(&table, rules, &err)) && zt_preview(&survey, &err) &&
+        warn_of_cascades(checker, &table, &err)) {
+        if (!survey.live.exists) {
+            zt_findings_warning(&checker->findings, "%s.%s: the source has no such table now",
+                                table.database, table.name);
+        }
+        warn_of_soft_delete(checker, &survey);
+        check_targets(checker, &survey.draft);
+    } else {
+        zt_error_prefix(&err, "%s.%s", rules->database, rules->table);
+        zt_findings_add(&checker->findings, &err);
+    }
+    zt_survey_end(&survey);
+}
+
+static bool check_source(struct checker *checker, struct zt_error *err)
+{
+    const struct zt_settings *settings = checker->settings;
+    unsigned earlier_problems = checker->findings.problems;
+    if (!zt_source_open(&checker->source, settings, err) ||
+        !zt_requirements_check(&checker->source, &checker->findings, err)) {
+        return false;
+    }
+    if (checker->findings.problems == earlier_problems && !check_position(checker, err)) {
+        zt_findings_add(&checker->findings, err);
+    }
+    for (size_t i = 0; i < settings->mapping_count; i++) {
+        const struct zt_capture_rules *rules = &settings->mappings[i].source;
+        struct zt_table name = {.database = rules->database, .name = rules->table};
+        if (zt_rules_of(settings, &name) == rules) {
+            check_table(checker, rules);
+        }
+    }
+    return true;
+}
+
+static void check_all(struct checker *checker)
+{
+    const struct zt_settings *settings = checker->settings;
+    struct zt_error err = {0};
+    struct zt_error target_err = {0};
+    if (!open_store(checker, &err)) {
+        zt_findings_add(&checker->findings, &err);
+    }
+    if (settings->target_database) {
+        checker->target = zt_sql_connect(&settings->target, ZT_SOURCE_TIMEOUT_SECONDS, &target_err);
+    }
+    if (!check_source(checker, &err)) {
+        zt_findings_add(&checker->findings, &err);
+    }
+    /* Under same_as_source, one wrong password is one problem. */
+    if (target_err.message[0] && strcmp(target_err.message, err.message) != 0) {
+        zt_findings_add(&checker->findings, &target_err);
+    }
+    zt_source_close(&checker->source);
+    zt_sql_close(checker->target);
+    zt_view_close(checker->view);
+    zt_store_close(checker->store);
+}
+
+static bool check(struct zt_invocation *call, struct zt_error *err)
+{
+    struct checker checker = {.settings = &call->settings, .findings.show = show};
+    if (zt_config_load(&call->arena, call->config_path, true, &call->settings, &checker.findings)) {
+        check_all(&checker);
+    }
+    if (checker.findings.problems > 0) {
+        return ZT_FAIL(err, ZT_NEEDS_FIX, "%s", "");
+    }
+    puts("ok: no problems. Changes that bypass the binlog (sql_log_bin=0) cannot be seen from "
+         "here; `ziptail verify` finds those.");
+    return true;
+}
+
+const struct zt_command zt_check_command = {
+    .name = "check",
+    .summary = "test the configuration, the source, the tables and the target",
+    .help = "usage: ziptail check [-c FILE]\n\n"
+            "Prints every problem with its fix, and exits 78 if there is one. Writes nothing.\n\n"
+            "example:\n"
+            "  ziptail check -c ziptail.yaml\n",
+    .config = ZT_CONFIG_NONE,
+    .run = check,
+};

@@ -1,0 +1,128 @@
+#include "daemon/control.h"
+
+#include <poll.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/stop.h"
+#include "daemon/socket.h"
+#include "sql/connection.h"
+
+#define MAX_CLIENTS 64
+#define REPAIR_POLL_MS 100
+
+enum { CLOSING, STOP, LISTENER, FIRST_CLIENT };
+
+struct client {
+    struct zt_buf checkpoint;
+    uint32_t repair_table;
+    bool is_posted; /* the follower has the repair */
+};
+
+struct server {
+    struct zt_store *store;
+    struct zt_activity *activity;
+    struct pollfd events[FIRST_CLIENT + MAX_CLIENTS];
+    struct client clients[FIRST_CLIENT + MAX_CLIENTS]; /* by the same index */
+    size_t count;
+};
+
+static void reply(int fd, enum zt_failure failure, const char *text)
+{
+    struct zt_reply answer = {.failure = failure};
+    snprintf(answer.text, sizeof answer.text, "%s", text);
+    send(fd, &answer, sizeof answer, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+static void hang_up(struct server *server, size_t index)
+{
+    struct client *client = &server->clients[index];
+    close(server->events[index].fd);
+    if (client->checkpoint.size > 0) {
+        zt_store_remove_checkpoint(server->store, zt_buf_text(&client->checkpoint));
+    }
+    zt_buf_free(&client->checkpoint);
+    server->count--;
+    server->events[index] = server->events[server->count];
+    *client = server->clients[server->count];
+}
+
+static void serve(struct server *server, size_t index)
+{
+    struct client *client = &server->clients[index];
+    int fd = server->events[index].fd;
+    struct zt_request request;
+    struct zt_error err;
+    if (recv(fd, &request, sizeof request, MSG_DONTWAIT) != sizeof request ||
+        client->checkpoint.size > 0 || client->repair_table != 0) {
+        hang_up(server, index);
+    } else if (request.kind == ZT_REQUEST_REPAIR && request.table_id != 0) {
+        client->repair_table = request.table_id;
+    } else if (request.kind != ZT_REQUEST_CHECKPOINT) {
+        reply(fd, ZT_FAILED, "the daemon is of another version: restart it");
+    } else if (zt_store_checkpoint(server->store, &client->checkpoint, &err)) {
+        reply(fd, 0, zt_buf_text(&client->checkpoint));
+    } else {
+        client->checkpoint.size = 0;
+        reply(fd, err.kind, err.message);
+    }
+}
+
+/* The follower takes one repair at a time. True while any is outstanding. */
+static bool tend_repairs(struct server *server)
+{
+    struct zt_activity *activity = server->activity;
+    struct client *waiting = NULL;
+    if (atomic_load(&activity->repair_table) != 0) {
+        return true;
+    }
+    for (size_t i = FIRST_CLIENT; i < server->count; i++) {
+        struct client *client = &server->clients[i];
+        if (client->is_posted) {
+            reply(server->events[i].fd, atomic_load(&activity->is_repaired) ? 0 : ZT_NEEDS_FIX,
+                  "the daemon does not follow that table: restart it with this configuration");
+            *client = (struct client){0};
+        } else if (client->repair_table != 0) {
+            waiting = client;
+        }
+    }
+    if (waiting) {
+        waiting->is_posted = true;
+        atomic_store(&activity->repair_table, waiting->repair_table);
+    }
+    return waiting;
+}
+
+void zt_control_serve(int listener, struct zt_store *store, struct zt_activity *activity)
+{
+    struct server server = {
+        .store = store,
+        .activity = activity,
+        .events = {{activity->closing, POLLIN, 0}, {zt_stop_fd(), POLLIN, 0}, {listener, POLLIN, 0}},
+        .count = FIRST_CLIENT,
+    };
+    while (!server.events[CLOSING].revents) {
+        server.events[LISTENER].events = server.count < ZT_COUNT(server.events) ? POLLIN : 0;
+        if (poll(server.events, server.count, tend_repairs(&server) ? REPAIR_POLL_MS : -1) <= 0) {
+            continue;
+        }
+        if (server.events[STOP].revents) {
+            server.events[STOP].fd = -1;
+            zt_sql_interrupt_all();
+        }
+        for (size_t i = server.count; i > FIRST_CLIENT; i--) {
+            if (server.events[i - 1].revents) {
+                serve(&server, i - 1);
+            }
+        }
+        int fd = server.events[LISTENER].revents ? accept4(listener, NULL, NULL, SOCK_CLOEXEC) : -1;
+        if (fd >= 0) {
+            server.clients[server.count] = (struct client){0};
+            server.events[server.count++] = (struct pollfd){fd, POLLIN, 0};
+        }
+    }
+    while (server.count > FIRST_CLIENT) {
+        hang_up(&server, server.count - 1);
+    }
+}

@@ -1,0 +1,124 @@
+#include "daemon/daemon.h"
+
+#include <errno.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/stop.h"
+#include "base/thread.h"
+#include "daemon/control.h"
+#include "daemon/exporter.h"
+#include "daemon/follower.h"
+#include "daemon/socket.h"
+
+#define FULL_DISK_PAUSE (2 * ZT_SECOND)
+
+struct daemon {
+    struct zt_run_options options;
+    struct zt_activity activity;
+    struct zt_follower follower;
+    struct zt_exporter exporter;
+    struct zt_store *store;
+    int listener;
+};
+
+static struct zt_store *get_store(void *context, struct zt_error *err)
+{
+    (void)err;
+    const struct daemon *daemon = context;
+    return daemon->store;
+}
+
+static void *serve_control(void *context)
+{
+    struct daemon *daemon = context;
+    zt_control_serve(daemon->listener, daemon->store, &daemon->activity);
+    return NULL;
+}
+
+static void *repeat_exports(void *context)
+{
+    struct daemon *daemon = context;
+    const struct zt_settings *settings = daemon->follower.settings;
+    if (settings->target_database && settings->export_every && !daemon->options.once) {
+        zt_exporter_repeat(&daemon->exporter, &daemon->activity);
+    }
+    return NULL;
+}
+
+static bool run_threads(struct daemon *daemon, struct zt_error *err)
+{
+    pthread_t control = zt_thread_start("control", serve_control, daemon);
+    pthread_t exporter = zt_thread_start("export", repeat_exports, daemon);
+    bool exports = daemon->follower.settings->target_database && !daemon->options.repair_table;
+    bool ok = zt_follow(&daemon->follower, daemon->store, err) &&
+              (!exports || zt_exporter_publish_all(&daemon->exporter, err));
+
+    eventfd_write(daemon->activity.closing, 1);
+    if (!ok) {
+        zt_sql_interrupt_all();
+    }
+    pthread_join(exporter, NULL);
+    pthread_join(control, NULL);
+    eventfd_read(daemon->activity.closing, &(eventfd_t){0});
+    zt_sql_close(daemon->exporter.sql);
+    daemon->exporter.sql = NULL;
+    return ok;
+}
+
+static bool run_on_store(struct daemon *daemon, struct zt_error *err)
+{
+    const char *folder = daemon->follower.settings->store_path;
+    daemon->store = zt_store_open(folder, err);
+    daemon->listener = daemon->store ? zt_socket_listen(folder, err) : -1;
+    bool ok = daemon->listener >= 0 && run_threads(daemon, err);
+    if (daemon->listener >= 0) {
+        zt_socket_remove(folder);
+        close(daemon->listener);
+    }
+    zt_store_close(daemon->store);
+    return ok;
+}
+
+static bool run_while_there_is_room(struct daemon *daemon, struct zt_error *err)
+{
+    for (int64_t warn_at = 0; !run_on_store(daemon, err);) {
+        if (err->kind != ZT_DISK_FULL || daemon->options.once) {
+            return false;
+        }
+        if (zt_monotonic_now() >= warn_at) {
+            zt_log_error("%s; nothing is lost, and capture goes on when there is room", err->message);
+            warn_at = zt_monotonic_now() + 60 * ZT_SECOND;
+        }
+        if (!zt_pause(FULL_DISK_PAUSE, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool zt_daemon_run(const struct zt_settings *settings, struct zt_run_options options,
+                   struct zt_error *err)
+{
+    struct daemon daemon = {
+        .options = options,
+        .activity = {.export_now = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                     .repair_table = options.repair_table,
+                     .closing = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)},
+        .follower = {settings, &daemon.activity, options.once, options.resync},
+        .exporter = {settings, get_store, &daemon, options.once, NULL},
+    };
+    if (daemon.activity.export_now < 0 || daemon.activity.closing < 0) {
+        return ZT_FAIL(err, ZT_FAILED, "cannot create an eventfd: %s", strerror(errno));
+    }
+    zt_stop_on_signals();
+    bool ok = run_while_there_is_room(&daemon, err);
+    if (!ok && !zt_keep_going(err) && !options.once) {
+        zt_log_info("stopped");
+        ok = true;
+    }
+    close(daemon.activity.export_now);
+    close(daemon.activity.closing);
+    return ok;
+}

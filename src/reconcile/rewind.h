@@ -1,0 +1,56 @@
+/* A table's rows as they stood at one position, put together while writes go on. A key's state
+ * there is the before-image of its first event after it, or else the row that a scan found. */
+#ifndef ZT_RECONCILE_REWIND_H
+#define ZT_RECONCILE_REWIND_H
+
+#include "source/source.h"
+#include "store/view.h"
+
+/* Changes after the position that the log gives no way to take back. */
+struct zt_disruption {
+    bool has_ddl, has_misfit, has_unlogged_rows;
+    /* Of the last one: */
+    char cause[512];
+    int64_t time;
+    struct zt_position after;
+};
+
+static inline bool zt_is_disrupted(const struct zt_disruption *disruption)
+{
+    return disruption->has_ddl || disruption->has_misfit || disruption->has_unlogged_rows;
+}
+
+/* It borrows all of these. */
+struct zt_rewind_setup {
+    struct zt_source *source;
+    const char *database, *table;
+    const struct zt_schema *schema; /* NULL: look for DDL alone */
+    const struct zt_position *position;
+    struct zt_view *view; /* has the XA transactions that are prepared at the position; or NULL */
+    bool minds_cascades;  /* count them as unlogged rows */
+};
+
+struct zt_rewind;
+
+/* The caller frees the result. */
+struct zt_rewind *zt_rewind_new(struct zt_rewind_setup setup);
+void zt_rewind_free(struct zt_rewind *rewind); /* accepts NULL */
+
+/* Reads on to the end of the log. */
+ZT_MUST_CHECK bool zt_rewind_advance(struct zt_rewind *rewind, struct zt_error *err);
+/* The same, until a scan would see all that lies before the position. */
+ZT_MUST_CHECK bool zt_rewind_settle(struct zt_rewind *rewind, struct zt_error *err);
+
+const struct zt_disruption *zt_rewind_disruption(const struct zt_rewind *rewind);
+/* The earliest time of a transaction after the position; INT64_MAX if there is none. */
+int64_t zt_rewind_earliest_time(const struct zt_rewind *rewind);
+
+ZT_MUST_CHECK bool zt_rewind_add_scanned(struct zt_rewind *rewind, struct zt_bytes row,
+                                         struct zt_error *err);
+
+/* Each key that was scanned or has an event, in order; no more may be added. The row is empty if
+ * the key was absent. Both are borrowed until the next call. */
+ZT_MUST_CHECK enum zt_step zt_rewind_next(struct zt_rewind *rewind, struct zt_bytes *key,
+                                          struct zt_bytes *row, struct zt_error *err);
+
+#endif

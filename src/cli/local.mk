@@ -2,12 +2,18 @@ libziptail_a_SOURCES += \
     src/cli/arguments.c src/cli/arguments.h \
     src/cli/as_of.c \
     src/cli/backup.c \
+    src/cli/check.c \
     src/cli/command.c src/cli/command.h \
+    src/cli/export.c \
     src/cli/export_files.c src/cli/export_files.h \
+    src/cli/fresh_store.c src/cli/fresh_store.h \
     src/cli/history.c \
     src/cli/init.c \
     src/cli/reading.c src/cli/reading.h \
     src/cli/rollback.c \
+    src/cli/run.c \
+    src/cli/status.c \
+    src/cli/verify.c \
     src/cli/when.c src/cli/when.h
 
 bin_PROGRAMS = ziptail

@@ -10,9 +10,9 @@
 #include "sql/connection.h"
 
 static const struct zt_command *const commands[] = {
-    &zt_init_command,
-    &zt_rollback_command,
-    NULL,
+    &zt_init_command,   &zt_check_command,  &zt_run_command,     &zt_status_command,
+    &zt_export_command, &zt_as_of_command,  &zt_history_command, &zt_rollback_command,
+    &zt_verify_command, &zt_backup_command, &zt_restore_command,
 };
 
 static void print_overview(FILE *out)
@@ -20,7 +20,7 @@ static void print_overview(FILE *out)
     fputs("ziptail follows a MySQL binlog and keeps zipper tables (SCD type 2) from it.\n\n"
           "usage: ziptail COMMAND [-c FILE] [OPTION...]\n\n",
           out);
-    for (size_t i = 0; commands[i]; i++) {
+    for (size_t i = 0; i < ZT_COUNT(commands); i++) {
         fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     }
     fputs("\n-c, --config FILE is the configuration; by default /etc/ziptail/ziptail.yaml.\n"
@@ -30,7 +30,7 @@ static void print_overview(FILE *out)
 
 static const struct zt_command *find_command(const char *name)
 {
-    for (size_t i = 0; commands[i]; i++) {
+    for (size_t i = 0; i < ZT_COUNT(commands); i++) {
         if (strcmp(commands[i]->name, name) == 0) {
             return commands[i];
         }

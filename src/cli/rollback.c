@@ -1,21 +1,9 @@
 /* `rollback`: pins one mapping's MySQL tables to a day's end, or lifts the pin. */
 #include "base/log.h"
 #include "cli/arguments.h"
+#include "cli/fresh_store.h"
 #include "cli/reading.h"
-#include "daemon/client.h"
 #include "target/target.h"
-
-struct rollback {
-    const struct zt_invocation *call;
-    struct zt_store *store;
-};
-
-static struct zt_store *open_store(void *context, struct zt_error *err)
-{
-    struct rollback *rollback = context;
-    rollback->store = zt_client_open_store(rollback->call->settings.store_path, NULL, err);
-    return rollback->store;
-}
 
 static bool check_history(const struct zt_invocation *call, const struct zt_mapping *mapping,
                           struct zt_export_options options, struct zt_error *err)
@@ -28,8 +16,8 @@ static bool check_history(const struct zt_invocation *call, const struct zt_mapp
     if (options.pin != ZT_PIN_SET) {
         return true;
     }
-    int64_t complete_until =
-        zt_table_complete_until(reading.table, zt_view_state(reading.view)->progress.complete_until);
+    int64_t complete_until = zt_table_complete_until(
+        reading.table, zt_view_state(reading.view)->progress.complete_until);
     if (zt_day_start(options.pin_day + 1) > complete_until) {
         return ZT_FAIL(err, ZT_INCOMPLETE,
                        "%s is not complete yet, so its end is not known; name an earlier day, or "
@@ -52,11 +40,12 @@ static bool publish(const struct zt_invocation *call, const struct zt_mapping *m
         .database = call->settings.target_database,
         .mapping = mapping,
     };
-    struct rollback rollback = {.call = call};
+    struct zt_fresh_store fresh = {.folder = call->settings.store_path};
     struct zt_export_result result;
-    bool ok = target.sql && zt_target_export(&target, open_store, &rollback, options, &result, err);
+    bool ok =
+        target.sql && zt_target_export(&target, zt_fresh_store_get, &fresh, options, &result, err);
     zt_sql_close(target.sql);
-    zt_store_close(rollback.store);
+    zt_store_close(fresh.store);
     return ok;
 }
 

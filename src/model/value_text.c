@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/charset.h"
 #include "base/text.h"
 #include "model/json/print.h"
 
@@ -123,6 +124,23 @@ void zt_value_add_text(struct zt_buf *out, const struct zt_column *column,
         zt_json_print(out, value->bytes);
         break;
     }
+}
+
+void zt_value_add_labelled(struct zt_buf *out, const struct zt_column *column,
+                           const struct zt_value *value)
+{
+    const size_t most_bytes = 200;
+    ZT_LOCAL_BUF(text);
+    ZT_LOCAL_BUF(utf8);
+    zt_value_add_text(&text, column, value);
+    text.size = ZT_MIN(text.size, most_bytes);
+    if (zt_column_is_text(column)) {
+        zt_charset_to_utf8(&utf8, column->charset, zt_buf_bytes(&text));
+        zt_buf_swap(&text, &utf8);
+    }
+    zt_text_add_printable(out, zt_bytes_text(column->name));
+    zt_buf_add_byte(out, '=');
+    zt_text_add_printable(out, zt_buf_bytes(&text));
 }
 
 static bool put_real(struct zt_buf *row, const struct zt_column *column, const char *text)

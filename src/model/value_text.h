@@ -9,6 +9,10 @@
 void zt_value_add_text(struct zt_buf *out, const struct zt_column *column,
                        const struct zt_value *value);
 
+/* "name=value" for a person: printable UTF-8, with a long value cut short. */
+void zt_value_add_labelled(struct zt_buf *out, const struct zt_column *column,
+                           const struct zt_value *value);
+
 /* The shortest text that reads back as the same double. */
 void zt_real_add_text(struct zt_buf *out, double real);
 

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/charset.h"
 #include "base/text.h"
 #include "model/value_text.h"
 #include "target/digest.h"
@@ -16,7 +15,6 @@
 #define BUCKETS 65536
 #define MOST_EXAMINED_ROWS 200000
 #define MOST_NAMED_KEYS 100
-#define MOST_KEY_TEXT 200
 #define UNKNOWN_COLUMN 1054
 
 struct balance {
@@ -54,19 +52,9 @@ static const char *key_text(struct zt_job *job, const struct zt_target_row *row)
 {
     ZT_LOCAL_BUF(out);
     for (size_t i = 0; i < job->shape.key_count; i++) {
-        const struct zt_column *column = &row->form->columns[job->shape.key[i]];
-        ZT_LOCAL_BUF(text);
-        ZT_LOCAL_BUF(utf8);
-        zt_value_add_text(&text, column, &row->values[job->shape.key[i]]);
-        text.size = ZT_MIN(text.size, MOST_KEY_TEXT);
-        if (zt_column_is_text(column)) {
-            zt_charset_to_utf8(&utf8, column->charset, zt_buf_bytes(&text));
-            zt_buf_swap(&text, &utf8);
-        }
         zt_buf_add_text(&out, i ? ", " : "");
-        zt_text_add_printable(&out, zt_bytes_text(column->name));
-        zt_buf_add_byte(&out, '=');
-        zt_text_add_printable(&out, zt_buf_bytes(&text));
+        zt_value_add_labelled(&out, &row->form->columns[job->shape.key[i]],
+                              &row->values[job->shape.key[i]]);
     }
     return zt_arena_text(&job->arena, zt_buf_text(&out));
 }

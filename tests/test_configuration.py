@@ -79,7 +79,7 @@ def test_all_mistakes_are_shown_at_once_and_nothing_is_written(ziptail):
 
 
 def test_a_missing_file_is_named(ziptail):
-    message = ziptail.run_bare("check", "-c", "absent.yaml", status=78).stderr
+    message = ziptail.run_bare("check", "-c", "absent.yaml", status=78).stdout
     assert "absent.yaml" in message and "--config" in message
 
 

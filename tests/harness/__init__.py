@@ -6,6 +6,7 @@
     compare    compares tables exactly
     model      works out what must be published, from snapshots of the source
     shop       random tables, mappings and traffic for the model
+    proxy      cuts, stalls and redirects links to a server
     manual     reads the examples in docs/
     process    child processes that cannot outlive their parent, and waiting
 

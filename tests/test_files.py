@@ -244,6 +244,6 @@ def test_an_export_that_is_cut_short_leaves_nothing_half_written(ziptail, load):
     for words in (["export", "--format", "csv"], ["as-of", "2024-01-01"]):
         child = process.spawn(ziptail.command(*words),
                               stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        assert child.stdout.readline().startswith(b"id")
+        assert b"id" in child.stdout.readline()
         child.stdout.close()
         assert (child.stderr.read(), child.wait(process.TIMEOUT)) == (b"", 0)

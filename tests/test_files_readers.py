@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from itertools import product
 
 import pytest
 
@@ -112,18 +113,18 @@ def reading_of(kind):
 
 READERS = {
     "csv": "read_csv('{path}', columns = {columns}, header = true, auto_detect = false, "
-           "allow_quoted_nulls = false, max_line_size = 4000000)",
+           "escape = '\"', allow_quoted_nulls = false, max_line_size = 4000000)",
     "jsonl": "read_json('{path}', columns = {columns}, format = 'newline_delimited')",
     "partitioned": "read_json('{path}/*/*.jsonl', columns = {columns}, hive_partitioning = true) "
-                   "WHERE dt = end_date"}
+                   "WHERE filed = end_date"}
+PARTITIONED = ["jsonl", "--partitioned", "--partition-column", "filed"]
 
 
-@pytest.mark.parametrize("form", READERS)
-def test_duckdb_reads(ziptail, tables, form):
-    words = ["--format", "jsonl", "--partitioned"] if form == "partitioned" else ["--format", form]
-    for target, table in tables.items():
-        path = ziptail.folder / target
-        ziptail.run("export", "--table", target, "--output", path, *words)
+def test_duckdb_reads_csv_jsonl_and_the_partitioned_folder(ziptail, tables):
+    for form, (target, table) in product(READERS, tables.items()):
+        words = PARTITIONED if form == "partitioned" else [form]
+        path = ziptail.folder / f"{target}.{form}"
+        ziptail.run("export", "--table", target, "--output", path, "--format", *words)
         names = table.columns()
         types, theirs, ours, comparable = zip(*map(reading_of, names.values()))
         declared = {**dict(zip(names, types)), "start_date": "DATE", "end_date": "DATE"}

@@ -112,9 +112,7 @@ static bool read_request(struct zt_invocation *call, struct zt_file_request *req
         return false;
     }
     request->part = (enum zt_part)part;
-    return require(!zt_flag(call, "full") && !zt_flag(call, "force"),
-                   "--full and --force are for tables in MySQL, not for --format", err) &&
-           require(!request->path || request->path[0], "--output is empty", err) &&
+    return require(!request->path || request->path[0], "--output is empty", err) &&
            read_day(call, "day", &request->day, err) &&
            read_day(call, "through", &request->through, err) &&
            read_day(call, "since", &request->since, err) && check_days(call, request, err) &&

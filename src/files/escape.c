@@ -193,6 +193,10 @@ void zt_escape_json(struct zt_buf *out, const struct zt_field *field)
         zt_buf_add(out, text.data, text.data[0] == '0' ? 1 : text.size);
         break;
     case ZT_FIELD_REAL:
+        zt_buf_add_bytes(out, text);
+        /* Readers take -0 for an integer, which has no sign. */
+        zt_buf_add_text(out, zt_bytes_equal(text, zt_bytes_text("-0")) ? ".0" : "");
+        break;
     case ZT_FIELD_JSON:
         zt_buf_add_bytes(out, text);
         break;

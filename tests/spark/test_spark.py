@@ -91,7 +91,7 @@ def test_every_type_can_be_declared_and_read(ziptail, server):
     for name, target in targets.items():
         count = ziptail.source.value(f"SELECT COUNT(*) FROM {quote(name)}")
         checks[f"SELECT '{target}', COUNT(TO_JSON(STRUCT(*))) FROM {target}"] = (target, str(count))
-    rows = spark_sql(ziptail, *(export(ziptail, target) for target in targets.values()),
-                     *(query + ";" for query in checks))
+    statements = [export(ziptail, each, "--partition-column", "filed") for each in targets.values()]
+    rows = spark_sql(ziptail, *statements, *(query + ";" for query in checks))
     for query, row in checks.items():
         assert (row or ("comment", "it's; \\ $")) in rows, query

@@ -59,10 +59,18 @@ def started(ziptail, *words):
         child.communicate()
 
 
-def running_statement(ziptail, start):
-    """Waits until the target runs such a statement, and returns its connection's id."""
-    return process.wait_until(lambda: ziptail.target.value(
-        "SELECT id FROM information_schema.processlist WHERE info LIKE %s", f"{start}%"), start)
+def is_running(ziptail, start):
+    return bool(ziptail.target.sql(
+        "SELECT id FROM information_schema.processlist WHERE info LIKE %s", f"{start}%"))
+
+
+def wait_for(ziptail, start):
+    """Until the target runs a statement that starts so."""
+    process.wait_until(lambda: is_running(ziptail, start), start)
+
+
+def wait_for_end_of(ziptail, start):
+    process.wait_until(lambda: not is_running(ziptail, start), f"the end of {start}")
 
 
 @pytest.mark.parametrize("server", FAMILIES, indirect=True)
@@ -134,18 +142,17 @@ def test_a_rebuild_killed_around_its_swap_leaves_the_old_state(ziptail, server, 
             server.session(ziptail.target_database) as second:
         first.sql("BEGIN; SELECT * FROM dim_t_zip_all")
         with started(ziptail, "export", "--full"):
-            running_statement(ziptail, "RENAME")
+            wait_for(ziptail, "RENAME")
             if step != "RENAME":
                 # A reader that queues behind the RENAME gets in before the view is replaced.
                 queued = threading.Thread(
                     target=second.sql, args=["BEGIN; SELECT * FROM dim_t_zip_all"])
                 queued.start()
-                running_statement(ziptail, "SELECT * FROM dim_t_zip_all")
+                wait_for(ziptail, "SELECT * FROM dim_t_zip_all")
                 first.sql("COMMIT")
                 queued.join()
-                running_statement(ziptail, f"{step} {view}")
-        process.wait_until(lambda: not ziptail.target.value(
-            "SELECT id FROM information_schema.processlist WHERE info LIKE %s", f"{step}%"), "end")
+                wait_for(ziptail, f"{step} {view}")
+        wait_for_end_of(ziptail, step)
         assert ziptail.rows("dim_t_zip_all") == HISTORY
     assert "cut short" in ziptail.run("export").stderr
     assert ziptail.target_tables() == sorted([*TABLES, "dim_t_zip_expire_20240103"])
@@ -157,9 +164,9 @@ def test_an_export_waits_for_another_and_lets_readers_pass(ziptail, server, mapp
     with server.session(ziptail.target_database) as long_reader:
         long_reader.sql("BEGIN; SELECT * FROM dim_t_zip")
         with started(ziptail, "export", "--full") as first:
-            running_statement(ziptail, "RENAME")
+            wait_for(ziptail, "RENAME")
             with started(ziptail, "export") as second:
-                running_statement(ziptail, "SELECT GET_LOCK")
+                wait_for(ziptail, "SELECT GET_LOCK")
                 assert ziptail.rows("dim_t_zip_all") == HISTORY
                 long_reader.sql("COMMIT")
                 assert (first.wait(process.TIMEOUT), second.wait(process.TIMEOUT)) == (0, 0)
@@ -314,14 +321,35 @@ def test_verify_names_each_key_that_differs_in_the_target(ziptail):
     ziptail.assert_mirrors("t")
 
 
-@pytest.mark.parametrize("server", ["5.7"], indirect=True)
-def test_the_view_of_years_of_daily_tables(ziptail):
-    days = 1500
+def publish_days(ziptail, days):
+    """One row that changes every day, so that each has a table."""
     ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, a INT); INSERT INTO t VALUES (1, 0)")
     ziptail.map("t", first_load={"day": "2013-01-01"})
     capture_only(ziptail)
     for day in range(1, days):
         ziptail.commit(f"UPDATE t SET a = {day}", at=str(date(2013, 1, 1) + timedelta(day)))
     ziptail.once()
-    assert ziptail.target.sql("SELECT COUNT(*), COUNT(DISTINCT a) FROM dim_t_zip_all") == [
-        (days, days)]
+    assert ziptail.target.sql("SELECT a FROM dim_t_zip_all ORDER BY a") == [
+        (day,) for day in range(days)]
+
+
+@pytest.mark.parametrize("server", ["5.7"], indirect=True)
+def test_the_view_of_eleven_years_of_daily_tables(ziptail):
+    publish_days(ziptail, 4000)
+
+
+def test_many_tables_are_not_renamed_under_a_view(ziptail, server):
+    """That takes MySQL 8 a time that grows with the square of their number."""
+    publish_days(ziptail, 40)
+    rows, tables = ziptail.rows("dim_t_zip_all"), ziptail.target_tables()
+    with server.session(ziptail.target_database) as reader:
+        reader.sql("BEGIN; SELECT * FROM dim_t_zip")
+        with started(ziptail, "export", "--full"):
+            wait_for(ziptail, "RENAME")
+        wait_for_end_of(ziptail, "RENAME")
+    assert ziptail.target.sql(
+        "SELECT view_name FROM information_schema.view_table_usage"
+        " WHERE view_schema = DATABASE() AND table_name LIKE '%expire%'") == []
+    assert ziptail.rows("dim_t_zip_all") == rows
+    ziptail.run("export")
+    assert (ziptail.rows("dim_t_zip_all"), ziptail.target_tables()) == (rows, tables)

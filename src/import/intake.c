@@ -1,0 +1,242 @@
+#include "import/intake.h"
+
+#include <strings.h>
+
+#include "base/log.h"
+#include "base/stop.h"
+#include "base/text.h"
+#include "import/convert.h"
+#include "model/value.h"
+#include "source/catalog.h"
+#include "sql/quote.h"
+
+#define MOST_QUOTED_BYTES 80
+
+struct intake {
+    const struct zt_import_request *request;
+    const struct zt_schema *schema;
+    struct zt_periods *periods;
+    struct zt_import_summary *summary;
+    int64_t now;
+
+    /* Each of these is an index into the imported table's columns, or ZT_NOT_FOUND. */
+    struct zt_schema theirs;
+    size_t *origins; /* by the source's column */
+    size_t start, end, change_type;
+
+    const struct zt_bytes *cells;
+    struct zt_buf row;
+};
+
+static bool find_column(const struct intake *intake, const char *name, const char *option,
+                        size_t *index, struct zt_error *err)
+{
+    *index = zt_schema_find_name(&intake->theirs, name);
+    return *index != ZT_NOT_FOUND ||
+           ZT_FAIL(err, ZT_NEEDS_FIX, "it has no column %s: name the right one with %s", name,
+                   option);
+}
+
+static bool find_time_columns(struct intake *intake, struct zt_error *err)
+{
+    const struct zt_import_request *request = intake->request;
+    intake->end = intake->change_type = ZT_NOT_FOUND;
+    if (!request->day_column) {
+        return find_column(intake, request->start_column, "--start-column", &intake->start, err) &&
+               find_column(intake, request->end_column, "--end-column", &intake->end, err);
+    }
+    if (zt_schema_find_name(intake->schema, "change_type") == ZT_NOT_FOUND) {
+        intake->change_type = zt_schema_find_name(&intake->theirs, "change_type");
+    }
+    return find_column(intake, request->day_column, "--day-column", &intake->start, err);
+}
+
+static bool match_columns(struct intake *intake, struct zt_error *err)
+{
+    const struct zt_schema *schema = intake->schema;
+    const struct zt_import_request *request = intake->request;
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const struct zt_column *column = &schema->columns[i];
+        intake->origins[i] = zt_schema_find_name(&intake->theirs, column->name);
+        if (intake->origins[i] == ZT_NOT_FOUND && zt_schema_is_key(schema, i)) {
+            return ZT_FAIL(err, ZT_NEEDS_FIX,
+                           "it lacks the key column %s: import a view that gives it that name",
+                           column->name);
+        }
+        if (intake->origins[i] == ZT_NOT_FOUND && !column->is_excluded) {
+            zt_log_warning("%s.%s is missing the column %s: it is NULL in the imported history",
+                           request->database, request->table, column->name);
+        }
+    }
+    for (size_t i = 0; i < intake->theirs.column_count; i++) {
+        const char *name = intake->theirs.columns[i].name;
+        if (i != intake->start && i != intake->end && i != intake->change_type &&
+            zt_schema_find_name(schema, name) == ZT_NOT_FOUND) {
+            zt_log_warning("the source is missing the column %s of %s.%s: it is not imported", name,
+                           request->database, request->table);
+        }
+    }
+    return true;
+}
+
+static void add_cell(struct zt_buf *out, const struct intake *intake, size_t index)
+{
+    struct zt_bytes cell = intake->cells[index];
+    zt_buf_printf(out, "%s=", intake->theirs.columns[index].name);
+    zt_text_add_printable(out, cell.data ? zt_bytes_of(cell.data, ZT_MIN(cell.size, MOST_QUOTED_BYTES))
+                                         : zt_bytes_text("NULL"));
+}
+
+static bool fail_on_cell(const struct intake *intake, size_t index, const char *why,
+                         struct zt_error *err)
+{
+    ZT_LOCAL_BUF(text);
+    for (size_t i = 0; i < intake->schema->key_count; i++) {
+        zt_buf_add_text(&text, i ? ", " : "");
+        add_cell(&text, intake, intake->origins[intake->schema->key[i].column]);
+    }
+    zt_buf_add_text(&text, " has ");
+    add_cell(&text, intake, index);
+    return ZT_FAIL(err, ZT_NEEDS_FIX, "a row with %s, which %s", zt_buf_text(&text), why);
+}
+
+static bool convert_row(struct intake *intake, struct zt_error *err)
+{
+    const struct zt_schema *schema = intake->schema;
+    intake->row.size = 0;
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const struct zt_column *column = &schema->columns[i];
+        size_t origin = intake->origins[i];
+        if (column->is_excluded) {
+            continue;
+        }
+        if (origin == ZT_NOT_FOUND) {
+            zt_put_null(&intake->row);
+            continue;
+        }
+        if (!zt_convert(&intake->row, &intake->theirs.columns[origin], column,
+                        intake->cells[origin]) ||
+            (zt_schema_is_key(schema, i) &&
+             zt_bytes_equal(zt_row_cell(schema, zt_buf_bytes(&intake->row), i), zt_null_encoding()))) {
+            ZT_LOCAL_BUF(why);
+            zt_buf_printf(&why,
+                          "the source's %s column cannot hold: mend the row, or import a view "
+                          "that converts the column",
+                          column->sql_type);
+            return fail_on_cell(intake, origin, zt_buf_text(&why), err);
+        }
+    }
+    return true;
+}
+
+static bool read_moment(const struct intake *intake, size_t index, struct zt_moment *moment,
+                        struct zt_error *err)
+{
+    return zt_convert_moment(&intake->theirs.columns[index], intake->cells[index], moment) ||
+           fail_on_cell(intake, index,
+                        "is no date with the year first: mend the row, or import a view that "
+                        "converts the column",
+                        err);
+}
+
+/* At grain instant, a DATETIME is at the mapping's offset and not in the time zone. */
+static struct zt_moment in_its_zone(const struct intake *intake, size_t index,
+                                    struct zt_moment moment)
+{
+    const struct zt_mapping *mapping = intake->request->mapping;
+    bool is_at_offset = mapping->is_instant && !intake->request->day_column &&
+                        intake->theirs.columns[index].type == ZT_TYPE_DATETIME;
+    return is_at_offset ? (struct zt_moment){moment.micros - mapping->instant_offset, false} : moment;
+}
+
+static bool read_end(const struct intake *intake, struct zt_imported_period *period,
+                     struct zt_error *err)
+{
+    const struct zt_import_request *request = intake->request;
+    struct zt_moment end;
+    if (intake->end == ZT_NOT_FOUND || intake->cells[intake->end].size == 0) {
+        return true;
+    }
+    if (!read_moment(intake, intake->end, &end, err)) {
+        return false;
+    }
+    int64_t wall = end.is_wall ? end.micros : zt_wall_of(end.micros);
+    int64_t day = zt_whole_days(wall);
+    if (day == request->open_end || (day > request->open_end && wall > zt_wall_of(intake->now))) {
+        return true;
+    }
+    if (request->is_closed) {
+        end.micros += wall % ZT_DAY == 0 ? ZT_DAY : wall % ZT_SECOND == 0 ? ZT_SECOND : 1;
+    }
+    period->end = in_its_zone(intake, intake->end, end);
+    int64_t instant = zt_moment_instant(period->end);
+    if (instant > intake->now) {
+        return fail_on_cell(intake, intake->end,
+                            "ends in the future: if that marks open rows, give it as --open-end",
+                            err);
+    }
+    return instant >= zt_moment_instant(period->start) ||
+           fail_on_cell(intake, intake->end, "is before its start: mend the row, or check --interval",
+                        err);
+}
+
+static bool take_row(void *context, const struct zt_bytes *cells, struct zt_error *err)
+{
+    struct intake *intake = context;
+    struct zt_imported_period period = {.end = ZT_NO_END};
+    intake->cells = cells;
+    if (!zt_keep_going(err) || !convert_row(intake, err) ||
+        !read_moment(intake, intake->start, &period.start, err)) {
+        return false;
+    }
+    period.start = in_its_zone(intake, intake->start, period.start);
+    if (zt_moment_instant(period.start) > intake->now) {
+        return fail_on_cell(intake, intake->start, "is in the future: mend the row", err);
+    }
+    const uint8_t *change =
+        intake->change_type == ZT_NOT_FOUND ? NULL : cells[intake->change_type].data;
+    period.is_deletion = change && strcasecmp((const char *)change, "delete") == 0;
+    period.row = zt_buf_bytes(&intake->row);
+    if (++intake->summary->rows % 10000 == 0) {
+        zt_log_progress("importing: %llu rows read", (unsigned long long)intake->summary->rows);
+    }
+    return read_end(intake, &period, err) && zt_periods_add(intake->periods, &period, err);
+}
+
+static bool read_rows(struct zt_sql *sql, struct intake *intake, struct zt_error *err)
+{
+    ZT_LOCAL_BUF(query);
+    for (size_t i = 0; i < intake->theirs.column_count; i++) {
+        zt_buf_add_text(&query, i ? ", " : "SELECT ");
+        zt_convert_add_selection(&query, &intake->theirs.columns[i]);
+    }
+    zt_sql_format(&query, " FROM %N.%N", intake->request->database, intake->request->table);
+    return zt_sql_each_row(sql, zt_buf_bytes(&query), take_row, intake, err);
+}
+
+bool zt_intake_read(const struct zt_import_request *request, const struct zt_schema *schema,
+                    struct zt_periods *periods, struct zt_import_summary *summary,
+                    struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct intake intake = {
+        .request = request,
+        .schema = schema,
+        .periods = periods,
+        .summary = summary,
+        .now = zt_clock_now(),
+        .origins = zt_arena_alloc(&arena, schema->column_count, sizeof(size_t)),
+    };
+    struct zt_sql *sql = zt_sql_connect(&request->settings->target, 0, err);
+    bool ok =
+        sql &&
+        zt_catalog_read_columns(sql, &arena, request->database, request->table, &intake.theirs, err) &&
+        (intake.theirs.column_count > 0 ||
+         ZT_FAIL(err, ZT_NEEDS_FIX,
+                 "the target server has no such table or view that target.user may read: check "
+                 "--from, or GRANT SELECT on it")) &&
+        find_time_columns(&intake, err) && match_columns(&intake, err) && read_rows(sql, &intake, err);
+    zt_sql_close(sql);
+    zt_buf_free(&intake.row);
+    return ok;
+}

@@ -21,6 +21,7 @@ include src/source/local.mk
 include src/store/local.mk
 include src/capture/local.mk
 include src/reconcile/local.mk
+include src/import/local.mk
 include src/zipper/local.mk
 include src/target/local.mk
 include src/files/local.mk

@@ -31,8 +31,12 @@ def replayed(ziptail):
     ziptail.once()
 
 
+def not_loaded_yet(ziptail):
+    ziptail.server.sql("CREATE DATABASE warehouse")
+
+
 # By heading. Each gets the case before its first load.
-SCENES = {}
+SCENES = {"Move from a hand-made zipper table": not_loaded_yet}
 
 
 def run_shell(ziptail, script, shell=("bash", "-eo", "pipefail")):

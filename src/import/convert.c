@@ -4,8 +4,8 @@
 
 #include "base/charset.h"
 #include "base/text.h"
+#include "model/json/parse.h"
 #include "model/value_text.h"
-#include "source/json_scan.h"
 #include "sql/quote.h"
 
 void zt_convert_add_selection(struct zt_buf *out, const struct zt_column *from)
@@ -186,8 +186,7 @@ static bool convert_json(struct zt_buf *row, struct zt_bytes text)
 {
     ZT_LOCAL_BUF(document);
     struct zt_error unused;
-    bool is_sure = false;
-    bool ok = zt_json_scan_text(&document, text, &is_sure, &unused);
+    bool ok = zt_json_parse(&document, text, &unused);
     zt_put_json(row, zt_buf_bytes(&document));
     return ok;
 }
@@ -215,8 +214,9 @@ static bool convert_scalar(struct zt_buf *row, const struct zt_column *from,
         size_t start = row->size;
         return zt_put_from_text(row, to, text) &&
                (to->type != ZT_TYPE_TIME ||
-                fraction_fits(zt_value_of(zt_bytes_of(row->data + start, row->size - start)).integer,
-                              to->scale));
+                fraction_fits(
+                    zt_value_of(zt_bytes_of(row->data + start, row->size - start)).integer,
+                    to->scale));
     }
     }
 }

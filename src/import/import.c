@@ -76,11 +76,12 @@ static bool commit(struct importer *importer, const struct zt_stitching *stitchi
     int64_t known_until = importer->request->mapping->is_instant
                               ? summary->last
                               : ZT_MIN(zt_day_start(zt_day_of(summary->last) + 1), now);
-    zt_ledger_suspend(importer->writer, table,
-                      (struct zt_suspension){.since = known_until,
-                                             .cause = "the imported history ends before the first run",
-                                             .transaction = "",
-                                             .has_gap = true});
+    zt_ledger_suspend(
+        importer->writer, table,
+        (struct zt_suspension){.since = known_until,
+                               .cause = "the imported history ends before the first run",
+                               .transaction = "",
+                               .has_gap = true});
     return zt_writer_commit(importer->writer, true, err);
 }
 
@@ -105,8 +106,9 @@ static bool import(struct importer *importer, struct zt_import_summary *summary,
     };
     if (!importer->periods || !zt_intake_read(request, schema, importer->periods, summary, err) ||
         !zt_stitch(&stitching, err) ||
-        (summary->keys == 0 && !ZT_FAIL(err, ZT_NEEDS_FIX, "it holds no history: check --from"))) {
-        return ZT_FAIL_IN(err, "nothing was imported from %s.%s", request->database, request->table);
+        !(summary->keys > 0 || ZT_FAIL(err, ZT_NEEDS_FIX, "it holds no history: check --from"))) {
+        return ZT_FAIL_IN(err, "nothing was imported from %s.%s", request->database,
+                          request->table);
     }
     return request->is_dry_run || commit(importer, &stitching, err);
 }

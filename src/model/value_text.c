@@ -143,6 +143,16 @@ void zt_value_add_labelled(struct zt_buf *out, const struct zt_column *column,
     zt_text_add_printable(out, zt_buf_bytes(&text));
 }
 
+void zt_row_add_key_text(struct zt_buf *out, const struct zt_schema *schema, struct zt_bytes row)
+{
+    for (size_t i = 0; i < schema->key_count; i++) {
+        size_t column = schema->key[i].column;
+        struct zt_value value = zt_value_of(zt_row_cell(schema, row, column));
+        zt_buf_add_text(out, i ? ", " : "");
+        zt_value_add_labelled(out, &schema->columns[column], &value);
+    }
+}
+
 static bool put_real(struct zt_buf *row, const struct zt_column *column, const char *text)
 {
     char *end = NULL;

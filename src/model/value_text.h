@@ -12,6 +12,8 @@ void zt_value_add_text(struct zt_buf *out, const struct zt_column *column,
 /* "name=value" for a person: printable UTF-8, with a long value cut short. */
 void zt_value_add_labelled(struct zt_buf *out, const struct zt_column *column,
                            const struct zt_value *value);
+/* The same for each column of a row's key. */
+void zt_row_add_key_text(struct zt_buf *out, const struct zt_schema *schema, struct zt_bytes row);
 
 /* The shortest text that reads back as the same double. */
 void zt_real_add_text(struct zt_buf *out, double real);

@@ -12,7 +12,7 @@
 #include "capture/changes.h"
 #include "model/key.h"
 #include "source/visibility.h"
-#include "store/writer.h"
+#include "store/scratch.h"
 
 #define RETRY_PAUSE (ZT_SECOND / 50)
 
@@ -27,36 +27,22 @@ struct zt_rewind {
     struct zt_disruption disruption;
     bool is_disrupting; /* the current transaction */
 
-    struct zt_store *scratch; /* opened for the first row */
-    struct zt_writer *writer;
-    struct zt_table *table;
-    struct zt_view *view;
-    struct zt_cursor *cursor;
+    struct zt_scratch scratch; /* opened for the first row */
     struct zt_buf key, other_key, row;
 };
 
 static bool open_scratch(struct zt_rewind *rewind, struct zt_error *err)
 {
-    if (rewind->table) {
-        return true;
-    }
-    rewind->scratch = zt_store_open_scratch(rewind->setup.source->settings->store_path, err);
-    rewind->writer = rewind->scratch ? zt_writer_open(rewind->scratch, err) : NULL;
-    if (!rewind->writer) {
-        return false;
-    }
-    struct zt_arena *arena = &zt_writer_state(rewind->writer)->arena;
-    rewind->table = zt_writer_add_table(rewind->writer, rewind->setup.database, rewind->setup.table);
-    *ZT_APPEND(arena, rewind->table->schemas, rewind->table->schema_count) =
-        zt_schema_copy(arena, rewind->setup.schema);
-    return true;
+    return zt_scratch_open(&rewind->scratch, rewind->setup.source->settings->store_path,
+                           rewind->setup.schema, err);
 }
 
 static bool put_image(struct zt_rewind *rewind, const struct zt_buf *key, struct zt_bytes row,
                       struct zt_error *err)
 {
     struct zt_operation operation = {.kind = row.size ? ZT_OP_OPEN : ZT_OP_CLOSE, .row = row};
-    return zt_writer_put(rewind->writer, rewind->table, zt_buf_bytes(key), &operation, err);
+    return zt_writer_put(rewind->scratch.writer, rewind->scratch.table, zt_buf_bytes(key),
+                         &operation, err);
 }
 
 static bool take_row(void *context, size_t table, struct zt_bytes before, struct zt_bytes after,
@@ -78,8 +64,9 @@ static bool take_row(void *context, size_t table, struct zt_bytes before, struct
             return false;
         }
     }
-    zt_writer_end(rewind->writer, (struct zt_bytes){0});
-    return !zt_writer_is_full(rewind->writer) || zt_writer_commit(rewind->writer, false, err);
+    zt_writer_end(rewind->scratch.writer, (struct zt_bytes){0});
+    return !zt_writer_is_full(rewind->scratch.writer) ||
+           zt_writer_commit(rewind->scratch.writer, false, err);
 }
 
 static void disrupt(struct zt_rewind *rewind, bool *kind, const char *cause)
@@ -130,10 +117,7 @@ void zt_rewind_free(struct zt_rewind *rewind)
     if (!rewind) {
         return;
     }
-    zt_cursor_close(rewind->cursor);
-    zt_view_close(rewind->view);
-    zt_writer_close(rewind->writer);
-    zt_store_close(rewind->scratch);
+    zt_scratch_close(&rewind->scratch);
     zt_changes_free(rewind->changes);
     zt_arena_free(&rewind->watch.arena);
     zt_index_free(&rewind->prepared);
@@ -156,9 +140,9 @@ static bool take_transaction(struct zt_rewind *rewind, const struct zt_transacti
     rewind->transactions++;
     rewind->earliest_time = ZT_MIN(rewind->earliest_time, transaction->time);
     zt_changes_begin(rewind->changes);
-    bool is_known = ending == ZT_ENDING_COMMIT ||
-                    zt_index_put(&rewind->prepared, transaction->xid,
-                                 ending == ZT_ENDING_XA_PREPARE ? rewind : NULL);
+    bool is_known =
+        ending == ZT_ENDING_COMMIT || zt_index_put(&rewind->prepared, transaction->xid,
+                                                   ending == ZT_ENDING_XA_PREPARE ? rewind : NULL);
     if (ending == ZT_ENDING_XA_COMMIT && !is_known) {
         if (rewind->setup.view &&
             !zt_view_read_parked(rewind->setup.view, transaction->xid, zt_changes_read,
@@ -204,9 +188,9 @@ static bool start_watching(struct zt_rewind *rewind, struct zt_error *err)
     if (!zt_watch_add(&rewind->watch, setup->source, setup->database, setup->table, err)) {
         return false;
     }
-    rewind->changes = zt_changes_new(
-        &rewind->watch,
-        (struct zt_change_sink){take_row, take_ddl, take_unclear, take_cascade, rewind});
+    rewind->changes =
+        zt_changes_new(&rewind->watch, (struct zt_change_sink){take_row, take_ddl, take_unclear,
+                                                               take_cascade, rewind});
     zt_changes_set_schema(rewind->changes, 0, setup->schema);
     return true;
 }
@@ -266,37 +250,21 @@ bool zt_rewind_add_scanned(struct zt_rewind *rewind, struct zt_bytes row, struct
     struct zt_operation operation = {.kind = ZT_OP_OPEN, .origin = ZT_ORIGIN_LOAD, .row = row};
     zt_key_of_row(&rewind->key, rewind->setup.schema, row);
     return open_scratch(rewind, err) &&
-           zt_writer_put_loaded(rewind->writer, rewind->table, zt_buf_bytes(&rewind->key),
-                                &operation, err);
-}
-
-static bool open_cursor(struct zt_rewind *rewind, struct zt_error *err)
-{
-    rewind->table->state = ZT_TABLE_FOLLOWED;
-    zt_writer_save_table(rewind->writer, rewind->table);
-    rewind->view =
-        zt_writer_commit(rewind->writer, false, err) ? zt_view_open(rewind->scratch, err) : NULL;
-    rewind->cursor = rewind->view ? zt_cursor_open(rewind->view, rewind->table) : NULL;
-    return rewind->cursor;
+           zt_writer_put_loaded(rewind->scratch.writer, rewind->scratch.table,
+                                zt_buf_bytes(&rewind->key), &operation, err);
 }
 
 enum zt_step zt_rewind_next(struct zt_rewind *rewind, struct zt_bytes *key, struct zt_bytes *row,
                             struct zt_error *err)
 {
-    if (!rewind->table) {
-        return ZT_STEP_END;
-    }
-    if ((!rewind->cursor && !open_cursor(rewind, err)) || !zt_keep_going(err)) {
-        return ZT_STEP_ERROR;
-    }
-    enum zt_step step = zt_cursor_next_key(rewind->cursor, key, err);
+    enum zt_step step = zt_scratch_next_key(&rewind->scratch, key, err);
     if (step != ZT_STEP_ITEM) {
         return step;
     }
     struct zt_operation operation = {0};
     rewind->row.size = 0;
     while (operation.sequence == 0 &&
-           (step = zt_cursor_next(rewind->cursor, &operation, err)) == ZT_STEP_ITEM) {
+           (step = zt_cursor_next(rewind->scratch.cursor, &operation, err)) == ZT_STEP_ITEM) {
         zt_buf_set(&rewind->row, operation.row);
     }
     *row = zt_buf_bytes(&rewind->row);

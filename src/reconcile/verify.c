@@ -28,12 +28,7 @@ static bool report(void *context, const struct zt_difference *difference, struct
     ZT_LOCAL_BUF(line);
     ZT_LOCAL_BUF(printable);
     zt_buf_printf(&line, "%s.%s: key ", table->database, table->name);
-    for (size_t i = 0; i < schema->key_count; i++) {
-        const struct zt_column *column = &schema->columns[schema->key[i].column];
-        struct zt_value value = zt_value_of(zt_row_cell(schema, row, schema->key[i].column));
-        zt_buf_add_text(&line, i ? ", " : "");
-        zt_value_add_labelled(&line, column, &value);
-    }
+    zt_row_add_key_text(&line, schema, row);
     zt_buf_add_text(&line, !stored                          ? " is live in the source alone"
                            : difference->mend == ZT_OP_OPEN ? " has other values in the source"
                                                             : " is live in the store alone");

@@ -64,8 +64,8 @@ static bool read_column(struct zt_arena *arena, const struct zt_result *rows, si
     return true;
 }
 
-static bool read_columns(struct zt_sql *sql, struct zt_arena *arena, const char *database,
-                         const char *name, struct zt_schema *schema, struct zt_error *err)
+bool zt_catalog_read_columns(struct zt_sql *sql, struct zt_arena *arena, const char *database,
+                             const char *name, struct zt_schema *schema, struct zt_error *err)
 {
     struct zt_result rows;
     if (!zt_sql_queryf(sql, arena, &rows, err, columns_query, database, name)) {
@@ -148,7 +148,7 @@ static bool read_table(struct zt_sql *sql, struct zt_arena *arena, const char *d
                          "WHERE table_schema = %Q AND table_name = %Q",
                          database, name) &&
            check_kind(zt_result_text(&kind, 0, 0), err) &&
-           read_columns(sql, arena, database, name, &table->schema, err) &&
+           zt_catalog_read_columns(sql, arena, database, name, &table->schema, err) &&
            read_indexes(sql, arena, database, name, table, err);
 }
 

@@ -12,6 +12,11 @@ ZT_MUST_CHECK bool zt_catalog_read(struct zt_sql *sql, struct zt_arena *arena, c
                                    const char *name, struct zt_catalog_table *table,
                                    struct zt_error *err);
 
+/* Just the columns, of a view too; none if the user sees no such table. */
+ZT_MUST_CHECK bool zt_catalog_read_columns(struct zt_sql *sql, struct zt_arena *arena,
+                                           const char *database, const char *name,
+                                           struct zt_schema *schema, struct zt_error *err);
+
 /* Whether a statement failed because its table or database does not exist. */
 bool zt_catalog_means_no_table(const struct zt_error *err);
 

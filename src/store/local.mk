@@ -12,6 +12,7 @@ libziptail_a_SOURCES += \
     src/store/read_ahead.c src/store/read_ahead.h \
     src/store/records.c src/store/records.h \
     src/store/rocks.h \
+    src/store/scratch.c src/store/scratch.h \
     src/store/sorter.c src/store/sorter.h \
     src/store/spill.c src/store/spill.h \
     src/store/stamp.c src/store/stamp.h \

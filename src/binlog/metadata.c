@@ -75,8 +75,9 @@ static bool has_labels_of(struct zt_reader *in, const struct zt_column *column)
         struct zt_bytes label = zt_read_packed_bytes(in);
         if (zt_column_is_utf8(column)) {
             converted.size = 0;
-            if (!zt_charset_to_utf8(&converted, column->charset, label)) {
-                continue; /* it has no Unicode form to compare */
+            if (zt_label_is_unconfirmed(column->labels[i]) ||
+                !zt_charset_to_utf8(&converted, column->charset, label)) {
+                continue; /* one side has no Unicode form to compare */
             }
             label = zt_buf_bytes(&converted);
         }

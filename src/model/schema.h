@@ -84,6 +84,13 @@ struct zt_schema zt_schema_copy(struct zt_arena *arena, const struct zt_schema *
 bool zt_column_is_text(const struct zt_column *column);
 /* Whether the values' bytes are UTF-8 as they stand. */
 bool zt_column_is_utf8(const struct zt_column *column);
+/* Whether a UTF-8 label only stands in for one that the catalog misprints. The mark is a space at
+ * the end, which the server strips from every real one. */
+static inline bool zt_label_is_unconfirmed(struct zt_bytes label)
+{
+    return label.size > 0 && label.data[label.size - 1] == ' ';
+}
+
 /* The label's index, or ZT_NOT_FOUND. */
 size_t zt_column_find_label(const struct zt_column *column, struct zt_bytes label);
 

@@ -2,12 +2,6 @@
 
 #include "model/value.h"
 
-/* The mark is a space at the end, which the server strips from every real text label. */
-static bool is_unconfirmed(struct zt_bytes label)
-{
-    return label.size > 0 && label.data[label.size - 1] == ' ';
-}
-
 static bool may_be_misprinted(const struct zt_column *column, struct zt_bytes label)
 {
     bool is_binary = !zt_column_is_utf8(column);
@@ -77,7 +71,7 @@ bool zt_labels_confirm(struct zt_sql *sql, struct zt_arena *arena, const char *d
 static bool has_unconfirmed_label(const struct zt_column *column)
 {
     for (size_t i = 0; i < column->label_count; i++) {
-        if (is_unconfirmed(column->labels[i])) {
+        if (zt_label_is_unconfirmed(column->labels[i])) {
             return !column->is_excluded && zt_column_is_utf8(column);
         }
     }
@@ -103,7 +97,7 @@ bool zt_row_has_unconfirmed_label(const struct zt_schema *schema, struct zt_byte
         }
         struct zt_value value = zt_value_of(zt_row_cell(schema, row, i));
         if (value.kind == ZT_VALUE_BYTES &&
-            (is_unconfirmed(value.bytes) ||
+            (zt_label_is_unconfirmed(value.bytes) ||
              (column->type == ZT_TYPE_SET && value.bytes.size > 0 &&
               memmem(value.bytes.data, value.bytes.size, " ,", 2)))) {
             return true;

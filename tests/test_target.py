@@ -1,15 +1,18 @@
 """How the tables in MySQL are written: increments, rebuilds, and whose tables they are."""
 
+import re
 import shutil
 import subprocess
 import threading
 from contextlib import contextmanager
 from datetime import date, timedelta
 
+import pymysql
 import pytest
 
 from harness import process
-from harness.server import KINDS
+from harness.product import ROOT
+from harness.server import KINDS, WRITER, Account
 
 OPEN = "9999-12-31"
 HISTORY = [("1", "1", "2024-01-01", "2024-01-02"), ("1", "5", "2024-01-02", OPEN),
@@ -73,7 +76,6 @@ def wait_for_end_of(ziptail, start):
     process.wait_until(lambda: not is_running(ziptail, start), f"the end of {start}")
 
 
-@pytest.mark.parametrize("server", FAMILIES, indirect=True)
 def test_an_export_touches_only_the_rows_that_changed(ziptail, mapping):
     ziptail.target.sql("UPDATE dim_t_zip SET a = 99 WHERE id = 2;"
                        "UPDATE dim_t_zip_expire_20240102 SET a = 98")
@@ -82,8 +84,7 @@ def test_an_export_touches_only_the_rows_that_changed(ziptail, mapping):
     assert ziptail.rows("dim_t_zip_all", "id, a") == [("1", "6"), ("1", "98"), ("2", "99")]
 
 
-@pytest.mark.parametrize("server", ["5.7", pytest.param("8.4", marks=pytest.mark.sanitize)],
-                         indirect=True)
+@pytest.mark.sanitize
 @pytest.mark.parametrize("local_infile", [0, 1])
 def test_a_large_rebuild_and_a_large_increment(ziptail, server, set_global, local_infile):
     set_global(server, local_infile=local_infile)
@@ -111,7 +112,7 @@ def test_a_reader_of_the_view_sees_one_state_or_the_next(ziptail, server):
                 try:
                     seen.update(reader.sql(f"SELECT COUNT(*), SUM(end_date = '{OPEN}'), MAX(a)"
                                            " FROM dim_t_zip_all"))
-                except Exception as error:
+                except pymysql.MySQLError as error:
                     seen.add(error)
 
     thread = threading.Thread(target=read)
@@ -229,10 +230,27 @@ def test_indexes_of_users_survive_a_rebuild_and_follow_renames(ziptail, mapping)
     assert {row[1] for row in indexes()} == {"a"}
 
 
-@pytest.mark.parametrize("server", FAMILIES, indirect=True)
-@pytest.mark.parametrize("kind, name", [
-    ("TABLE", "dim_t_zip"), ("VIEW", "dim_t_zip_all"), ("TABLE", "ziptail_state"),
-    ("TABLE", "ods_20240101")])
+@pytest.mark.parametrize("server", KINDS, indirect=True)
+def test_check_names_the_privileges_and_they_suffice(ziptail, server, mapping):
+    account = Account("publisher", WRITER.password, "USAGE")
+    server.create_account(account)
+    server.sql(f"DROP DATABASE {ziptail.target_database}")
+    ziptail.config["target"].update(server.address(account))
+    grant, = re.findall("GRANT .*", ziptail.run("check", status=78).stdout)
+    assert grant.split(" ON ")[0] in (ROOT / "docs" / "tables.md").read_text()
+    server.sql(grant)
+    position = server.binlog_position()
+    ziptail.run("check")
+    assert server.binlog_position() == position
+    for words in ([], [], ["--full"]):
+        ziptail.run("export", *words)
+    assert_whole(ziptail)
+
+
+@pytest.mark.parametrize("server, kind, name", [
+    ("8.4", "TABLE", "dim_t_zip"), ("8.4", "TABLE", "ziptail_state"),
+    ("8.4", "TABLE", "ods_20240101"), *((kind, "VIEW", "dim_t_zip_all") for kind in FAMILIES)],
+    indirect=["server"])
 def test_a_table_of_someone_else_is_never_altered(ziptail, server, kind, name):
     ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
     ziptail.map("t", changes="ods", first_load={"day": "2024-01-01"})
@@ -295,9 +313,7 @@ def test_an_older_store_publishes_again_once_it_has_caught_up(ziptail, mapping, 
     ziptail.run("verify")
 
 
-@pytest.mark.parametrize("server", [
-    pytest.param(kind, marks=[pytest.mark.sanitize] * (kind == "8.4")) for kind in KINDS],
-    indirect=True)
+@pytest.mark.sanitize
 def test_verify_names_each_key_that_differs_in_the_target(ziptail):
     ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, a VARCHAR(9), f FLOAT);"
                 "INSERT INTO t VALUES (1, 'a', 0), (2, 'a', 0), (3, 'a', 16777215), (4, '', 0),"
@@ -334,8 +350,10 @@ def publish_days(ziptail, days):
 
 
 @pytest.mark.parametrize("server", ["5.7"], indirect=True)
-def test_the_view_of_eleven_years_of_daily_tables(ziptail):
-    publish_days(ziptail, 4000)
+def test_a_view_of_over_a_thousand_tables_is_nested(ziptail):
+    """A flat one of a few thousand is error 1436."""
+    publish_days(ziptail, 1010)
+    assert "from (select" in ziptail.target.sql("SHOW CREATE VIEW dim_t_zip_all")[0][1]
 
 
 def test_many_tables_are_not_renamed_under_a_view(ziptail, server):

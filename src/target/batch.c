@@ -39,12 +39,6 @@ bool zt_batch_choose_kind(struct zt_sql *sql, const struct zt_schema *form,
     return true;
 }
 
-/* A field would be taken for a label or for bytes, so these go through a variable. */
-static bool is_loaded_as_number(const struct zt_column *column)
-{
-    return zt_type_has_labels(column) || column->type == ZT_TYPE_BIT;
-}
-
 static void add_escaped(struct zt_buf *out, struct zt_bytes bytes)
 {
     uint8_t *at = zt_buf_reserve(out, 2 * bytes.size);
@@ -152,7 +146,7 @@ static void add_load_columns(struct zt_buf *out, const struct zt_schema *form)
     for (size_t i = 0; i < form->column_count; i++) {
         const struct zt_column *column = &form->columns[i];
         zt_buf_add_text(out, i ? ", " : "(");
-        if (is_loaded_as_number(column)) {
+        if (zt_type_travels_as_number(column)) {
             zt_buf_printf(out, "@n%zu", i);
             zt_sql_format(&assignments, "%s %N = CAST(@n%U AS UNSIGNED)",
                           assignments.size ? "," : " SET", column->name, (uint64_t)i);

@@ -6,9 +6,10 @@
 #include "base/stop.h"
 #include "sql/quote.h"
 #include "target/claim.h"
+#include "target/dialect.h"
 
 /* MySQL 5.7 runs out of stack on a flat union of a few thousand tables. */
-#define MOST_IN_ONE_UNION 500
+#define MOST_IN_ONE_UNION 1000
 
 enum {
     ROW_TOO_LARGE = 1118,
@@ -76,7 +77,8 @@ bool zt_ddl_create_union(struct zt_job *job, const char *name, const struct zt_s
     }
     ZT_LOCAL_BUF(statement);
     zt_sql_format(&statement, "CREATE OR REPLACE VIEW %N.%N AS ", database, name);
-    bool is_nested = tables.count > MOST_IN_ONE_UNION;
+    bool is_nested =
+ tables.count > MOST_IN_ONE_UNION && zt_dialect_is_mysql_57(zt_sql_server(job->target->sql));
     for (size_t i = 0; i < tables.count; i++) {
         zt_buf_add_text(&statement, i ? " UNION ALL " : "");
         if (is_nested && i % MOST_IN_ONE_UNION == 0) {
@@ -94,7 +96,9 @@ bool zt_ddl_create_union(struct zt_job *job, const char *name, const struct zt_s
                        "raise that, or set `layout: single`",
                        tables.count);
     }
-    return zt_ddl_run_gently(job, &statement, err);
+    /* With no current database, MySQL 5.7 denies access to the nested parts. */
+    return (!is_nested || zt_sql_runf(job->target->sql, err, "USE %N", database)) &&
+           zt_ddl_run_gently(job, &statement, err);
 }
 
 bool zt_ddl_settle(struct zt_job *job, bool renews_view, struct zt_error *err)

@@ -5,24 +5,24 @@
 #define FIRST_MYSQL_WITH_VECTORS 90000
 #define FIRST_MYSQL_8 80000
 
-/* MySQL 5.7 lets only an administrator ask for them. */
-static bool has_explicit_defaults(const struct zt_server *server)
+bool zt_dialect_is_mysql_57(const struct zt_server *server)
 {
-    return server->is_mariadb || server->version >= FIRST_MYSQL_8;
+    return server->version < FIRST_MYSQL_8;
 }
 
 const char *zt_dialect_not_null(const struct zt_server *server, const struct zt_column *column)
 {
-    bool needs_default = column->type == ZT_TYPE_TIMESTAMP && !has_explicit_defaults(server);
+    bool needs_default = column->type == ZT_TYPE_TIMESTAMP && zt_dialect_is_mysql_57(server);
     return needs_default ? "NOT NULL DEFAULT 0" : "NOT NULL";
 }
 
 bool zt_dialect_prepare(struct zt_sql *sql, struct zt_error *err)
 {
-    /* Notes report trimmed and rounded values. */
+    /* Notes report trimmed and rounded values. MySQL 5.7 lets only an administrator ask for
+ * explicit defaults. */
     return zt_sql_runf(sql, err,
                        "SET sql_notes = 1, unique_checks = 1%s",
-                       has_explicit_defaults(zt_sql_server(sql))
+                       !zt_dialect_is_mysql_57(zt_sql_server(sql))
                            ? ", explicit_defaults_for_timestamp = 1"
                            : "");
 }

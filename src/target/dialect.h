@@ -5,6 +5,8 @@
 #include "model/schema.h"
 #include "sql/connection.h"
 
+bool zt_dialect_is_mysql_57(const struct zt_server *server);
+
 /* Sets up a connection for making and writing our tables. */
 ZT_MUST_CHECK bool zt_dialect_prepare(struct zt_sql *sql, struct zt_error *err);
 

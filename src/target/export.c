@@ -55,7 +55,7 @@ static bool publish(struct zt_job *job, struct zt_export_options options,
     if (!options.full) {
         const char *obstacle = find_obstacle(job, continues);
         if (!obstacle && !zt_increment_export(job, result, &obstacle, err)) {
-            return ZT_FAIL_IN(err, "%s", target->mapping->target);
+            return false;
         }
         if (!obstacle) {
             return true;
@@ -64,7 +64,7 @@ static bool publish(struct zt_job *job, struct zt_export_options options,
             zt_log_info("%s: rebuilding, since %s", target->mapping->target, obstacle);
         }
     }
-    return zt_rebuild_export(job, result, err) || ZT_FAIL_IN(err, "%s", target->mapping->target);
+    return zt_rebuild_export(job, result, err);
 }
 
 bool zt_target_export(const struct zt_target *target, zt_store_getter *get_store, void *context,

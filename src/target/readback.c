@@ -7,9 +7,8 @@
 #include "model/json/parse.h"
 #include "model/value_text.h"
 #include "sql/quote.h"
+#include "target/dialect.h"
 #include "target/types.h"
-
-#define FIRST_TO_PRINT_ZERO_FRACTIONS 80004
 
 struct reader {
     struct zt_target_row row;
@@ -18,11 +17,6 @@ struct reader {
     zt_target_row_visitor *visit;
     void *context;
 };
-
-static bool is_read_as_number(const struct zt_column *column)
-{
-    return zt_type_has_labels(column) || column->type == ZT_TYPE_BIT;
-}
 
 static bool put_cell(struct zt_buf *row, const struct zt_column *column, struct zt_bytes text)
 {
@@ -71,7 +65,7 @@ bool zt_readback(const struct zt_target *target, const struct zt_item *table,
         zt_buf_add_text(&query, i ? ", " : "SELECT ");
         /* A FLOAT prints rounded, but not as a double. */
         zt_sql_format(&query,
-                      is_read_as_number(column)       ? "CAST(%N AS UNSIGNED)"
+                      zt_type_travels_as_number(column)       ? "CAST(%N AS UNSIGNED)"
                       : column->type == ZT_TYPE_FLOAT ? "%N * 1e0"
                                                       : "%N",
                       column->name);
@@ -117,7 +111,7 @@ void zt_readback_add_comparable(struct zt_buf *out, const struct zt_server *serv
     if (value->kind == ZT_VALUE_JSON) {
         ZT_LOCAL_BUF(text); /* typed scalars come back as what they print */
         zt_value_add_text(&text, column, value);
-        if (server->version < FIRST_TO_PRINT_ZERO_FRACTIONS) {
+        if (zt_dialect_is_mysql_57(server)) {
             drop_zero_fractions(&text);
         }
         zt_write_sized(out, zt_buf_bytes(&text));

@@ -20,6 +20,11 @@ bool zt_type_has_labels(const struct zt_column *column)
     return column->type == ZT_TYPE_ENUM || column->type == ZT_TYPE_SET;
 }
 
+bool zt_type_travels_as_number(const struct zt_column *column)
+{
+    return zt_type_has_labels(column) || column->type == ZT_TYPE_BIT;
+}
+
 bool zt_type_is_case_sensitive(const struct zt_column *column)
 {
     return strstr(column->collation, "_bin") || strstr(column->collation, "_cs");

@@ -17,6 +17,8 @@ bool zt_type_is_binary(const struct zt_column *column);
 bool zt_type_is_large(const struct zt_column *column); /* TEXT or BLOB */
 bool zt_type_is_number(const struct zt_column *column);
 bool zt_type_has_labels(const struct zt_column *column);
+/* ENUM, SET and BIT: their digits would be taken for a label or for bytes, so they need a cast. */
+bool zt_type_travels_as_number(const struct zt_column *column);
 bool zt_type_is_case_sensitive(const struct zt_column *column);
 /* Whether text of `from` needs no conversion to be text of `to`. */
 bool zt_type_shares_charset(const struct zt_column *from, const struct zt_column *to);

@@ -48,9 +48,7 @@ bool zt_ddl_create_table(struct zt_job *job, const char *name, struct zt_place p
 void zt_ddl_changes_days(const struct zt_job *job, int64_t *first, int64_t *last)
 {
     *first = zt_day_of(job->table->first_run);
-    /* An imported table has had no first run yet. */
-    bool has_any = job->target->mapping->changes && job->table->first_run != 0;
-    *last = has_any ? job->next.complete_through : ZT_NO_DAY;
+    *last = job->target->mapping->changes ? job->next.complete_through : ZT_NO_DAY;
 }
 
 struct zt_names zt_ddl_zipper_tables(struct zt_job *job)

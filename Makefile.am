@@ -28,6 +28,7 @@ include src/files/local.mk
 include src/daemon/local.mk
 include src/cli/local.mk
 include tests/fuzz/local.mk
+include bench/local.mk
 
 # Each unit test is one file, tests/unit/NAME.c.
 LDADD = $(LIBRARIES_USED) $(CMOCKA_LIBS)

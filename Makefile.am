@@ -7,7 +7,8 @@ LIBRARIES_USED = libziptail.a $(MYSQL_LIBS) $(DEPS_LIBS) -lm
 noinst_LIBRARIES = libziptail.a
 libziptail_a_SOURCES =
 UNIT_TESTS =
-EXTRA_DIST = README.md conf docs scripts systemd
+CLEANFILES =
+EXTRA_DIST = README.md conf docs scripts
 
 include src/base/local.mk
 include src/model/local.mk
@@ -27,6 +28,7 @@ include src/target/local.mk
 include src/files/local.mk
 include src/daemon/local.mk
 include src/cli/local.mk
+include systemd/local.mk
 include tests/fuzz/local.mk
 include bench/local.mk
 

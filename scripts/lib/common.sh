@@ -21,9 +21,18 @@ debian_python() {
     /usr/bin/python3 "$@"
 }
 
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    else
+        command -v sudo >/dev/null || die "ask root to run: $*"
+        sudo "$@"
+    fi
+}
+
 # need_packages PACKAGE...: installs those of Debian's packages that are missing.
 need_packages() {
-    local package missing=() as_root=()
+    local package missing=()
     command -v dpkg-query >/dev/null ||
         die "these scripts need Debian. Elsewhere, install the likes of: $*;" \
             "then run autoreconf -i && ./configure && make"
@@ -32,14 +41,27 @@ need_packages() {
             missing+=("$package")
     done
     ((${#missing[@]})) || return 0
-    if ((EUID != 0)); then
-        command -v sudo >/dev/null || die "ask root to run: apt-get install ${missing[*]}"
-        as_root=(sudo)
-    fi
+    ((EUID == 0)) || command -v sudo >/dev/null ||
+        die "ask root to run: apt-get install ${missing[*]}"
     say "installing ${missing[*]}"
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_unpacked PACKAGE: unpacks one of Debian's packages into the cache. For one whose installation
+# would start a service.
+need_unpacked() {
+    local work=$cache/$1.unfinished
+    [[ -d $cache/$1 ]] && return
+    say "fetching $1 into $cache/$1"
+    rm -rf "$work"
+    mkdir -p "$work"
+    (cd "$work" && { apt-get download -qq "$1" 2>/dev/null ||
+        { as_root apt-get update -qq && apt-get download -qq "$1"; }; })
+    dpkg-deb --extract "$work"/*.deb "$work/files"
+    mv "$work/files" "$cache/$1"
+    rm -r "$work"
 }
 
 # need_conda FOLDER PROGRAM PACKAGE...: fetches the packages from conda-forge into that folder of

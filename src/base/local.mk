@@ -7,6 +7,7 @@ libziptail_a_SOURCES += \
     src/base/log.c src/base/log.h \
     src/base/macros.h \
     src/base/memory.c src/base/memory.h \
+    src/base/pulse.c src/base/pulse.h \
     src/base/stop.c src/base/stop.h \
     src/base/text.c src/base/text.h \
     src/base/thread.c src/base/thread.h \

@@ -3,6 +3,9 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -16,15 +19,30 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool progress_is_showing;
 static int64_t last_output_at;
 
-ZT_PRINTF(3, 0)
-static void write_line(const char *level, bool is_transient, const char *format, va_list args)
+/* The variable alone does not tell: a service's children inherit it, whatever they redirect. */
+static bool writes_to_journal(void)
+{
+    const char *journal = getenv("JOURNAL_STREAM");
+    struct stat stream;
+    if (!journal || fstat(STDERR_FILENO, &stream) != 0) {
+        return false;
+    }
+    ZT_LOCAL_BUF(ours);
+    zt_buf_printf(&ours, "%ju:%ju", (uintmax_t)stream.st_dev, (uintmax_t)stream.st_ino);
+    return strcmp(journal, zt_buf_text(&ours)) == 0;
+}
+
+ZT_PRINTF(4, 0)
+static void write_line(const char *priority, const char *level, bool is_transient,
+                       const char *format, va_list args)
 {
     char message[4096];
     vsnprintf(message, sizeof message, format, args);
 
     ZT_LOCAL_BUF(line);
     pthread_mutex_lock(&lock);
-    zt_buf_printf(&line, "%sziptail: %s", progress_is_showing ? ERASE_LINE : "", level);
+    zt_buf_printf(&line, "%s%s%s", progress_is_showing ? ERASE_LINE : "",
+                  writes_to_journal() ? priority : "ziptail: ", level);
     zt_text_add_printable(&line, zt_bytes_text(message));
     zt_buf_add_text(&line, is_transient ? "" : "\n");
     fwrite(line.data, 1, line.size, stderr);
@@ -33,27 +51,27 @@ static void write_line(const char *level, bool is_transient, const char *format,
     pthread_mutex_unlock(&lock);
 }
 
-#define WRITE_LINE(level, is_transient, format)                                                    \
+#define WRITE_LINE(priority, level, is_transient, format)                                          \
     do {                                                                                           \
         va_list args;                                                                              \
         va_start(args, format);                                                                    \
-        write_line(level, is_transient, format, args);                                             \
+        write_line(priority, level, is_transient, format, args);                                   \
         va_end(args);                                                                              \
     } while (0)
 
 void zt_log_info(const char *format, ...)
 {
-    WRITE_LINE("", false, format);
+    WRITE_LINE(SD_INFO, "", false, format);
 }
 
 void zt_log_warning(const char *format, ...)
 {
-    WRITE_LINE("warning: ", false, format);
+    WRITE_LINE(SD_WARNING, "warning: ", false, format);
 }
 
 void zt_log_error(const char *format, ...)
 {
-    WRITE_LINE("error: ", false, format);
+    WRITE_LINE(SD_ERR, "error: ", false, format);
 }
 
 void zt_log_progress(const char *format, ...)
@@ -63,6 +81,6 @@ void zt_log_progress(const char *format, ...)
     int64_t quiet_for = zt_monotonic_now() - last_output_at;
     pthread_mutex_unlock(&lock);
     if (quiet_for >= (on_terminal ? TERMINAL_PROGRESS_EVERY : LOGGED_PROGRESS_EVERY)) {
-        WRITE_LINE("", on_terminal, format);
+        WRITE_LINE(SD_INFO, "", on_terminal, format);
     }
 }

@@ -1,5 +1,6 @@
 /* Log lines and progress, on standard error. Safe from any thread. Control characters in a
- * message are escaped, so a name or value can never forge a line. */
+ * message are escaped, so a name or value can never forge a line. For systemd's journal, a line
+ * starts with its priority. */
 #ifndef ZT_BASE_LOG_H
 #define ZT_BASE_LOG_H
 

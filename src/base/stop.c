@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 
+#include "base/pulse.h"
 #include "base/time.h"
 
 static atomic_bool requested;
@@ -45,6 +46,7 @@ int zt_stop_fd(void)
 
 bool zt_keep_going(struct zt_error *err)
 {
+    zt_pulse_beat();
     return !zt_stop_requested() || ZT_FAIL(err, ZT_STOPPED, "stopped by a signal");
 }
 
@@ -53,6 +55,7 @@ bool zt_pause(int64_t micros, struct zt_error *err)
     struct pollfd wake = {.fd = wake_fd, .events = POLLIN};
     struct timespec timeout = {micros / ZT_SECOND, micros % ZT_SECOND * 1000};
     if (micros > 0) {
+        zt_pulse_wait();
         ppoll(&wake, 1, &timeout, NULL);
     }
     return zt_keep_going(err);

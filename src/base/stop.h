@@ -14,7 +14,8 @@ bool zt_stop_requested(void);
 /* Readable from the request on, for poll(). -1 before zt_stop_on_signals(). */
 int zt_stop_fd(void);
 
-/* Fails with ZT_STOPPED once a stop is requested. Long loops call it. */
+/* Fails with ZT_STOPPED once a stop is requested. Long loops call it, which also shows the
+ * watchdog that they are alive. */
 ZT_MUST_CHECK bool zt_keep_going(struct zt_error *err);
 /* The same, after waiting. */
 ZT_MUST_CHECK bool zt_pause(int64_t micros, struct zt_error *err);

@@ -8,7 +8,7 @@ static bool export_tables(struct zt_invocation *call, struct zt_export_options o
                           struct zt_error *err)
 {
     struct zt_fresh_store fresh = {.folder = call->settings.store_path};
-    struct zt_exporter exporter = {&call->settings, zt_fresh_store_get, &fresh, true, NULL};
+    struct zt_exporter exporter = {&call->settings, zt_fresh_store_get, &fresh, true, NULL, NULL};
     bool ok = true;
     for (size_t i = 0; i < call->settings.mapping_count; i++) {
         const struct zt_mapping *mapping = &call->settings.mappings[i];

@@ -28,7 +28,7 @@ static const char *state_name(const struct zt_table *table)
     if (!table || table->state == ZT_TABLE_UNLOADED) {
         return "loading";
     }
-    if (table->state == ZT_TABLE_SUSPENDED || table->cascaded_since) {
+    if (zt_table_awaits_scan(table)) {
         return "rescanning";
     }
     return table->state == ZT_TABLE_DROPPED ? "dropped" : "following";
@@ -50,13 +50,13 @@ static json_t *table_json(const struct zt_store_state *state, const struct zt_ta
     const struct zt_table *table =
         zt_store_find_table(state, mapping->source.database, mapping->source.table);
     int64_t until = table ? zt_table_complete_until(table, state->progress.complete_until) : 0;
-    return json_pack(
-        "{so so ss so sI sI so}", "source",
-        source_json(mapping->source.database, mapping->source.table), "target",
-        text_json(mapping->target), "state", state_name(table), "complete_through",
-        until ? json_string(zt_day_text(zt_day_of(until) - 1).text) : json_null(), "revision",
-        (json_int_t)(table ? zt_table_revision(table, mapping) : 0), "loaded_rows",
-        (json_int_t)(table ? table->loaded_rows : 0), "pinned_to", pin_json(target));
+    return json_pack("{so so ss so sI sI so}", "source",
+                     source_json(mapping->source.database, mapping->source.table), "target",
+                     text_json(mapping->target), "state", state_name(table), "complete_through",
+                     until ? json_string(zt_day_text(zt_day_of(until) - 1).text) : json_null(),
+                     "revision", (json_int_t)(table ? zt_table_revision(table, mapping) : 0),
+                     "loaded_rows", (json_int_t)(table ? table->loaded_rows : 0), "pinned_to",
+                     pin_json(target));
 }
 
 static json_t *tables_json(const struct zt_settings *settings, const struct zt_store_state *state,
@@ -83,10 +83,11 @@ static json_t *gaps_json(const struct zt_store_state *state)
         const struct zt_table *table = state->tables[t];
         for (size_t i = 0; i < table->gap_count; i++) {
             const struct zt_gap *gap = &table->gaps[i];
-            json_array_append_new(
-                gaps, json_pack("{so ss ss so}", "source", source_json(table->database, table->name),
-                                "from", zt_instant_text(gap->from).text, "to",
-                                zt_instant_text(gap->to).text, "cause", text_json(gap->cause)));
+            json_array_append_new(gaps, json_pack("{so ss ss so}", "source",
+                                                  source_json(table->database, table->name), "from",
+                                                  zt_instant_text(gap->from).text, "to",
+                                                  zt_instant_text(gap->to).text, "cause",
+                                                  text_json(gap->cause)));
         }
     }
     return gaps;
@@ -103,8 +104,7 @@ static json_t *status_json(const struct zt_settings *settings, const struct zt_s
     json_t *tables = tables_json(settings, state, &is_target_reachable);
     zt_position_add_text(&position, &progress->position);
     zt_store_measure(settings->store_path, &used, &room);
-    /* During the first load there has been no catching up yet. */
-    int64_t since = progress->caught_up_at ? progress->caught_up_at : progress->position_time;
+    int64_t since = zt_progress_lag_since(progress);
     int64_t lag_millis = ZT_MAX(zt_clock_now() - since, 0) / 1000;
     return json_pack("{sb so so so so so sI sI}", "running", is_running, "position",
                      progress->has_position ? text_json(zt_buf_text(&position)) : json_null(),
@@ -181,7 +181,8 @@ static bool status(struct zt_invocation *call, struct zt_error *err)
             return false;
         }
     }
-    json_t *report = status_json(&call->settings, view ? zt_view_state(view) : &nothing, is_running);
+    json_t *report =
+        status_json(&call->settings, view ? zt_view_state(view) : &nothing, is_running);
     if (zt_flag(call, "json")) {
         json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
         putchar('\n');

@@ -50,8 +50,7 @@ bool zt_agenda_is_pending(const struct zt_session *session)
 {
     for (size_t i = 0; i < session->table_count; i++) {
         const struct zt_table *table = session->tables[i];
-        if (table->state == ZT_TABLE_UNLOADED || table->state == ZT_TABLE_SUSPENDED ||
-            table->cascaded_since || wants_repair(session, table)) {
+        if (zt_table_awaits_scan(table) || wants_repair(session, table)) {
             return true;
         }
     }
@@ -108,7 +107,7 @@ static bool work_on(struct zt_session *session, size_t index, struct zt_error *e
     } else if (!job.is_put_off && is_repair) {
         answer_repair(session, true);
     }
-    return zt_writer_commit(session->writer, false, err);
+    return zt_session_commit(session, false, err);
 }
 
 bool zt_agenda_work(struct zt_session *session, struct zt_error *err)

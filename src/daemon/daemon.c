@@ -1,15 +1,17 @@
 #include "daemon/daemon.h"
 
-#include <errno.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/pulse.h"
 #include "base/stop.h"
 #include "base/thread.h"
 #include "daemon/control.h"
 #include "daemon/exporter.h"
 #include "daemon/follower.h"
+#include "daemon/http.h"
+#include "daemon/notifier.h"
 #include "daemon/socket.h"
 
 #define FULL_DISK_PAUSE (2 * ZT_SECOND)
@@ -21,6 +23,7 @@ struct daemon {
     struct zt_exporter exporter;
     struct zt_store *store;
     int listener;
+    struct zt_http *http;
 };
 
 static struct zt_store *get_store(void *context, struct zt_error *err)
@@ -42,7 +45,7 @@ static void *repeat_exports(void *context)
     struct daemon *daemon = context;
     const struct zt_settings *settings = daemon->follower.settings;
     if (settings->target_database && settings->export_every && !daemon->options.once) {
-        zt_exporter_repeat(&daemon->exporter, &daemon->activity);
+        zt_exporter_repeat(&daemon->exporter);
     }
     return NULL;
 }
@@ -67,12 +70,22 @@ static bool run_threads(struct daemon *daemon, struct zt_error *err)
     return ok;
 }
 
+/* Only once the store is ours, so that a second daemon is refused for that and not for its port. */
+static bool serve_metrics(struct daemon *daemon, struct zt_error *err)
+{
+    if (daemon->http || daemon->options.once || !daemon->follower.settings->metrics_host) {
+        return true;
+    }
+    daemon->http = zt_http_start(&daemon->activity, err);
+    return daemon->http;
+}
+
 static bool run_on_store(struct daemon *daemon, struct zt_error *err)
 {
     const char *folder = daemon->follower.settings->store_path;
     daemon->store = zt_store_open(folder, err);
     daemon->listener = daemon->store ? zt_socket_listen(folder, err) : -1;
-    bool ok = daemon->listener >= 0 && run_threads(daemon, err);
+    bool ok = daemon->listener >= 0 && serve_metrics(daemon, err) && run_threads(daemon, err);
     if (daemon->listener >= 0) {
         zt_socket_remove(folder);
         close(daemon->listener);
@@ -84,11 +97,13 @@ static bool run_on_store(struct daemon *daemon, struct zt_error *err)
 static bool run_while_there_is_room(struct daemon *daemon, struct zt_error *err)
 {
     for (int64_t warn_at = 0; !run_on_store(daemon, err);) {
-        if (err->kind != ZT_DISK_FULL || daemon->options.once) {
+        if (err->kind != ZT_DISK_FULL || daemon->options.once || !serve_metrics(daemon, err)) {
             return false;
         }
+        atomic_store(&daemon->activity.phase, ZT_PHASE_DISK_FULL);
         if (zt_monotonic_now() >= warn_at) {
-            zt_log_error("%s; nothing is lost, and capture goes on when there is room", err->message);
+            zt_log_error("%s; nothing is lost, and capture goes on when there is room",
+                         err->message);
             warn_at = zt_monotonic_now() + 60 * ZT_SECOND;
         }
         if (!zt_pause(FULL_DISK_PAUSE, err)) {
@@ -103,22 +118,24 @@ bool zt_daemon_run(const struct zt_settings *settings, struct zt_run_options opt
 {
     struct daemon daemon = {
         .options = options,
-        .activity = {.export_now = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
-                     .repair_table = options.repair_table,
-                     .closing = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)},
         .follower = {settings, &daemon.activity, options.once, options.resync},
-        .exporter = {settings, get_store, &daemon, options.once, NULL},
+        .exporter = {settings, get_store, &daemon, options.once, NULL, &daemon.activity},
     };
-    if (daemon.activity.export_now < 0 || daemon.activity.closing < 0) {
-        return ZT_FAIL(err, ZT_FAILED, "cannot create an eventfd: %s", strerror(errno));
+    if (!zt_activity_open(&daemon.activity, settings, err)) {
+        zt_activity_close(&daemon.activity);
+        return false;
     }
+    atomic_store(&daemon.activity.repair_table, options.repair_table);
     zt_stop_on_signals();
+    zt_pulse_watch_this_thread();
+    struct zt_notifier *notifier = options.once ? NULL : zt_notifier_start(&daemon.activity);
     bool ok = run_while_there_is_room(&daemon, err);
     if (!ok && !zt_keep_going(err) && !options.once) {
         zt_log_info("stopped");
         ok = true;
     }
-    close(daemon.activity.export_now);
-    close(daemon.activity.closing);
+    zt_notifier_stop(notifier, ok ? "stopped" : err->message);
+    zt_http_stop(daemon.http);
+    zt_activity_close(&daemon.activity);
     return ok;
 }

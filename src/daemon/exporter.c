@@ -37,6 +37,12 @@ bool zt_exporter_publish(struct zt_exporter *exporter, const struct zt_mapping *
           try_to_publish(exporter, mapping, options, &result, err))) {
         return ZT_FAIL_IN(err, "cannot export %s", mapping->target);
     }
+    if (exporter->activity) {
+        struct zt_mapping_activity *own =
+            &exporter->activity->mappings[mapping - exporter->settings->mappings];
+        atomic_store(&own->is_pinned, result.is_pinned);
+        atomic_store(&own->exported_at, zt_clock_now());
+    }
     if (result.was_rebuilt) {
         zt_log_info("rebuilt %s: %llu rows", mapping->target,
                     (unsigned long long)result.rows_written);
@@ -82,15 +88,17 @@ static bool wait_for_turn(struct zt_activity *activity, int64_t due)
     return !events[0].revents && !zt_stop_requested();
 }
 
-void zt_exporter_repeat(struct zt_exporter *exporter, struct zt_activity *activity)
+void zt_exporter_repeat(struct zt_exporter *exporter)
 {
     struct zt_error last = {0};
     int64_t repeat_at = 0;
     for (int64_t due = zt_monotonic_now() + exporter->settings->export_every;
-         wait_for_turn(activity, due);) {
+         wait_for_turn(exporter->activity, due);) {
         struct zt_error err = {0};
         due = zt_monotonic_now() + exporter->settings->export_every;
-        if (zt_exporter_publish_all(exporter, &err)) {
+        bool ok = zt_exporter_publish_all(exporter, &err);
+        atomic_fetch_add(&exporter->activity->export_failures, !ok);
+        if (ok) {
             if (last.message[0]) {
                 zt_log_info("exports work again");
             }

@@ -10,8 +10,9 @@ struct zt_exporter {
     const struct zt_settings *settings;
     zt_store_getter *get_store;
     void *context;
-    bool tells_all; /* log an export that wrote nothing, or only an increment, too */
-    struct zt_sql *sql; /* NULL at first; the owner closes it */
+    bool tells_all;               /* log an export that wrote nothing, or only an increment, too */
+    struct zt_sql *sql;           /* NULL at first; the owner closes it */
+    struct zt_activity *activity; /* hears of each export; NULL outside the daemon */
 };
 
 ZT_MUST_CHECK bool zt_exporter_publish(struct zt_exporter *exporter,
@@ -22,6 +23,6 @@ ZT_MUST_CHECK bool zt_exporter_publish(struct zt_exporter *exporter,
 ZT_MUST_CHECK bool zt_exporter_publish_all(struct zt_exporter *exporter, struct zt_error *err);
 
 /* Until the activity is closing. Failures are logged, and tried again the next time. */
-void zt_exporter_repeat(struct zt_exporter *exporter, struct zt_activity *activity);
+void zt_exporter_repeat(struct zt_exporter *exporter);
 
 #endif

@@ -103,14 +103,18 @@ static bool run_session(const struct zt_follower *follower, struct zt_store *sto
         return false;
     }
     session.state = zt_writer_state(session.writer);
-    bool ok = connect_source(&session, err) && zt_roster_open(&session, err);
+    zt_activity_note(follower->activity, session.state);
+    bool ok = connect_source(&session, err) && zt_session_note_retention(&session, err) &&
+              zt_roster_open(&session, err);
     if (ok && (attempt->starts_over || !needs_position(session.state, true))) {
         ok = take_new_position(&session, err);
         attempt->starts_over &= !ok;
     }
-    atomic_store(&follower->activity->is_connected, ok);
-    ok = ok && zt_writer_commit(session.writer, true, err) && work_and_pump(&session, err);
-    atomic_store(&follower->activity->is_connected, false);
+    ok = ok && zt_session_commit(&session, true, err);
+    if (ok) {
+        atomic_store(&follower->activity->phase, ZT_PHASE_CONNECTED);
+    }
+    ok = ok && work_and_pump(&session, err);
 
     attempt->had_history = needs_position(session.state, false);
     attempt->has_been_caught_up = session.has_been_caught_up;
@@ -147,6 +151,7 @@ bool zt_follow(struct zt_follower *follower, struct zt_store *store, struct zt_e
         if (err->kind != ZT_UNREACHABLE || follower->is_once) {
             return false;
         }
+        atomic_store(&follower->activity->phase, ZT_PHASE_DISCONNECTED);
         /* Two readers with one server_id would otherwise keep throwing each other out. */
         if (attempt.has_been_caught_up && zt_monotonic_now() - started > 2 * pause) {
             pause = FIRST_RETRY;

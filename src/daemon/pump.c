@@ -34,7 +34,7 @@ static bool commit(struct pump *pump, bool sync, struct zt_error *err)
         zt_position_copy(&session->state->progress.position,
                          zt_assembler_position(pump->assembler));
     }
-    if (!zt_writer_commit(session->writer, sync, err)) {
+    if (!zt_session_commit(session, sync, err)) {
         return false;
     }
     atomic_fetch_add(&session->activity->operations, pump->tally.operations);
@@ -75,7 +75,8 @@ static bool probe(struct pump *pump, struct zt_error *err)
 {
     struct zt_session *session = pump->session;
     pump->next_probe_at = pump->now + PROBE_EVERY;
-    session->is_probe_pending = zt_source_is_replica(&session->source, &session->is_replica, err) &&
+    session->is_probe_pending = zt_session_note_retention(session, err) &&
+                                zt_source_is_replica(&session->source, &session->is_replica, err) &&
                                 zt_source_probe(&session->source, &session->probe, err);
     return session->is_probe_pending;
 }
@@ -115,8 +116,9 @@ static bool commit_if_due(struct pump *pump, bool is_idle, struct zt_error *err)
 {
     bool is_live = pump->now < pump->live_until;
     int64_t waited = pump->now - pump->committed_at;
-    bool is_due = (is_live ? is_idle || waited >= LIVE_COMMIT_EVERY : waited >= BEHIND_COMMIT_EVERY) ||
-                  zt_writer_is_full(pump->session->writer);
+    bool is_due =
+        (is_live ? is_idle || waited >= LIVE_COMMIT_EVERY : waited >= BEHIND_COMMIT_EVERY) ||
+        zt_writer_is_full(pump->session->writer);
     if (!pump->is_dirty || !is_due) {
         return true;
     }
@@ -150,7 +152,8 @@ static bool step(struct pump *pump, struct zt_error *err)
     if (pump->is_done) {
         return true;
     }
-    if (session->is_probe_pending && zt_assembler_has_reached(pump->assembler, &session->probe.end)) {
+    if (session->is_probe_pending &&
+        zt_assembler_has_reached(pump->assembler, &session->probe.end)) {
         return pass_probe(pump, err);
     }
     return commit_if_due(pump, read == ZT_READ_IDLE, err);
@@ -166,9 +169,10 @@ bool zt_pump(struct zt_session *session, struct zt_error *err)
         .committed_at = zt_monotonic_now(),
     };
     session->is_caught_up = false;
-    pump.capture = zt_capture_new((struct zt_capture_setup){session->store, session->writer,
-                                                            &session->watch, session->tables, false},
-                                  err);
+    pump.capture =
+        zt_capture_new((struct zt_capture_setup){session->store, session->writer, &session->watch,
+                                                 session->tables, false},
+                       err);
     if (pump.capture) {
         pump.assembler =
             zt_assembler_open(&session->source, &session->watch, &session->state->progress.position,

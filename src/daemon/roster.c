@@ -36,8 +36,9 @@ void zt_roster_note_publications(struct zt_session *session, struct zt_table *ta
             i++;
         }
         count = ZT_MAX(count, i + 1);
-        publications[i] = (struct zt_publication){
-            mapping->target, mapping->fingerprint, zt_table_revision(table, mapping) - table->revision};
+        publications[i] =
+            (struct zt_publication){mapping->target, mapping->fingerprint,
+                                    zt_table_revision(table, mapping) - table->revision};
     }
     table->publications = publications;
     table->publication_count = count;
@@ -109,7 +110,8 @@ bool zt_roster_open(struct zt_session *session, struct zt_error *err)
     const struct zt_settings *settings = session->settings;
     session->tables =
         zt_arena_alloc(&session->arena, settings->mapping_count, sizeof(struct zt_table *));
-    session->turns = zt_arena_alloc(&session->arena, settings->mapping_count, sizeof(struct zt_turn));
+    session->turns =
+        zt_arena_alloc(&session->arena, settings->mapping_count, sizeof(struct zt_turn));
     for (size_t i = 0; i < settings->mapping_count; i++) {
         const struct zt_capture_rules *rules = &settings->mappings[i].source;
         if (!enlist(session, rules, err)) {
@@ -124,9 +126,8 @@ bool zt_roster_open(struct zt_session *session, struct zt_error *err)
 static bool is_ahead_of_log(struct zt_session *session, const struct zt_table *table,
                             struct zt_error *err)
 {
-    struct zt_survey survey = {.source = &session->source,
-                               .table = table,
-                               .position = &session->state->progress.position};
+    struct zt_survey survey = {
+        .source = &session->source, .table = table, .position = &session->state->progress.position};
     bool is_ahead = err->kind == ZT_NEEDS_FIX && zt_survey_begin(&survey, err);
     zt_survey_end(&survey);
     return is_ahead;
@@ -160,7 +161,7 @@ bool zt_roster_review(struct zt_session *session, struct zt_error *err)
         }
     }
     session->is_reviewed = true;
-    return zt_writer_commit(session->writer, false, err);
+    return zt_session_commit(session, false, err);
 }
 
 bool zt_roster_watch(struct zt_session *session, struct zt_error *err)

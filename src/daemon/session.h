@@ -29,11 +29,18 @@ struct zt_session {
     struct zt_watch watch;
 
     struct zt_probe probe;
+    int64_t next_retention_at; /* on the monotonic clock */
     bool is_probe_pending, is_replica;
     bool is_caught_up;       /* the position has just passed a probe */
     bool has_been_caught_up; /* in this session */
     bool is_reviewed;        /* the tables were held against the catalog and the configuration */
     struct zt_arena arena;
 };
+
+/* zt_writer_commit(), after which the other threads see the new state. */
+ZT_MUST_CHECK bool zt_session_commit(struct zt_session *session, bool sync, struct zt_error *err);
+
+/* Asks the source how long it keeps its log, if the metrics need that and it has been a while. */
+ZT_MUST_CHECK bool zt_session_note_retention(struct zt_session *session, struct zt_error *err);
 
 #endif

@@ -24,6 +24,12 @@ uint32_t zt_table_resolve(const struct zt_table *table, const char *name)
     return 0;
 }
 
+bool zt_table_awaits_scan(const struct zt_table *table)
+{
+    return table->state == ZT_TABLE_UNLOADED || table->state == ZT_TABLE_SUSPENDED ||
+           table->cascaded_since;
+}
+
 int64_t zt_table_complete_until(const struct zt_table *table, int64_t store_complete_until)
 {
     switch (table->state) {

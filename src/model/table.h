@@ -89,6 +89,9 @@ const struct zt_schema *zt_table_schema(const struct zt_table *table);
  * before, else the newest one to have had that name. */
 uint32_t zt_table_resolve(const struct zt_table *table, const char *name);
 
+/* Whether a first load or a rescan has yet to finish. */
+bool zt_table_awaits_scan(const struct zt_table *table);
+
 /* The instant before which the table's history is whole, given the store's. */
 int64_t zt_table_complete_until(const struct zt_table *table, int64_t store_complete_until);
 

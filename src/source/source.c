@@ -1,6 +1,7 @@
 #include "source/source.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "base/time.h"
@@ -8,7 +9,7 @@
 static const char variables_query[] =
     "SHOW GLOBAL VARIABLES WHERE variable_name IN ('log_bin', 'binlog_format', "
     "'binlog_row_image', 'gtid_mode', 'log_slave_updates', 'log_replica_updates', "
-    "'innodb_native_foreign_keys', 'binlog_expire_logs_seconds', 'expire_logs_days')";
+    "'innodb_native_foreign_keys')";
 
 static const char *identify(struct zt_sql *sql, struct zt_arena *arena, struct zt_error *err)
 {
@@ -69,14 +70,19 @@ struct zt_sql *zt_source_connect_again(const struct zt_source *source, unsigned 
     return NULL;
 }
 
-const char *zt_source_variable(const struct zt_source *source, const char *name)
+static const char *value_in(const struct zt_result *variables, const char *name)
 {
-    for (size_t i = 0; i < source->variables.row_count; i++) {
-        if (strcasecmp(zt_result_text(&source->variables, i, 0), name) == 0) {
-            return zt_result_text(&source->variables, i, 1);
+    for (size_t i = 0; i < variables->row_count; i++) {
+        if (strcasecmp(zt_result_text(variables, i, 0), name) == 0) {
+            return zt_result_text(variables, i, 1);
         }
     }
     return "";
+}
+
+const char *zt_source_variable(const struct zt_source *source, const char *name)
+{
+    return value_in(&source->variables, name);
 }
 
 const char *zt_source_charset(const struct zt_source *source, unsigned collation_id)
@@ -110,6 +116,22 @@ bool zt_source_log_files(struct zt_source *source, struct zt_arena *arena, struc
                          struct zt_error *err)
 {
     return zt_sql_queryf(source->sql, arena, files, err, "SHOW BINARY LOGS");
+}
+
+bool zt_source_retention(struct zt_source *source, int64_t *micros, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_result found;
+    if (!zt_sql_queryf(source->sql, &arena, &found, err,
+                       "SHOW GLOBAL VARIABLES WHERE variable_name IN ('expire_logs_days', "
+                       "'binlog_expire_logs_seconds', 'binlog_expire_logs_auto_purge')")) {
+        return false;
+    }
+    double seconds = strtod(value_in(&found, "binlog_expire_logs_seconds"), NULL);
+    double days = strtod(value_in(&found, "expire_logs_days"), NULL);
+    bool purges = strcmp(value_in(&found, "binlog_expire_logs_auto_purge"), "OFF") != 0;
+    *micros = purges ? (int64_t)(seconds > 0 ? seconds * ZT_SECOND : days * ZT_DAY) : 0;
+    return true;
 }
 
 bool zt_source_probe(struct zt_source *source, struct zt_probe *probe, struct zt_error *err)

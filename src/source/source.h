@@ -50,6 +50,9 @@ ZT_MUST_CHECK bool zt_source_log_status(struct zt_source *source, struct zt_aren
 /* A row for each file, oldest first: name, size. */
 ZT_MUST_CHECK bool zt_source_log_files(struct zt_source *source, struct zt_arena *arena,
                                        struct zt_result *files, struct zt_error *err);
+/* How long the server keeps a file after its last write; 0 for ever. */
+ZT_MUST_CHECK bool zt_source_retention(struct zt_source *source, int64_t *micros,
+                                       struct zt_error *err);
 /* Replaces `set` with all that the server has executed. */
 ZT_MUST_CHECK bool zt_source_gtids(struct zt_source *source, struct zt_gtid_set *set,
                                    struct zt_error *err);

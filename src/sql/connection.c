@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/pulse.h"
 #include "sql/handle.h"
 
 #define CONNECT_TIMEOUT_SECONDS 10
@@ -192,11 +193,13 @@ struct zt_sql *zt_sql_connect(const struct zt_endpoint *endpoint, unsigned timeo
     struct zt_sql *sql = zt_alloc(1, sizeof *sql);
     *sql = (struct zt_sql){.mysql = mysql_init(NULL), .endpoint = endpoint, .socket = -1};
     set_options(sql->mysql, endpoint, timeout_seconds);
+    zt_pulse_wait();
     /* An empty password, not NULL, which would make the library read MYSQL_PWD. */
     bool ok = mysql_real_connect(sql->mysql, endpoint->host, endpoint->user,
                                  endpoint->password ? endpoint->password : "", NULL, endpoint->port,
                                  endpoint->socket, 0) ||
               fail_to_connect(sql, err);
+    zt_pulse_beat();
     if (ok) {
         watch(sql);
     }

@@ -1,9 +1,18 @@
 /* The statements and results of sql/connection.h. */
 #include <stdlib.h>
 
+#include "base/pulse.h"
 #include "base/text.h"
 #include "sql/handle.h"
 #include "sql/quote.h"
+
+static MYSQL_ROW fetch_row(MYSQL_RES *result)
+{
+    zt_pulse_wait();
+    MYSQL_ROW row = mysql_fetch_row(result);
+    zt_pulse_beat();
+    return row;
+}
 
 static bool visit_rows(MYSQL_RES *result, zt_row_visitor *visit, void *context,
                        struct zt_error *err)
@@ -11,7 +20,7 @@ static bool visit_rows(MYSQL_RES *result, zt_row_visitor *visit, void *context,
     size_t count = mysql_num_fields(result);
     struct zt_bytes *cells = zt_alloc(count, sizeof *cells);
     bool ok = true;
-    for (MYSQL_ROW row; ok && (row = mysql_fetch_row(result));) {
+    for (MYSQL_ROW row; ok && (row = fetch_row(result));) {
         const unsigned long *sizes = mysql_fetch_lengths(result);
         for (size_t i = 0; i < count; i++) {
             cells[i] = zt_bytes_of(row[i], sizes[i]);
@@ -26,7 +35,10 @@ bool zt_sql_each_row(struct zt_sql *sql, struct zt_bytes statement, zt_row_visit
                      void *context, struct zt_error *err)
 {
     MYSQL *mysql = zt_sql_handle(sql);
-    if (mysql_real_query(mysql, (const char *)statement.data, statement.size) != 0) {
+    zt_pulse_wait();
+    int failure = mysql_real_query(mysql, (const char *)statement.data, statement.size);
+    zt_pulse_beat();
+    if (failure != 0) {
         return zt_sql_fail(sql, err);
     }
     if (mysql_field_count(mysql) == 0) {

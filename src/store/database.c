@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "base/pulse.h"
 #include "store/files.h"
 #include "store/rocks.h"
 
@@ -301,5 +302,7 @@ bool zt_db_write(struct zt_db *db, struct zt_batch *batch, struct zt_error *err)
 
 void zt_db_compact(struct zt_db *db, struct zt_bytes from, struct zt_bytes end)
 {
+    zt_pulse_wait();
     rocksdb_compact_range(db->rocks, zt_chars(from), from.size, zt_chars(end), end.size);
+    zt_pulse_beat();
 }

@@ -16,6 +16,12 @@ struct zt_progress {
     int64_t caught_up_at;   /* our own clock when we last knew that; 0 for never */
 };
 
+/* The instant from which the lag counts, or 0. During the first load nothing is caught up yet. */
+static inline int64_t zt_progress_lag_since(const struct zt_progress *progress)
+{
+    return progress->caught_up_at ? progress->caught_up_at : progress->position_time;
+}
+
 /* Everything but the chains. */
 struct zt_store_state {
     const char *id;     /* random, and fixed for the store's life */

@@ -1,7 +1,7 @@
 # A fuzz target is tests/fuzz/NAME_fuzzer.c with its inputs in tests/fuzz/corpus/NAME/. Targets
 # are found by name and need no entry here.
 EXTRA_DIST += tests/fuzz
-CLEANFILES = tests/fuzz/*_fuzzer
+CLEANFILES += tests/fuzz/*_fuzzer
 
 # scripts/fuzz sets this to libFuzzer instead.
 FUZZ_MAIN = $(srcdir)/tests/fuzz/replay.c

@@ -7,6 +7,9 @@
     model      works out what must be published, from snapshots of the source
     shop       random tables, mappings and traffic for the model
     proxy      cuts, stalls and redirects links to a server
+    bank       concurrent writers with a journal, and a reader that spots half a transaction
+    phases     tells from outside what the daemon is doing
+    faults     aims faults at those phases, and holds the result against the journal
     manual     reads the examples in docs/
     process    child processes that cannot outlive their parent, and waiting
 

@@ -22,6 +22,7 @@ class Proxy:
     def __init__(self, server_port: int):
         self.accepted = 0
         self.tripped = threading.Event()  # the last cut_after or stall_after has happened
+        self.tap: Callable[[bytes], None] = lambda _: None  # sees what clients send
         self._server_port = server_port
         self._changed = threading.Condition()
         self._links: set[socket.socket] = set()
@@ -106,6 +107,8 @@ class Proxy:
     def _forward(self, origin: socket.socket, destination: socket.socket, counted: bool) -> None:
         with suppress(OSError):
             while data := origin.recv(CHUNK):
+                if not counted:
+                    self.tap(data)
                 while data:
                     size, fault = self._admit(origin, len(data), counted)
                     destination.sendall(data[:size])

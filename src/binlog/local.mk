@@ -16,3 +16,5 @@ libziptail_a_SOURCES += \
     src/binlog/rows.c src/binlog/rows.h \
     src/binlog/table_map.c src/binlog/table_map.h \
     src/binlog/temporal.c src/binlog/temporal.h
+UNIT_TESTS += tests/unit/binlog_test
+EXTRA_DIST += tests/unit/recordings.h

@@ -11,6 +11,9 @@
 
 #define UNIT_TEST(name) static void name(__attribute__((unused)) void **state)
 
+/* A string literal as a struct zt_bytes, with any NULs inside it. */
+#define LITERAL_BYTES(literal) zt_bytes_of(literal, sizeof(literal) - 1)
+
 /* splitmix64, so that a property test is the same on every run. */
 static inline uint64_t unit_random(uint64_t *seed)
 {

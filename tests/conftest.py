@@ -31,6 +31,7 @@ import pytest
 import yaml
 
 from harness.product import CASES, Ziptail
+from harness.proxy import Proxy
 from harness.server import Server
 
 ZIPTAILS = pytest.StashKey[list]()
@@ -108,6 +109,18 @@ def make_ziptail(request, tmp_path):
 @pytest.fixture
 def ziptail(server, make_ziptail):
     return make_ziptail(server)
+
+
+@pytest.fixture
+def proxy_for():
+    """proxy_for(ziptail) puts a proxy between it and its source; or its "target"."""
+    with ExitStack() as stack:
+        def insert(ziptail, side="source"):
+            proxy = stack.enter_context(Proxy(ziptail.config[side]["port"]))
+            ziptail.config[side]["port"] = proxy.port
+            return proxy
+
+        yield insert
 
 
 @pytest.fixture

@@ -1,13 +1,12 @@
 """The running daemon: when commits are published, when days are complete, and revisions."""
 
-import struct
 import time
 from datetime import date, datetime, timezone
 
 import pytest
 
 from harness.model import DAY
-from harness.product import today
+from harness.product import set_midnight_in, today
 from harness.server import WRITER
 
 
@@ -19,18 +18,6 @@ def mapping(ziptail):
 
 def wait_for(ziptail, value):
     ziptail.wait_until(lambda: ziptail.rows("dim_t_zip", "a") == [(str(value),)], f"a = {value}")
-
-
-def set_midnight_in(ziptail, seconds):
-    """Makes up a time zone whose day ends that soon, and returns that day and its end."""
-    midnight = int(time.time()) + seconds
-    offset = (43200 - midnight) % 86400 - 43200
-    # A zone file of version 1 with no transitions and one offset (RFC 8536).
-    (ziptail.folder / "Soon").write_bytes(
-        struct.pack(">4s16x6llBB4s", b"TZif", 0, 0, 0, 0, 1, 4, offset, 0, 0, b"SOO"))
-    ziptail.environment["TZDIR"] = str(ziptail.folder)
-    ziptail.config["time_zone"] = "Soon"
-    return datetime.fromtimestamp(midnight - 1 + offset, timezone.utc).date(), midnight
 
 
 @pytest.mark.sanitize

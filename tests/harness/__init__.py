@@ -6,6 +6,7 @@
     compare    compares tables exactly
     model      works out what must be published, from snapshots of the source
     shop       random tables, mappings and traffic for the model
+    sample     a table of two rows, and its history in short
     proxy      cuts, stalls and redirects links to a server
     bank       concurrent writers with a journal, and a reader that spots half a transaction
     phases     tells from outside what the daemon is doing

@@ -17,8 +17,10 @@ import os
 import secrets
 import shlex
 import signal
+import struct
 import subprocess
-from datetime import datetime
+import time
+from datetime import date, datetime, timezone
 from pathlib import Path
 from typing import Any, Callable, NamedTuple, Optional, TypeVar, Union
 
@@ -307,6 +309,18 @@ class Ziptail:
             session = server.session(database)
             self._sessions[role, server] = (server.process, session)
         return session
+
+
+def set_midnight_in(ziptail: Ziptail, seconds: int) -> tuple[date, int]:
+    """Makes up a time zone whose day ends that soon, and returns that day and its end."""
+    midnight = int(time.time()) + seconds
+    offset = (43200 - midnight) % 86400 - 43200
+    # A zone file of version 1 with no transitions and one offset (RFC 8536).
+    (ziptail.folder / "Soon").write_bytes(
+        struct.pack(">4s16x6llBB4s", b"TZif", 0, 0, 0, 0, 1, 4, offset, 0, 0, b"SOO"))
+    ziptail.environment["TZDIR"] = str(ziptail.folder)
+    ziptail.config["time_zone"] = "Soon"
+    return datetime.fromtimestamp(midnight - 1 + offset, timezone.utc).date(), midnight
 
 
 # Unknown database, unknown table, unknown column, a view over a missing table.

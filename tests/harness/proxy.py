@@ -6,6 +6,7 @@
         proxy.cut_after(100_000)     # the same, once the server has sent that many more bytes
         proxy.stall()                # links stay open but carry nothing, until resume()
         proxy.stall_after(100_000)
+        proxy.stall_newest()         # that link alone
         proxy.redirect(other.port)   # open links break; new ones reach another server
 """
 
@@ -26,7 +27,9 @@ class Proxy:
         self._server_port = server_port
         self._changed = threading.Condition()
         self._links: set[socket.socket] = set()
+        self._newest: set[socket.socket] = set()
         self._stalled = False
+        self._stalled_alone: set[socket.socket] = set()
         self._fault: Optional[Callable[[], None]] = None
         self._bytes_to_fault = 0
         self._listener = socket.create_server((HOST, 0))
@@ -54,10 +57,15 @@ class Proxy:
         with self._changed:
             self._stalled = True
 
+    def stall_newest(self) -> None:
+        with self._changed:
+            self._stalled_alone |= self._newest
+
     def resume(self) -> None:
         """Ends a stall, and calls off a fault that has not happened yet."""
         with self._changed:
             self._stalled, self._fault = False, None
+            self._stalled_alone.clear()
             self._changed.notify_all()
 
     def redirect(self, server_port: int) -> None:
@@ -95,7 +103,8 @@ class Proxy:
                 self.accepted += 1
                 if server.connect_ex((HOST, self._server_port)) != 0:
                     return
-                self._links |= {client, server}
+                self._newest = {client, server}
+                self._links |= self._newest
             for end in client, server:
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             requests = threading.Thread(target=self._forward, args=(client, server, False),
@@ -134,4 +143,5 @@ class Proxy:
             return self._bytes_to_fault, fault
 
     def _wait_out_stall(self, end: socket.socket) -> None:
-        self._changed.wait_for(lambda: not self._stalled or end not in self._links)
+        self._changed.wait_for(lambda: end not in self._links
+                               or not (self._stalled or end in self._stalled_alone))

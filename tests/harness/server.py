@@ -187,6 +187,11 @@ class Server:
                               int(TIMEOUT))
         assert waited is not None and waited >= 0, f"the replica is stuck:\n{self.log()}"
 
+    def promote(self) -> None:
+        """Stops replicating, for good."""
+        _, replica = self._replication_words()
+        self.sql(f"STOP {replica}; RESET {replica} ALL")
+
     def _replication_words(self) -> tuple[str, str]:
         return ("MASTER", "SLAVE") if self.kind in ("5.7", "mariadb") else ("SOURCE", "REPLICA")
 

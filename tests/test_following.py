@@ -1,7 +1,7 @@
 """The running daemon: when commits are published, when days are complete, and revisions."""
 
 import time
-from datetime import date, datetime, timezone
+from datetime import date
 
 import pytest
 

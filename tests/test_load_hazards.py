@@ -9,6 +9,7 @@ import pytest
 from harness.process import wait_until
 from harness.sample import (LOADED, OPEN, assert_open_rows_equal_source, create_t, fill_t, gaps,
                             map_table, on, operations, versions)
+from harness.server import CACHE
 
 
 def loaded_rows(ziptail):
@@ -29,7 +30,9 @@ def start_slow_load(ziptail, rows, seconds):
 @pytest.mark.parametrize("kind", ["8.4", "5.7-nogtid", "mariadb"])
 def test_a_commit_that_is_logged_but_not_yet_visible(private_server, make_ziptail, kind):
     word = "source" if kind == "8.4" else "master"
-    server = private_server(kind, *[f"--plugin-load=semisync_{word}.so"] * (kind != "mariadb"))
+    plugins = CACHE / f"mysql-{kind.removesuffix('-nogtid')}" / "lib" / "plugin"
+    options = [f"--plugin-dir={plugins}", f"--plugin-load=semisync_{word}.so"]
+    server = private_server(kind, *([] if kind == "mariadb" else options))
     ziptail = make_ziptail(server)
     create_t(ziptail)
     map_table(ziptail)

@@ -144,7 +144,8 @@ def test_statements_logged_as_text_are_rescanned_whatever_they_name(ziptail, ser
     (server.folder / "four.txt").write_text("4\n")
     statements = ["UPDATE v SET a = 2 WHERE id = 1", "INSERT INTO other VALUES (3)",
                   f"LOAD DATA INFILE '{server.folder}/four.txt' INTO TABLE other", "DO set_a(5)",
-                  "CREATE TABLE made SELECT set_a(6) AS n"]
+                  # MySQL refuses the first.
+                  "CREATE TABLE made SELECT set_a(6) AS n" if server.mariadb else "SELECT set_a(6)"]
     for day, statement in enumerate(statements, 2):
         commit_as_text(ziptail, statement, at=on(day))
         ziptail.once()

@@ -62,6 +62,7 @@ enum {
 enum {
     ROWS_END_STATEMENT = 0x01,
     ROWS_SKIP_FOREIGN_KEYS = 0x02,
+    ROWS_LOG_CASCADES = 0x10, /* MySQL 9.6 and later */
 };
 
 enum {
@@ -173,7 +174,7 @@ static void read_rows(struct zt_reader *in, uint8_t first, struct zt_event *even
     rows->table_id = zt_read_le(in, 6);
     uint64_t flags = zt_read_le(in, 2);
     rows->ends_statement = flags & ROWS_END_STATEMENT;
-    rows->skips_foreign_keys = flags & ROWS_SKIP_FOREIGN_KEYS;
+    rows->hides_no_cascade = flags & (ROWS_SKIP_FOREIGN_KEYS | ROWS_LOG_CASCADES);
     if (first == TYPE_ROWS_V2 || first == TYPE_COMPRESSED_ROWS_V2) {
         zt_read_bytes(in, zt_read_le(in, 2) - 2); /* partitions; the size counts itself */
     }

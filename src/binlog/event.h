@@ -69,8 +69,8 @@ enum zt_rows_kind {
 struct zt_rows_event {
     uint64_t table_id;
     enum zt_rows_kind kind;
-    bool ends_statement; /* the table maps before it are no longer needed */
-    bool skips_foreign_keys;
+    bool ends_statement;   /* the table maps before it are no longer needed */
+    bool hides_no_cascade; /* foreign keys were off, or what they changed has row events too */
     bool has_json_diffs;
     bool is_compressed;   /* zt_rows_open() inflates it, so other tables' rows cost nothing */
     struct zt_bytes body; /* from the column count on */

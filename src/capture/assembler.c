@@ -200,6 +200,9 @@ static bool take_query(struct zt_assembler *assembler, const struct zt_event *ev
     ZT_LOCAL_ARENA(arena);
     struct zt_statement statement = zt_statement_read(&arena, &entry.ddl.input);
     const char *name = statement.name ? zt_arena_text(&assembler->arena, statement.name) : NULL;
+    if (statement.kind == ZT_STATEMENT_OPAQUE || statement.has_side_effects) {
+        assembler->unlogged = "a statement that was logged as text, not as rows";
+    }
     switch (statement.kind) {
     case ZT_STATEMENT_BEGIN:
         assembler->stage = IN_BLOCK;
@@ -231,8 +234,6 @@ static bool take_query(struct zt_assembler *assembler, const struct zt_event *ev
         }
         break;
     case ZT_STATEMENT_OPAQUE:
-        assembler->unlogged = "a statement that was logged as text, not as rows";
-        break;
     case ZT_STATEMENT_HARMLESS:
         break;
     }

@@ -154,7 +154,7 @@ static bool take_rows(struct zt_changes *changes, const struct zt_rows_event *ro
     if (!watched) {
         return true; /* parked for a mapping that has been removed since */
     }
-    for (size_t i = 0; i < watched->descendant_count && !rows->skips_foreign_keys; i++) {
+    for (size_t i = 0; i < watched->descendant_count && !rows->hides_no_cascade; i++) {
         const struct zt_descendant *descendant = &watched->descendants[i];
         if (rows->kind == ZT_ROWS_DELETE ? descendant->on_delete
                                          : rows->kind == ZT_ROWS_UPDATE && descendant->on_update) {
@@ -195,7 +195,7 @@ static bool take_touch(struct zt_changes *changes, const struct zt_watched *watc
                                                          mentions(ddl->input.text, "constraint") ||
                                                          mentions(ddl->input.text, "references"));
     for (size_t i = 0; i < watched->descendant_count; i++) {
-        if (moves_keys || touch.effect != ZT_EFFECT_COSMETIC) {
+        if (moves_keys || (!changes->watch->logs_cascades && touch.effect != ZT_EFFECT_COSMETIC)) {
             sink->cascade(sink->context, watched->descendants[i].table);
         }
     }

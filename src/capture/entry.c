@@ -41,7 +41,7 @@ void zt_entry_write(struct zt_buf *out, const struct zt_entry *entry)
     case ZT_ENTRY_ROWS:
         zt_write_varint(out, rows->table_id);
         zt_buf_add_byte(out, (uint8_t)rows->kind);
-        write_flags(out, rows->ends_statement, rows->skips_foreign_keys, rows->has_json_diffs,
+        write_flags(out, rows->ends_statement, rows->hides_no_cascade, rows->has_json_diffs,
                     rows->is_compressed);
         zt_write_sized(out, rows->body);
         break;
@@ -73,7 +73,7 @@ bool zt_entry_read(struct zt_reader *in, struct zt_entry *entry)
     case ZT_ENTRY_ROWS:
         rows->table_id = zt_read_varint(in);
         rows->kind = zt_read_byte(in);
-        read_flags(in, &rows->ends_statement, &rows->skips_foreign_keys, &rows->has_json_diffs,
+        read_flags(in, &rows->ends_statement, &rows->hides_no_cascade, &rows->has_json_diffs,
                    &rows->is_compressed);
         rows->body = zt_read_sized(in);
         return !in->overrun && rows->kind <= ZT_ROWS_DELETE;

@@ -88,7 +88,7 @@ static bool warn_of_cascades(struct checker *checker, const struct zt_table *tab
                            err)) {
         return false;
     }
-    for (size_t i = 0; i < ancestors.count; i++) {
+    for (size_t i = 0; i < ancestors.count && !checker->source.logs_cascades; i++) {
         const struct zt_ancestor *ancestor = &ancestors.items[i];
         zt_findings_warning(&checker->findings,
                             "%s.%s: foreign keys cascade changes of %s.%s into it, and the source "

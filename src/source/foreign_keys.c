@@ -98,9 +98,6 @@ bool zt_ancestors_read(struct zt_source *source, struct zt_arena *arena, const c
     struct search search = {source, arena, ancestors, true};
     bool is_hidden = false;
     *ancestors = (struct zt_ancestors){0};
-    if (source->logs_cascades) {
-        return true;
-    }
     if (!visit_parents(&search, (struct zt_ancestor){database, table, true, true, false},
                        &is_hidden, err)) {
         return false;

@@ -1,4 +1,4 @@
-/* The tables whose changes can reach a table through foreign keys, without row events. */
+/* The tables whose changes can reach a table through foreign keys. */
 #ifndef ZT_SOURCE_FOREIGN_KEYS_H
 #define ZT_SOURCE_FOREIGN_KEYS_H
 
@@ -15,7 +15,7 @@ struct zt_ancestors {
     size_t count;
 };
 
-/* None if the source logs cascades, or has no such table. The result lives in `arena`. */
+/* None if the source has no such table. The result lives in `arena`. */
 ZT_MUST_CHECK bool zt_ancestors_read(struct zt_source *source, struct zt_arena *arena,
                                      const char *database, const char *table,
                                      struct zt_ancestors *ancestors, struct zt_error *err);

@@ -151,8 +151,8 @@ static void explain_refusal(const struct zt_stream *stream, struct zt_error *err
         fail_proof(stream, err);
     } else if (err->sql_code == ZT_SQL_DUMP_REFUSED) {
         zt_error_set(err, ZT_FAILED,
-                     "the source cannot send the log that ziptail needs; it may have been purged "
-                     "or reset (%.1200s)",
+                     "the source cannot send the log that ziptail needs: it has purged it, was "
+                     "reset, or lacks transactions that the store holds (%.1200s)",
                      err->message);
         zt_fail_as_lost_log(err);
     }

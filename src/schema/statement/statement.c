@@ -95,10 +95,21 @@ static struct zt_statement read_savepoint(struct zt_arena *arena,
     return named(kind, zt_tokens_take_name(&tokens, arena));
 }
 
+static bool fills_table_by_query(struct zt_tokens tokens)
+{
+    bool creates = zt_tokens_take(&tokens, "CREATE OR REPLACE|CREATE") &&
+                   zt_tokens_take(&tokens, "TEMPORARY TABLE|TABLE");
+    while (creates && tokens.kind != ZT_TOKEN_END && !zt_tokens_at(&tokens, "SELECT|VALUES (")) {
+        zt_tokens_next(&tokens);
+    }
+    return creates && tokens.kind != ZT_TOKEN_END;
+}
+
 static struct zt_statement read_ddl(struct zt_arena *arena, struct zt_tokens *tokens)
 {
     struct zt_touches touches = {.arena = arena};
     bool is_understood = false;
+    bool has_side_effects = !tokens->input->is_mysql && fills_table_by_query(*tokens);
     /* These may be the client's words or the server's, so both readings count. */
     if (zt_tokens_at(tokens, "CREATE|DROP|TRUNCATE")) {
         struct zt_statement_input written = as_server_wrote(tokens->input);
@@ -114,6 +125,7 @@ static struct zt_statement read_ddl(struct zt_arena *arena, struct zt_tokens *to
         .kind = touches.count > 0 ? ZT_STATEMENT_DDL : ZT_STATEMENT_HARMLESS,
         .touches = touches.items,
         .touch_count = touches.count,
+        .has_side_effects = has_side_effects,
     };
 }
 

@@ -65,6 +65,8 @@ struct zt_statement {
      * one, the later touch holds. */
     struct zt_touch *touches;
     size_t touch_count;
+    /* A table filled by a query, whose functions MariaDB lets change any other table's rows. */
+    bool has_side_effects;
 };
 
 /* The result lives in `arena`. BEGIN and COMMIT allocate nothing. */

@@ -86,8 +86,7 @@ def test_status_and_a_second_run(ziptail, mapping):
     ziptail.start()
     wait_for(ziptail, 1)
     for words in (["run"], ["run", "--once"]):
-        result = ziptail.run(*words, status=None, timeout=30)
-        assert result.status != 0 and "running" in result.stderr
+        assert "in use" in ziptail.run(*words, status=1, timeout=30).stderr
     before = ziptail.status()
     ziptail.sql("UPDATE t SET a = 2")
     wait_for(ziptail, 2)

@@ -166,4 +166,4 @@ def test_a_composite_key_that_is_not_the_primary_key(ziptail):
     assert ziptail.target.sql(
         "SELECT column_name FROM information_schema.statistics WHERE table_schema = DATABASE() "
         "AND table_name = 'dim_t_zip_expire_20240102' ORDER BY seq_in_index"
-    ) == [("a",), ("b",), ("start_date",)]
+    ) == [("b",), ("a",), ("start_date",)]

@@ -15,7 +15,8 @@ def mapping(ziptail):
 
 
 def problems(result):
-    return [line for line in (result.stdout + result.stderr).splitlines() if "error" in line]
+    return [line for line in (result.stdout + result.stderr).splitlines()
+            if line.startswith(("problem: ", "ziptail: error: "))]
 
 
 def assert_refused(ziptail, *words, commands=(["check"], ["run", "--once"], ["run"])):
@@ -68,7 +69,8 @@ def test_a_missing_privilege(ziptail, server, mapping, missing):
 
 def test_a_target_that_cannot_be_written(ziptail, server, mapping):
     ziptail.config["target"].update(server.address(READER))
-    assert_refused(ziptail, "GRANT", "CREATE", commands=[["check"], ["run", "--once"]])
+    assert_refused(ziptail, "GRANT", "CREATE", commands=[["check"]])
+    assert_refused(ziptail, "denied", "GRANT", commands=[["run", "--once"]])
 
 
 def test_a_missing_table(ziptail):

@@ -219,7 +219,25 @@ def test_a_hidden_column_that_vanishes_stops_ziptail(ziptail, mapping, setting):
     for _ in range(2):
         assert setting in ziptail.once(status=78).stderr
     assert "b" not in columns(ziptail)
-    mapping[setting] = ["b"]
+    mapping.update({"exclude": ["a"], setting: ["b"]})
     ziptail.once()
     assert ("b" in columns(ziptail)) == (setting == "mask")
     assert not {"1", "2"} & {value for row in ziptail.rows("dim_t_zip_all") for value in row[2:-3]}
+
+
+@pytest.mark.parametrize("setting", ["exclude", "mask"])
+def test_the_history_of_a_dropped_column_can_be_hidden(ziptail, mapping, setting):
+    begin(ziptail)
+    ziptail.commit("ALTER TABLE t DROP a", at="2024-01-04")
+    ziptail.once()
+    mapping[setting] = ["a"]
+    ziptail.once()
+    assert ("a" in columns(ziptail)) == (setting == "mask")
+    assert not {"1", "2"} & {value for row in ziptail.rows("dim_t_zip_all") for value in row[2:-3]}
+
+
+def test_a_key_changed_to_a_new_column_is_refused(ziptail, mapping):
+    begin(ziptail)
+    ziptail.sql("ALTER TABLE t ADD serial_number INT AUTO_INCREMENT UNIQUE")
+    mapping["key"] = ["serial_number"]
+    assert "history is stored by [id]" in ziptail.once(status=78).stderr

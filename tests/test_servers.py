@@ -68,7 +68,8 @@ def test_gtids_switched_on_and_off(private_server, make_ziptail):
         for mode in modes:
             server.sql(f"SET GLOBAL gtid_mode = {mode}")
             counter.rise()
-        counter.assert_followed()
+            # As for a replica: under ON or OFF, the server refuses to send the other kind.
+            counter.assert_followed()
     assert counter.ziptail.status()["gaps"] == []
 
 

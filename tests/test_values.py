@@ -38,10 +38,15 @@ class Values:
                             at="2024-01-02")
 
     def swap_in_copies(self):
-        """The copy is the table itself, rebuilt under another name, so it is surely equal."""
-        for name in map(quote, self.tables):
-            self.ziptail.sql(f"RENAME TABLE {name} TO copy; UPDATE copy SET n = n + 1;"
-                             f"UPDATE copy SET n = n - 1; RENAME TABLE copy TO {name}")
+        source = self.ziptail.source
+        for name in self.tables:
+            stored = ", ".join(quote(column) for column, in source.sql(
+                "SELECT column_name FROM information_schema.columns WHERE table_schema = DATABASE()"
+                " AND table_name = %s AND COALESCE(generation_expression, '') = ''", name))
+            table = quote(name)
+            source.sql(f"CREATE TABLE copy LIKE {table};"
+                       f"INSERT INTO copy ({stored}) SELECT {stored} FROM {table};"
+                       f"RENAME TABLE {table} TO old, copy TO {table}; DROP TABLE old")
 
     def assert_rescans_found_nothing(self):
         for name in self.tables:

@@ -109,7 +109,7 @@ def play(ziptail: Ziptail) -> None:
 
 
 def stay_up(ziptail: Ziptail) -> None:
-    mysql = shlex.join(client(ziptail.server))
+    mysql = shlex.join([*client(ziptail.server), "--table"])
     heading("Your turn", textwrap.dedent(f"""\
         MySQL and ziptail keep running. In another terminal:
 

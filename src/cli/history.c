@@ -10,6 +10,7 @@
 #include "files/heading.h"
 #include "model/key.h"
 #include "model/value_text.h"
+#include "schema/key_choice.h"
 
 static bool put_text(struct zt_buf *row, const struct zt_column *column, const char *typed)
 {
@@ -69,13 +70,25 @@ static bool put_value(struct zt_buf *row, const struct zt_column *column, const 
     return fits || ZT_FAIL(err, ZT_USAGE, "'%s' is no value of type %s", typed, column->sql_type);
 }
 
+/* The column of each operand. `key` may list the index's columns in another order. */
+static size_t operand_column(const struct zt_table *table, const struct zt_names *listed,
+                             size_t operand)
+{
+    const struct zt_schema *schema = zt_table_schema(table);
+    size_t column = listed->count == schema->key_count
+                        ? zt_schema_find_id(schema, zt_table_resolve(table, listed->items[operand]))
+                        : ZT_NOT_FOUND;
+    return column == ZT_NOT_FOUND ? schema->key[operand].column : column;
+}
+
 static bool check_count(const struct zt_invocation *call, const struct zt_table *table,
-                        struct zt_error *err)
+                        const struct zt_names *listed, struct zt_error *err)
 {
     const struct zt_schema *schema = zt_table_schema(table);
     ZT_LOCAL_BUF(names);
     for (size_t i = 0; i < schema->key_count; i++) {
-        zt_buf_printf(&names, "%s%s", i ? ", " : "", schema->columns[schema->key[i].column].name);
+        zt_buf_printf(&names, "%s%s", i ? ", " : "",
+                      schema->columns[operand_column(table, listed, i)].name);
     }
     return call->operand_count == schema->key_count ||
            ZT_FAIL(err, ZT_USAGE,
@@ -85,14 +98,14 @@ static bool check_count(const struct zt_invocation *call, const struct zt_table 
 
 /* By way of a row that has nothing but its key. */
 static bool read_key(const struct zt_invocation *call, const struct zt_table *table,
-                     struct zt_buf *key, struct zt_error *err)
+                     const struct zt_names *listed, struct zt_buf *key, struct zt_error *err)
 {
     const struct zt_schema *schema = zt_table_schema(table);
     ZT_LOCAL_BUF(row);
     for (size_t i = 0; i < schema->column_count; i++) {
         const struct zt_column *column = &schema->columns[i];
         size_t part = 0;
-        while (part < schema->key_count && schema->key[part].column != i) {
+        while (part < schema->key_count && operand_column(table, listed, part) != i) {
             part++;
         }
         if (part < schema->key_count) {
@@ -117,8 +130,10 @@ static bool print_history(struct zt_invocation *call, struct zt_error *err)
     ZT_LOCAL_BUF(key);
     return mapping && zt_format_option(call, &format, err) &&
            zt_reading_open(&reading, call, mapping, err) &&
-           zt_reading_need_rows(&reading, mapping, err) && check_count(call, reading.table, err) &&
-           read_key(call, reading.table, &key, err) &&
+           zt_reading_need_rows(&reading, mapping, err) &&
+           zt_key_check_setting(reading.table, &mapping->source, err) &&
+           check_count(call, reading.table, &mapping->source.key, err) &&
+           read_key(call, reading.table, &mapping->source.key, &key, err) &&
            zt_shape_make(&call->arena, reading.table, mapping, INT64_MAX, &shape, err) &&
            zt_history_listing(&call->arena, reading.view, &shape, zt_buf_bytes(&key),
                               format == ZT_FORMAT_TABLE, &listing, err) &&

@@ -63,10 +63,17 @@ const struct zt_capture_rules *zt_rules_of(const struct zt_settings *settings,
     return NULL;
 }
 
+enum purpose {
+    TO_READ,
+    TO_EXCLUDE,
+    TO_MASK,
+    TO_IGNORE,
+};
+
 struct listed {
     const char *name;
     const char *setting;
-    bool must_exist; /* else it is enough that it once did */
+    enum purpose purpose;
 };
 
 struct listing {
@@ -76,11 +83,11 @@ struct listing {
 };
 
 static void list(struct listing *listing, const char *setting, const char *const *names,
-                 size_t count, bool must_exist)
+                 size_t count, enum purpose purpose)
 {
     for (size_t i = 0; i < count && names[i]; i++) {
         *ZT_APPEND(&listing->arena, listing->items, listing->count) =
-            (struct listed){names[i], setting, must_exist};
+            (struct listed){names[i], setting, purpose};
     }
 }
 
@@ -92,11 +99,11 @@ static struct listing list_columns(const struct zt_settings *settings, const str
         const struct zt_mapping *mapping = &settings->mappings[i];
         const struct zt_capture_rules *rules = &mapping->source;
         if (is_of_table(mapping, table)) {
-            list(&listing, "key", rules->key.items, rules->key.count, true);
-            list(&listing, "exclude", rules->exclude.items, rules->exclude.count, true);
-            list(&listing, "soft_delete.column", &rules->soft_delete_column, 1, true);
-            list(&listing, "mask", mapping->mask.items, mapping->mask.count, true);
-            list(&listing, "ignore", mapping->ignore.items, mapping->ignore.count, false);
+            list(&listing, "key", rules->key.items, rules->key.count, TO_READ);
+            list(&listing, "exclude", rules->exclude.items, rules->exclude.count, TO_EXCLUDE);
+            list(&listing, "soft_delete.column", &rules->soft_delete_column, 1, TO_READ);
+            list(&listing, "mask", mapping->mask.items, mapping->mask.count, TO_MASK);
+            list(&listing, "ignore", mapping->ignore.items, mapping->ignore.count, TO_IGNORE);
         }
     }
     return listing;
@@ -161,6 +168,22 @@ static void give_ids(struct zt_arena *arena, struct zt_table *table, struct zt_s
     table->column_name_count = count;
 }
 
+/* A hidden column that goes may live on under another name, which a person must look into. After
+ * that it may be listed again, to hide what history holds of it. */
+static bool may_be_absent(const struct zt_table *table, uint32_t id, enum purpose purpose)
+{
+    const struct zt_schema *last = zt_table_schema(table);
+    size_t column = zt_schema_find_id(last, id);
+    switch (purpose) {
+    case TO_EXCLUDE:
+        return column == ZT_NOT_FOUND || !last->columns[column].is_excluded;
+    case TO_MASK:
+        return column == ZT_NOT_FOUND;
+    default:
+        return purpose == TO_IGNORE;
+    }
+}
+
 static bool check_listed(const struct zt_table *table, const struct zt_schema *schema,
                          const struct listed *listed, struct zt_error *err)
 {
@@ -173,11 +196,15 @@ static bool check_listed(const struct zt_table *table, const struct zt_schema *s
         return ZT_FAIL(err, ZT_NEEDS_FIX, "there is no column %s, which `%s` lists: use one of %s",
                        listed->name, listed->setting, zt_buf_text(&columns));
     }
-    return !listed->must_exist || zt_schema_find_id(schema, id) != ZT_NOT_FOUND ||
+    return zt_schema_find_id(schema, id) != ZT_NOT_FOUND ||
+           (table->schema_count > 0 && may_be_absent(table, id, listed->purpose)) ||
            ZT_FAIL(err, ZT_NEEDS_FIX,
                    "the column %s, which `%s` lists, has vanished: if it goes by another name "
-                   "now, list that name instead, and if it was dropped, remove it from `%s`",
-                   listed->name, listed->setting, listed->setting);
+                   "now, list that name, and in any case %s",
+                   listed->name, listed->setting,
+                   listed->purpose == TO_MASK
+                       ? "move the old name to `exclude`, or its history is published unmasked"
+                       : "remove the old name");
 }
 
 static bool check_listing(const struct zt_table *table, const struct zt_schema *schema,
@@ -220,8 +247,11 @@ bool zt_identity_adopt(struct zt_arena *arena, struct zt_table *table,
         return false;
     }
     for (size_t i = 0; i < rules->exclude.count; i++) {
-        uint32_t id = zt_table_resolve(table, rules->exclude.items[i]);
-        schema.columns[zt_schema_find_id(&schema, id)].is_excluded = true;
+        size_t column =
+            zt_schema_find_id(&schema, zt_table_resolve(table, rules->exclude.items[i]));
+        if (column != ZT_NOT_FOUND) {
+            schema.columns[column].is_excluded = true;
+        }
     }
     if (!zt_key_choose(arena, table, rules, live, &schema, err)) {
         return false;

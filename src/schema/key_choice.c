@@ -37,6 +37,11 @@ bool zt_key_check_setting(const struct zt_table *table, const struct zt_capture_
 {
     ZT_LOCAL_ARENA(arena);
     const struct zt_schema *stored = zt_table_schema(table);
+    for (size_t i = 0; i < rules->key.count; i++) {
+        if (zt_table_resolve(table, rules->key.items[i]) == 0) {
+            return true;
+        }
+    }
     return rules->key.count == 0 ||
            is_listed_key(table, &rules->key, stored, stored->key, stored->key_count) ||
            ZT_FAIL(err, ZT_NEEDS_FIX,

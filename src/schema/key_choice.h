@@ -13,7 +13,8 @@ ZT_MUST_CHECK bool zt_key_choose(struct zt_arena *arena, const struct zt_table *
                                  const struct zt_catalog_table *live, struct zt_schema *schema,
                                  struct zt_error *err);
 
-/* Fails likewise if `key` lists other columns than the table's chains have. */
+/* Fails likewise if `key` lists other columns than the table's chains have. A name that the table
+ * never had passes: its rename may be ahead in the log, and zt_key_choose() judges it then. */
 ZT_MUST_CHECK bool zt_key_check_setting(const struct zt_table *table,
                                         const struct zt_capture_rules *rules, struct zt_error *err);
 

@@ -76,6 +76,11 @@ bool zt_target_export(const struct zt_target *target, zt_store_getter *get_store
     bool ok = zt_job_begin(&job, target, get_store, context, err) &&
               (!job.table || publish(&job, options, result, err));
     zt_job_end(&job);
+    if (!ok && err->kind == ZT_NEEDS_FIX && err->sql_code) {
+        struct zt_error cause = *err;
+        return ZT_FAIL(err, ZT_NEEDS_FIX, "%s; `ziptail check` prints the GRANT that is needed",
+                       cause.message);
+    }
     return ok;
 }
 

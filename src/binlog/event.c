@@ -56,6 +56,7 @@ enum {
 
 enum {
     FLAG_FILE_IN_USE = 0x01,
+    FLAG_THREAD_SPECIFIC = 0x04,
     FLAG_ARTIFICIAL = 0x20,
 };
 
@@ -329,7 +330,9 @@ static bool decode(struct zt_decoder *decoder, struct zt_bytes raw, size_t cut,
     uint32_t server_id = (uint32_t)zt_read_le(&in, 4);
     uint64_t size = zt_read_le(&in, 4);
     event->end_offset = (uint32_t)zt_read_le(&in, 4);
-    event->is_artificial = zt_read_le(&in, 2) & FLAG_ARTIFICIAL;
+    uint64_t flags = zt_read_le(&in, 2);
+    event->is_artificial = flags & FLAG_ARTIFICIAL;
+    event->is_session_bound = flags & FLAG_THREAD_SPECIFIC;
     if (!find_kind(event->type, &event->kind)) {
         return ZT_FAIL(err, ZT_NEEDS_FIX,
                        "the binlog has an event of type %u, which this ziptail does not know; "

@@ -174,6 +174,17 @@ static bool touches_watched(const struct zt_watch *watch, const struct zt_statem
     return false;
 }
 
+/* The server rewrites a DROP, and says TEMPORARY where that is what it dropped. */
+static bool only_drops(const struct zt_statement *statement)
+{
+    for (size_t i = 0; i < statement->touch_count; i++) {
+        if (statement->touches[i].effect != ZT_EFFECT_DROPPED) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static struct zt_statement_input input_of(struct zt_assembler *assembler,
                                           const struct zt_query_event *query)
 {
@@ -229,6 +240,7 @@ static bool take_query(struct zt_assembler *assembler, const struct zt_event *ev
             assembler->alter_phase != ZT_ALTER_ROLLBACK &&
             touches_watched(assembler->watch, &statement)) {
             transaction->has_ddl = true;
+            entry.ddl.is_in_doubt |= event->is_session_bound && !only_drops(&statement);
             return zt_tape_add(transaction->tape, &entry, err) &&
                    end_if_alone(assembler, event, err);
         }

@@ -203,7 +203,7 @@ static bool take_touch(struct zt_changes *changes, const struct zt_watched *watc
         return true;
     }
     const struct zt_schema *schema = changes->readers[watched->index].schema;
-    if (ddl->has_failed) {
+    if (ddl->is_in_doubt) {
         touch = (struct zt_touch){.effect = ZT_EFFECT_CHANGED};
     } else if (touch.is_conditional && schema) {
         return true;

@@ -46,7 +46,7 @@ void zt_entry_write(struct zt_buf *out, const struct zt_entry *entry)
         zt_write_sized(out, rows->body);
         break;
     case ZT_ENTRY_DDL:
-        write_flags(out, entry->ddl.has_failed, input->ansi_quotes, input->no_backslash_escapes,
+        write_flags(out, entry->ddl.is_in_doubt, input->ansi_quotes, input->no_backslash_escapes,
                     input->is_mysql);
         write_text(out, input->charset);
         zt_write_sized(out, input->database);
@@ -78,7 +78,7 @@ bool zt_entry_read(struct zt_reader *in, struct zt_entry *entry)
         rows->body = zt_read_sized(in);
         return !in->overrun && rows->kind <= ZT_ROWS_DELETE;
     case ZT_ENTRY_DDL:
-        read_flags(in, &entry->ddl.has_failed, &input->ansi_quotes, &input->no_backslash_escapes,
+        read_flags(in, &entry->ddl.is_in_doubt, &input->ansi_quotes, &input->no_backslash_escapes,
                    &input->is_mysql);
         input->charset = read_text(in);
         input->database = zt_read_sized(in);

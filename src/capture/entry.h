@@ -16,7 +16,7 @@ enum zt_entry_kind {
 
 struct zt_ddl_entry {
     struct zt_statement_input input;
-    bool has_failed; /* so it may have done only a part */
+    bool is_in_doubt; /* it failed halfway, or may have met a temporary table of the same name */
 };
 
 /* Borrows all its bytes. */

@@ -1,5 +1,6 @@
 # One non-recursive build. Each folder's local.mk lists its sources and its unit tests.
-AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(DEPS_CFLAGS) $(MYSQL_CFLAGS) $(CMOCKA_CFLAGS)
+COMMON_CPPFLAGS = -include config.h -I$(srcdir)/src $(DEPS_CFLAGS)
+AM_CPPFLAGS = $(COMMON_CPPFLAGS) $(MYSQL_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = $(ZT_CFLAGS)
 ARFLAGS = cr
 LIBRARIES_USED = libziptail.a $(MYSQL_LIBS) $(DEPS_LIBS) -lm
@@ -8,6 +9,7 @@ noinst_LIBRARIES = libziptail.a
 libziptail_a_SOURCES =
 UNIT_TESTS =
 CLEANFILES =
+EXTRA_PROGRAMS =
 EXTRA_DIST = README.md conf docs scripts
 
 include src/base/local.mk
@@ -15,6 +17,7 @@ include src/model/local.mk
 include src/model/json/local.mk
 include src/config/local.mk
 include src/sql/local.mk
+include src/sql/library/local.mk
 include src/binlog/local.mk
 include src/schema/local.mk
 include src/schema/statement/local.mk

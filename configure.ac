@@ -22,24 +22,29 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 AC_ARG_WITH([mysql],
-    [AS_HELP_STRING([--with-mysql=PREFIX],
-        [where libmysqlclient is installed (default: the copy that scripts/build fetched,
-         or else the one that pkg-config knows)])],
+    [AS_HELP_STRING([--with-mysql=PREFIX|system],
+        [where libmysqlclient is installed, or "system" for the client library that pkg-config
+         knows, MySQL's or MariaDB's (default: the copy that scripts/build fetched, or else
+         system)])],
     [], [with_mysql=${ZIPTAIL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ziptail}/mysql-8.4
-         test -d "$with_mysql" || with_mysql=])
-AS_IF([test -n "$with_mysql"],
+         test -f "$with_mysql/lib/libmysqlclient.so" || with_mysql=system])
+PKG_CHECK_MODULES([MARIADB], [libmariadb >= 3.3], [], [:])
+AS_IF([test "$with_mysql" != system],
     [# By path, not -L: the prefix has its own zlib and OpenSSL, which we must not link.
      MYSQL_CFLAGS="-isystem $with_mysql/include/mysql"
      # Its newer OpenSSL is the one that is loaded, so the system's may lack symbols at link time.
      MYSQL_LIBS="$with_mysql/lib/libmysqlclient.so -Wl,-rpath,$with_mysql/lib \
 -Wl,--allow-shlib-undefined"],
-    [PKG_CHECK_MODULES([MYSQL], [mysqlclient], [], [:])])
+    [PKG_CHECK_MODULES([MYSQL], [mysqlclient], [],
+        [MYSQL_CFLAGS=$MARIADB_CFLAGS MYSQL_LIBS=$MARIADB_LIBS])])
 saved_LIBS=$LIBS
 LIBS="$MYSQL_LIBS $LIBS"
-AC_CHECK_FUNC([mysql_binlog_open], [],
-    [AC_MSG_ERROR([MySQL's client library is missing (MariaDB's will not do): run scripts/build
-once to fetch it, or pass --with-mysql=PREFIX])])
+AC_CHECK_FUNC([mysql_binlog_open], [client_library=mysql],
+    [AC_CHECK_FUNC([mariadb_rpl_errno], [client_library=mariadb],
+        [AC_MSG_ERROR([libmysqlclient 8 or MariaDB Connector/C 3.3.5, or later, is missing:
+install default-libmysqlclient-dev, or pass --with-mysql=PREFIX])])])
 LIBS=$saved_LIBS
+AM_CONDITIONAL([USES_MARIADB_LIBRARY], [test "$client_library" = mariadb])
 
 ZT_CFLAGS="-std=c11 -pthread -Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wvla -Wundef \
 -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings"

@@ -1,3 +1,3 @@
 # Built by scripts/bench alone.
-EXTRA_PROGRAMS = bench/fetch
+EXTRA_PROGRAMS += bench/fetch
 bench_fetch_LDADD = $(LIBRARIES_USED)

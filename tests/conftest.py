@@ -32,7 +32,7 @@ import yaml
 
 from harness.product import CASES, Ziptail
 from harness.proxy import Proxy
-from harness.server import Server
+from harness.server import WITHOUT_MYSQL, Server
 
 ZIPTAILS = pytest.StashKey[list]()
 
@@ -49,6 +49,12 @@ def pytest_runtest_makereport(item):
         report.sections += [("ziptail", each.report()) for each in item.stash.get(ZIPTAILS, [])]
 
 
+def new_server(kind="8.4", *options):
+    if WITHOUT_MYSQL and kind != "mariadb":
+        pytest.skip("MySQL needs micromamba, mamba or conda")
+    return Server(kind, *options)
+
+
 @pytest.fixture(scope="session")
 def shared_server():
     """shared_server("mariadb") is this worker's server of that kind, started on first use."""
@@ -56,7 +62,7 @@ def shared_server():
     with ExitStack() as stack:
         def get(description="8.4"):
             if description not in servers:
-                servers[description] = stack.enter_context(Server(*description.split()))
+                servers[description] = stack.enter_context(new_server(*description.split()))
             servers[description].start()
             return servers[description]
 
@@ -66,7 +72,8 @@ def shared_server():
 @pytest.fixture
 def server(request, shared_server):
     """A shared server, at the start of a new binlog file."""
-    chosen = shared_server(getattr(request, "param", "8.4"))
+    stands_in = WITHOUT_MYSQL and request.node.get_closest_marker("any_server")
+    chosen = shared_server(getattr(request, "param", "mariadb" if stands_in else "8.4"))
     chosen.sql("FLUSH BINARY LOGS")
     return chosen
 
@@ -75,7 +82,7 @@ def server(request, shared_server):
 def private_server():
     """private_server(kind, *options) starts a server that ends with the test."""
     with ExitStack() as stack:
-        yield lambda *description: stack.enter_context(Server(*description))
+        yield lambda *description: stack.enter_context(new_server(*description))
 
 
 @pytest.fixture

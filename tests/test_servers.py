@@ -147,6 +147,7 @@ def serving(certificates, name):
             f"--ssl-key={certificates}/{name}.key"]
 
 
+@pytest.mark.library
 @pytest.mark.parametrize("kind", ["8.4", "mariadb"])
 def test_tls(private_server, make_ziptail, certificates, kind):
     server = private_server(kind, *serving(certificates, "server"))
@@ -182,6 +183,7 @@ def test_tls(private_server, make_ziptail, certificates, kind):
     counter.assert_followed()
 
 
+@pytest.mark.library
 @pytest.mark.parametrize("server", ["mariadb"], indirect=True)
 def test_required_tls_never_falls_back_to_plain_text(ziptail):
     Counter(ziptail)

@@ -7,6 +7,10 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 cache=${ZIPTAIL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ziptail}
 jobs=$(nproc)
 
+# Debian has no MySQL. Without a way to conda-forge, its MariaDB stands in: library and server.
+conda_tool=$(type -P micromamba || type -P mamba || type -P conda || true)
+[[ -n $conda_tool ]] || export ZIPTAIL_WITHOUT_MYSQL=1
+
 say() {
     printf '==> %s\n' "$*" >&2
 }
@@ -67,14 +71,14 @@ need_unpacked() {
 # need_conda FOLDER PROGRAM PACKAGE...: fetches the packages from conda-forge into that folder of
 # the cache, unless it has the program.
 need_conda() {
-    local name=$1 prefix=$cache/$1 tool
+    local name=$1 prefix=$cache/$1
     [[ -x $prefix/bin/$2 ]] && return
-    tool=$(type -P micromamba || type -P mamba || type -P conda) ||
+    [[ -n $conda_tool ]] ||
         die "$name comes from conda-forge: put micromamba, mamba or conda on PATH"
     say "fetching $name into $prefix"
     rm -rf "$prefix"
     mkdir -p "$cache"
-    "$tool" create -q -y -p "$prefix" -c conda-forge --override-channels "${@:3}" >&2 || {
+    "$conda_tool" create -q -y -p "$prefix" -c conda-forge --override-channels "${@:3}" >&2 || {
         rm -rf "$prefix"
         die "cannot fetch $name from conda-forge"
     }
@@ -98,12 +102,17 @@ need_build_tools() {
     need_packages ca-certificates gcc libc6-dev make autoconf automake pkg-config tzdata \
         librocksdb-dev libyaml-dev libjansson-dev libunistring-dev libzstd-dev zlib1g-dev \
         libssl-dev libsystemd-dev libmicrohttpd-dev libcmocka-dev
-    need_mysql 8.4
+    if [[ -n $conda_tool ]]; then
+        need_mysql 8.4
+    else
+        need_packages default-libmysqlclient-dev
+    fi
 }
 
-# What tests/harness needs to start MySQL 8.4 and drive ziptail.
+# What tests/harness needs to start a server and drive ziptail.
 need_harness() {
     need_packages python3 python3-pymysql python3-yaml
+    [[ -n $conda_tool ]] || need_packages mariadb-server-core mariadb-client-core
 }
 
 # configure_in FOLDER [OPTION...]: configures, unless the folder has these options already.
@@ -114,6 +123,7 @@ configure_in() {
     if [[ ${ZIPTAIL_WERROR:-} == 1 ]]; then
         set -- "$@" --enable-werror
     fi
+    [[ -n $conda_tool ]] || set -- --with-mysql=system "$@"
     wanted="$* CC=${CC:-} CFLAGS=${CFLAGS:-} $cache"
     need_build_tools
     [[ configure -nt configure.ac && -f Makefile.in ]] || autoreconf --install --force

@@ -10,7 +10,7 @@ from datetime import date, timedelta
 
 from harness.compare import Table, assert_same_table
 from harness.product import BINARY, Ziptail, today
-from harness.server import Server
+from harness.server import WITHOUT_MYSQL, Server
 
 OPEN_TABLE = "dim_mall_user_zip"
 
@@ -111,7 +111,7 @@ def play(ziptail: Ziptail) -> None:
 def stay_up(ziptail: Ziptail) -> None:
     mysql = shlex.join([*client(ziptail.server), "--table"])
     heading("Your turn", textwrap.dedent(f"""\
-        MySQL and ziptail keep running. In another terminal:
+        The server and ziptail keep running. In another terminal:
 
           alias demo-mysql={shlex.quote(mysql)}
           demo-mysql -e "UPDATE mall.mall_user SET city = 'Dali' WHERE uid = 1004"
@@ -131,8 +131,11 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
 
-    print("Starting a throwaway MySQL 8.4 on loopback.", flush=True)
-    with suppress(KeyboardInterrupt), Server("8.4") as server:
+    kind, name = ("mariadb", "MariaDB") if WITHOUT_MYSQL else ("8.4", "MySQL 8.4")
+    print(f"Starting a throwaway {name} on loopback.", flush=True)
+    if WITHOUT_MYSQL:
+        print("MySQL itself is not tested: it needs micromamba, mamba or conda on PATH.")
+    with suppress(KeyboardInterrupt), Server(kind) as server:
         server.sql(SHOP)
         with closing(Ziptail(server, server.folder / "ziptail", "mall")) as ziptail:
             play(ziptail)

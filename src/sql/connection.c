@@ -14,7 +14,15 @@
 #include "sql/handle.h"
 
 #define CONNECT_TIMEOUT_SECONDS 10
-#define ER_MARIADB_CONNECTION_KILLED 1927
+
+/* Errors of one server alone, which the other's header lacks or numbers differently. */
+enum {
+    MARIADB_CONNECTION_KILLED = 1927,
+    MYSQL_ACCOUNT_LOCKED = 3118,
+    MYSQL_TLS_REQUIRED = 3159,
+    MYSQL_IDLE_TOO_LONG = 4031,
+    MARIADB_ACCOUNT_LOCKED = 4151,
+};
 
 struct zt_sql {
     MYSQL *mysql;
@@ -39,7 +47,7 @@ static const char session_setup[] =
 
 void zt_sql_init(void)
 {
-    mysql_library_init(0, NULL, NULL);
+    zt_library_init();
 }
 
 MYSQL *zt_sql_handle(struct zt_sql *sql)
@@ -56,7 +64,7 @@ static enum zt_failure classify(unsigned code)
     case CR_SERVER_GONE_ERROR:
     case CR_SERVER_HANDSHAKE_ERR:
     case CR_SERVER_LOST:
-    case CR_SERVER_LOST_EXTENDED:
+    case CR_SSL_CONNECTION_ERROR:
     case CR_MALFORMED_PACKET:
     case ER_CON_COUNT_ERROR:
     case ER_TOO_MANY_USER_CONNECTIONS:
@@ -71,8 +79,8 @@ static enum zt_failure classify(unsigned code)
     case ER_NET_ERROR_ON_WRITE:
     case ER_NET_WRITE_INTERRUPTED:
     case ER_NET_PACKETS_OUT_OF_ORDER:
-    case ER_CLIENT_INTERACTION_TIMEOUT:
-    case ER_MARIADB_CONNECTION_KILLED:
+    case MYSQL_IDLE_TOO_LONG:
+    case MARIADB_CONNECTION_KILLED:
         return ZT_UNREACHABLE;
     case ER_ACCESS_DENIED_ERROR:
     case ER_ACCESS_DENIED_NO_PASSWORD_ERROR:
@@ -82,15 +90,16 @@ static enum zt_failure classify(unsigned code)
     case ER_SPECIFIC_ACCESS_DENIED_ERROR:
     case ER_HOST_NOT_PRIVILEGED:
     case ER_HOST_IS_BLOCKED:
-    case ER_ACCOUNT_HAS_BEEN_LOCKED:
+    case MYSQL_ACCOUNT_LOCKED:
+    case MARIADB_ACCOUNT_LOCKED:
     case ER_MUST_CHANGE_PASSWORD:
     case ER_MUST_CHANGE_PASSWORD_LOGIN:
-    case ER_SECURE_TRANSPORT_REQUIRED:
+    case MYSQL_TLS_REQUIRED:
     case CR_AUTH_PLUGIN_CANNOT_LOAD:
     case CR_AUTH_PLUGIN_ERR:
         return ZT_NEEDS_FIX;
     default:
-        return ZT_FAILED;
+        return zt_library_lost_link(code) ? ZT_UNREACHABLE : ZT_FAILED;
     }
 }
 
@@ -105,13 +114,6 @@ bool zt_sql_fail(struct zt_sql *sql, struct zt_error *err)
 
 static void set_options(MYSQL *mysql, const struct zt_endpoint *endpoint, unsigned timeout_seconds)
 {
-    static const unsigned tls_modes[] = {
-        [ZT_TLS_PREFERRED] = SSL_MODE_PREFERRED,
-        [ZT_TLS_DISABLED] = SSL_MODE_DISABLED,
-        [ZT_TLS_REQUIRED] = SSL_MODE_REQUIRED,
-        [ZT_TLS_VERIFY_CA] = SSL_MODE_VERIFY_CA,
-        [ZT_TLS_VERIFY_IDENTITY] = SSL_MODE_VERIFY_IDENTITY,
-    };
     unsigned protocol = endpoint->socket ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
     mysql_options(mysql, MYSQL_OPT_PROTOCOL, &protocol);
     mysql_options(mysql, MYSQL_OPT_CONNECT_TIMEOUT, &(unsigned){CONNECT_TIMEOUT_SECONDS});
@@ -119,11 +121,6 @@ static void set_options(MYSQL *mysql, const struct zt_endpoint *endpoint, unsign
     mysql_options(mysql, MYSQL_OPT_WRITE_TIMEOUT, &timeout_seconds);
     mysql_options(mysql, MYSQL_OPT_MAX_ALLOWED_PACKET, &(unsigned long){1025 * ZT_MIB});
     mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8");
-    mysql_options(mysql, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &(bool){true});
-    mysql_options(mysql, MYSQL_OPT_SSL_CA, endpoint->tls_ca);
-    mysql_options(mysql, MYSQL_OPT_SSL_CERT, endpoint->tls_cert);
-    mysql_options(mysql, MYSQL_OPT_SSL_KEY, endpoint->tls_key);
-    mysql_options(mysql, MYSQL_OPT_SSL_MODE, &tls_modes[endpoint->tls_mode]);
     mysql_options4(mysql, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "ziptail");
     zt_sql_enable_uploads(mysql);
 }
@@ -143,7 +140,7 @@ static bool fail_to_connect(struct zt_sql *sql, struct zt_error *err)
                           strstr(message, "SSL_CTX") || strstr(message, "private key");
         kind = is_refusal ? ZT_NEEDS_FIX : ZT_UNREACHABLE;
     }
-    if (code == CR_SSL_CONNECTION_ERROR || code == ER_SECURE_TRANSPORT_REQUIRED) {
+    if (code == CR_SSL_CONNECTION_ERROR || code == MYSQL_TLS_REQUIRED) {
         keys = "tls";
     }
     zt_error_set(err, kind, "cannot connect to the %s: %s (error %u); check %s.%s",
@@ -154,7 +151,7 @@ static bool fail_to_connect(struct zt_sql *sql, struct zt_error *err)
 
 static void watch(struct zt_sql *sql)
 {
-    sql->socket = fcntl(sql->mysql->net.fd, F_DUPFD_CLOEXEC, 0);
+    sql->socket = fcntl(zt_library_socket(sql->mysql), F_DUPFD_CLOEXEC, 0);
     /* Notice a dead peer within a minute. These fail, harmlessly, on a Unix socket. */
     setsockopt(sql->socket, IPPROTO_TCP, TCP_KEEPIDLE, &(int){30}, sizeof(int));
     setsockopt(sql->socket, IPPROTO_TCP, TCP_KEEPINTVL, &(int){10}, sizeof(int));
@@ -195,10 +192,9 @@ struct zt_sql *zt_sql_connect(const struct zt_endpoint *endpoint, unsigned timeo
     set_options(sql->mysql, endpoint, timeout_seconds);
     zt_pulse_wait();
     /* An empty password, not NULL, which would make the library read MYSQL_PWD. */
-    bool ok = mysql_real_connect(sql->mysql, endpoint->host, endpoint->user,
-                                 endpoint->password ? endpoint->password : "", NULL, endpoint->port,
-                                 endpoint->socket, 0) ||
-              fail_to_connect(sql, err);
+    bool ok =
+        zt_library_connect(sql->mysql, endpoint, endpoint->password ? endpoint->password : "") ||
+        fail_to_connect(sql, err);
     zt_pulse_beat();
     if (ok) {
         watch(sql);

@@ -30,31 +30,29 @@ bool zt_dump_start(struct zt_sql *sql, const struct zt_dump_request *request, bo
                    struct zt_error *err)
 {
     ZT_LOCAL_BUF(gtids);
-    MYSQL_RPL dump = {
-        .file_name = request->after ? "" : request->file,
-        .start_position = request->after ? ZT_LOG_FIRST_OFFSET : request->offset,
+    struct zt_library_dump dump = {
+        .file = request->after ? "" : request->file,
+        .offset = request->after ? ZT_LOG_FIRST_OFFSET : request->offset,
         .server_id = request->server_id,
     };
     if (request->after && !zt_sql_server(sql)->is_mariadb) {
         zt_gtid_set_add_wire(&gtids, request->after);
-        dump.flags = MYSQL_RPL_GTID;
-        dump.gtid_set_arg = gtids.data;
-        dump.gtid_set_encoded_size = gtids.size;
+        dump.gtids = zt_buf_bytes(&gtids);
     }
     return announce(sql, request, has_checksums, err) &&
-           (mysql_binlog_open(zt_sql_handle(sql), &dump) == 0 || zt_sql_fail(sql, err));
+           (zt_library_start_dump(zt_sql_handle(sql), &dump) || zt_sql_fail(sql, err));
 }
 
 enum zt_step zt_dump_next(struct zt_sql *sql, struct zt_bytes *event, struct zt_error *err)
 {
-    MYSQL_RPL dump = {0};
-    if (mysql_binlog_fetch(zt_sql_handle(sql), &dump) != 0) {
+    struct zt_bytes packet;
+    if (!zt_library_read_dump(zt_sql_handle(sql), &packet)) {
         zt_sql_fail(sql, err);
         return ZT_STEP_ERROR;
     }
-    if (dump.size == 0) {
+    if (packet.size == 0) {
         return ZT_STEP_END;
     }
-    *event = zt_bytes_of(dump.buffer + 1, dump.size - 1); /* after the packet's status byte */
+    *event = zt_bytes_of(packet.data + 1, packet.size - 1); /* after the packet's status byte */
     return ZT_STEP_ITEM;
 }

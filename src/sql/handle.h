@@ -2,9 +2,8 @@
 #ifndef ZT_SQL_HANDLE_H
 #define ZT_SQL_HANDLE_H
 
-#include <mysql.h>
-
 #include "sql/connection.h"
+#include "sql/library/library.h"
 
 MYSQL *zt_sql_handle(struct zt_sql *sql);
 

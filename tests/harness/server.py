@@ -32,6 +32,8 @@ from harness.session import Row, Session
 KINDS = ("5.7", "8.0", "8.4", "9.6", "mariadb")
 CACHE = Path(os.environ.get("ZIPTAIL_CACHE")
              or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ziptail")
+# Set by the scripts on a machine that has no way to get MySQL.
+WITHOUT_MYSQL = os.environ.get("ZIPTAIL_WITHOUT_MYSQL") == "1"
 
 
 class Account(NamedTuple):

@@ -1,0 +1,59 @@
+"""What rests on the client library. scripts/test runs these with each of the two."""
+
+import pytest
+
+from harness.server import READER, Account
+
+pytestmark = pytest.mark.library
+BOTH = pytest.mark.parametrize("server", ["8.4", "mariadb"], indirect=True)
+
+
+@pytest.fixture
+def mapped(ziptail):
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, a LONGBLOB); INSERT INTO t VALUES (1, 'a')")
+    ziptail.map("t")
+    return ziptail
+
+
+@BOTH
+def test_streaming_through_a_cut_link(mapped, proxy_for):
+    proxy = proxy_for(mapped)
+    mapped.start()
+    mapped.eventually(lambda: mapped.assert_mirrors("t"))
+    proxy.cut_after(50_000)
+    mapped.sql("INSERT INTO t VALUES (2, REPEAT('b', 100000))")
+    mapped.eventually(lambda: mapped.assert_mirrors("t"))
+    assert proxy.tripped.is_set()
+    mapped.stop()
+
+
+@BOTH
+def test_resuming_by_gtids_once_the_file_is_gone(mapped, server):
+    del mapped.config["target"]  # its exports would be in the file too
+    mapped.once()
+    server.purge_binlogs()
+    mapped.sql("UPDATE t SET a = 'b'")
+    mapped.once()
+    assert mapped.history("1")[-1]["origin"] == "binlog"
+
+
+@BOTH
+def test_a_locked_account_needs_a_person(mapped, server):
+    account = Account("locked", READER.password, READER.privileges)
+    server.create_account(account)
+    server.sql("ALTER USER locked ACCOUNT LOCK")
+    mapped.config["source"] = server.address(account)
+    assert "locked" in mapped.once(status=78).stderr
+
+
+def test_a_server_without_tls_is_never_sent_the_password_in_the_clear(private_server, make_ziptail):
+    """With its cache cold, the server wants the password itself, and refuses it unencrypted."""
+    server = private_server("8.4", "--tls-version=")
+    ziptail = make_ziptail(server)
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
+    ziptail.map("t")
+    ziptail.config["source"]["tls"] = {"mode": "required"}
+    assert "source.tls" in ziptail.once(status=78).stderr
+    del ziptail.config["source"]["tls"]
+    ziptail.once()
+    ziptail.assert_mirrors("t")

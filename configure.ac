@@ -12,7 +12,7 @@ AM_PROG_AR
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
 
-PKG_CHECK_MODULES([DEPS], [yaml-0.1 jansson zlib libzstd libcrypto libsystemd libmicrohttpd])
+PKG_CHECK_MODULES([DEPS], [yaml-0.1 jansson zlib libdeflate libzstd libcrypto libsystemd libmicrohttpd])
 # RocksDB's pkg-config file carries C++ flags, so look for the library itself.
 AC_CHECK_LIB([rocksdb], [rocksdb_open], [],
     [AC_MSG_ERROR([RocksDB is missing: install librocksdb-dev])])

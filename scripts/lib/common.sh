@@ -101,7 +101,7 @@ need_mysql() {
 need_build_tools() {
     need_packages ca-certificates gcc libc6-dev make autoconf automake pkg-config tzdata \
         librocksdb-dev libyaml-dev libjansson-dev libunistring-dev libzstd-dev zlib1g-dev \
-        libssl-dev libsystemd-dev libmicrohttpd-dev libcmocka-dev
+        libdeflate-dev libssl-dev libsystemd-dev libmicrohttpd-dev libcmocka-dev
     if [[ -n $conda_tool ]]; then
         need_mysql 8.4
     else

@@ -34,17 +34,27 @@ static time_t whole_seconds(int64_t micros)
     return micros / ZT_SECOND - (micros % ZT_SECOND < 0);
 }
 
+/* Counted from March of the year -400, so that leap days come last and nothing is negative.
+ * Scans call this for every TIMESTAMP, and timegm() is too slow for that. */
+static int64_t days_before_month(unsigned year, unsigned month)
+{
+    const int64_t days_before_1970 = 865565;
+    int64_t years = (int64_t)year + 400 - (month <= 2);
+    int64_t months = (month + 9) % 12;
+    return years * 365 + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 -
+           days_before_1970;
+}
+
+static int64_t days_in_month(unsigned year, unsigned month)
+{
+    return days_before_month(year + month / 12, month % 12 + 1) - days_before_month(year, month);
+}
+
 int64_t zt_civil_to_micros(const struct zt_civil *civil)
 {
-    struct tm fields = {
-        .tm_year = (int)civil->year - 1900,
-        .tm_mon = (int)civil->month - 1,
-        .tm_mday = (int)civil->day,
-        .tm_hour = (int)civil->hour,
-        .tm_min = (int)civil->minute,
-        .tm_sec = (int)civil->second,
-    };
-    return timegm(&fields) * ZT_SECOND + civil->microsecond;
+    int64_t days = days_before_month(civil->year, civil->month) + civil->day - 1;
+    int64_t seconds = ((days * 24 + civil->hour) * 60 + civil->minute) * 60 + civil->second;
+    return seconds * ZT_SECOND + civil->microsecond;
 }
 
 struct zt_civil zt_civil_from_micros(int64_t micros)
@@ -65,31 +75,41 @@ struct zt_civil zt_civil_from_micros(int64_t micros)
 
 bool zt_civil_is_real(const struct zt_civil *civil)
 {
-    struct zt_civil back = zt_civil_from_micros(zt_civil_to_micros(civil));
-    return memcmp(&back, civil, sizeof back) == 0;
+    return civil->month >= 1 && civil->month <= 12 && civil->day >= 1 && civil->day <= days_in_month(civil->year, civil->month) &&
+           civil->hour < 24 && civil->minute < 60 && civil->second < 60 &&
+           civil->microsecond < ZT_SECOND;
+}
+
+/* The number in `count` bytes from `at`. Past the text's end, each counts as a 0. */
+static inline unsigned read_field(struct zt_bytes text, size_t at, size_t count, bool *is_valid)
+{
+    unsigned number = 0;
+    for (size_t i = at; i < at + count; i++) {
+        unsigned digit = i < text.size ? text.data[i] - (unsigned)'0' : 0;
+        *is_valid &= digit <= 9;
+        number = number * 10 + digit;
+    }
+    return number;
 }
 
 bool zt_civil_parse(struct zt_bytes text, struct zt_civil *civil)
 {
-    static const char shape[] = "0000-00-00 00:00:00.000000";
-    if (text.size != 10 && text.size != 19 && (text.size < 21 || text.size >= sizeof shape)) {
+    const uint8_t *at = text.data;
+    bool has_time = text.size == 19 || (text.size >= 21 && text.size <= 26 && at[19] == '.');
+    bool is_valid = has_time ? at[10] == ' ' && at[13] == ':' && at[16] == ':' : text.size == 10;
+    if (!is_valid || at[4] != '-' || at[7] != '-') {
         return false;
     }
-    unsigned fields[7] = {0};
-    unsigned *field = fields;
-    for (size_t i = 0; shape[i]; i++) {
-        uint8_t next = i < text.size ? text.data[i] : (uint8_t)shape[i];
-        if (shape[i] == '0' && next >= '0' && next <= '9') {
-            *field = *field * 10 + (next - '0');
-        } else if (next == (uint8_t)shape[i]) {
-            field++;
-        } else {
-            return false;
-        }
-    }
-    *civil = (struct zt_civil){fields[0], fields[1], fields[2], fields[3],
-                               fields[4], fields[5], fields[6]};
-    return civil->month <= 12 && civil->day <= 31 && civil->hour < 24 && civil->minute < 60 &&
+    *civil = (struct zt_civil){
+        .year = read_field(text, 0, 4, &is_valid),
+        .month = read_field(text, 5, 2, &is_valid),
+        .day = read_field(text, 8, 2, &is_valid),
+        .hour = read_field(text, 11, 2, &is_valid),
+        .minute = read_field(text, 14, 2, &is_valid),
+        .second = read_field(text, 17, 2, &is_valid),
+        .microsecond = text.size > 19 ? read_field(text, 20, 6, &is_valid) : 0,
+    };
+    return is_valid && civil->month <= 12 && civil->day <= 31 && civil->hour < 24 && civil->minute < 60 &&
            civil->second < 60;
 }
 

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "base/memory.h"
 #include "binlog/damage.h"
@@ -347,15 +347,15 @@ static bool checksum_holds(struct zt_bytes raw)
 {
     size_t size = raw.size - CHECKSUM_SIZE;
     struct zt_reader stored = zt_reader_of(zt_bytes_of(raw.data + size, CHECKSUM_SIZE));
-    uLong sum = 0;
+    uint32_t sum = 0;
     size_t summed = 0;
     if (raw.data[TYPE_AT] == TYPE_FORMAT) {
         /* The server clears this flag when it closes the file, and so leaves it out. */
         uint8_t flags = raw.data[FLAGS_AT] & ~FLAG_FILE_IN_USE;
-        sum = crc32_z(crc32_z(0, raw.data, FLAGS_AT), &flags, 1);
+        sum = libdeflate_crc32(libdeflate_crc32(0, raw.data, FLAGS_AT), &flags, 1);
         summed = FLAGS_AT + 1;
     }
-    return crc32_z(sum, raw.data + summed, size - summed) == zt_read_le(&stored, CHECKSUM_SIZE);
+    return libdeflate_crc32(sum, raw.data + summed, size - summed) == zt_read_le(&stored, CHECKSUM_SIZE);
 }
 
 bool zt_decoder_read(struct zt_decoder *decoder, struct zt_bytes raw, struct zt_event *event,

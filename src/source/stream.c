@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "source/resume.h"
 #include "sql/dump.h"
@@ -90,7 +90,7 @@ const struct zt_position *zt_stream_position(const struct zt_stream *stream)
 
 static uint32_t proof_of(struct zt_bytes provable)
 {
-    return (uint32_t)crc32(0, provable.data, (unsigned)provable.size);
+    return libdeflate_crc32(0, provable.data, provable.size);
 }
 
 void zt_stream_mark(struct zt_stream *stream, const struct zt_gtid *gtid)

@@ -134,6 +134,21 @@ UNIT_TEST(calendar_fields)
     assert_string_equal(zt_buf_text(&text), "1969-12-31 23:59:59.999");
 }
 
+static void every_day_agrees_with_the_c_library(void **state)
+{
+    (void)state;
+    const int64_t year_0 = -719528;
+    const int64_t year_10000 = 2932897;
+    for (int64_t day = year_0; day < year_10000; day++) {
+        int64_t micros = (day + 1) * ZT_DAY - 1;
+        struct zt_civil civil = zt_civil_from_micros(micros);
+        assert_int_equal(zt_civil_to_micros(&civil), micros);
+        assert_true(zt_civil_is_real(&civil));
+        civil.day++;
+        assert_int_equal(zt_civil_is_real(&civil), zt_civil_from_micros(micros + 1).day != 1);
+    }
+}
+
 static void assert_decodes(const char *charset, struct zt_bytes code, const char *utf8, bool exact)
 {
     ZT_LOCAL_BUF(out);
@@ -237,6 +252,7 @@ int main(void)
         cmocka_unit_test(zones_and_offsets),
         cmocka_unit_test(days_as_people_type_them),
         cmocka_unit_test(calendar_fields),
+        cmocka_unit_test(every_day_agrees_with_the_c_library),
         cmocka_unit_test(character_sets_both_ways),
         cmocka_unit_test(what_a_character_set_cannot_say),
         cmocka_unit_test(steps_keep_trail_bytes_with_their_lead),

@@ -26,7 +26,7 @@ static void put_integer(struct zt_buf *row, const struct zt_column *column, stru
     if (column->is_unsigned) {
         zt_put_unsigned(row, number);
     } else {
-        uint64_t sign = UINT64_C(1) << (8 * image.size - 1);
+        uint64_t sign = UINT64_C(1) << (8 * image.size - 1) % 64;
         zt_put_integer(row, (int64_t)((number ^ sign) - sign));
     }
 }

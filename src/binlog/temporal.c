@@ -6,7 +6,7 @@
 
 #define MAX_SCALE 6
 #define MAX_YEAR 9999
-#define TIME_LIMIT (839 * 3600 * ZT_SECOND)
+#define TIME_LIMIT (ZT_SECOND * 3600 * 839)
 #define PACKED_FRACTION_BITS 24
 
 /* Microseconds in the last of so many digits. */

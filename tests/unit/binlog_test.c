@@ -153,7 +153,7 @@ UNIT_TEST(statements_and_xa)
                      "collation 28 ansi in db at 1600000000: TRUNCATE pair\n");
         assert_event("statements", server, " at 1600000000: XA COMMIT X'67',X'62',5\n");
         assert_event("statements", server, "collation 28 raw in ");
-        assert_event("statements", server, " last unchecked\n");
+        assert_event("statements", server, " last no-cascade\n");
         assert_event("statements", server, "xa(38) g,b,5\n");
     }
 }

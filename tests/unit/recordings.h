@@ -152,7 +152,7 @@ static inline void tell_event(struct zt_buf *out, const struct zt_event *event)
         break;
     case ZT_EVENT_ROWS:
         zt_buf_printf(out, "%s%s", event->rows.ends_statement ? "last" : "more",
-                      event->rows.skips_foreign_keys ? " unchecked" : "");
+                      event->rows.hides_no_cascade ? " no-cascade" : "");
         break;
     case ZT_EVENT_XA_PREPARE:
         zt_buf_add_bytes(out, event->xa.gtrid);

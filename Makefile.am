@@ -10,7 +10,16 @@ libziptail_a_SOURCES =
 UNIT_TESTS =
 CLEANFILES =
 EXTRA_PROGRAMS =
-EXTRA_DIST = README.md conf docs scripts
+EXTRA_DIST = LICENSE $(srcdir)/README*.md docs conf scripts debian Dockerfile docker-compose.yml \
+    .dockerignore .ci .clang-format .clang-tidy setup.cfg tests/cases tests/harness tests/spark \
+    $(srcdir)/tests/*.py
+
+completiondir = $(datadir)/bash-completion/completions
+completion_DATA = conf/completion/ziptail
+pkgdata_DATA = conf/alerts.yml conf/ziptail.yaml
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
 
 include src/base/local.mk
 include src/model/local.mk
@@ -32,6 +41,7 @@ include src/files/local.mk
 include src/daemon/local.mk
 include src/cli/local.mk
 include systemd/local.mk
+include man/local.mk
 include tests/fuzz/local.mk
 include bench/local.mk
 

@@ -1,6 +1,6 @@
 # A fuzz target is tests/fuzz/NAME_fuzzer.c with its inputs in tests/fuzz/corpus/NAME/. Targets
 # are found by name and need no entry here.
-EXTRA_DIST += tests/fuzz
+EXTRA_DIST += tests/fuzz/corpus $(srcdir)/tests/fuzz/*.[ch] $(srcdir)/tests/fuzz/*.py
 CLEANFILES += tests/fuzz/*_fuzzer
 
 # scripts/fuzz sets this to libFuzzer instead.

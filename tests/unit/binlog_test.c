@@ -124,7 +124,9 @@ UNIT_TEST(json_diffs_in_compressed_transactions)
                     PLAIN_DOC " => " EDITED("") "\n" EDITED("") " => " EDITED(
                         "\"c\": 3, ") "\n" FIRST_TYPED_DOC " => " TYPED_DOC("0", ", 4") "\n");
         assert_event("diffs", server, "payload(40) \nquery(2)");
-        assert_event("diffs", server, "rows(39) last\nxid(16)");
+        assert_event("diffs", server,
+                     server == MYSQL_9_6 ? "rows(39) last no-cascade\nxid(16)"
+                                         : "rows(39) last\nxid(16)");
     }
 }
 

@@ -7,6 +7,8 @@ import pytest
 from harness.product import ROOT
 from harness.server import READER, WRITER
 
+pytestmark = pytest.mark.any_server
+
 MALL_USER = """CREATE TABLE mall_user (uid INT PRIMARY KEY, is_del TINYINT,
                                        create_time DATETIME, update_time DATETIME);
                INSERT INTO mall_user VALUES (1, 0, '2024-01-01', '2024-01-01')"""

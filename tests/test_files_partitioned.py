@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+pytestmark = pytest.mark.any_server
+
 OPEN = "9999-12-31"
 
 

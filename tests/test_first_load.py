@@ -19,6 +19,8 @@ from harness.model import DAY, History, Model, day_start
 from harness.process import TIMEOUT, spawn, wait_until
 from harness.product import today
 
+pytestmark = pytest.mark.any_server
+
 ROWS = int(os.environ.get("ZIPTAIL_LOAD_ROWS", 100_000))
 LOAD_DAY = date(2024, 1, 1)
 CLOCK_KEY = 0

@@ -9,6 +9,8 @@ import yaml
 from harness.server import KINDS, READER, WRITER, Account
 from harness.session import quote
 
+pytestmark = pytest.mark.any_server
+
 USERS = """CREATE TABLE users (id INT PRIMARY KEY, is_del TINYINT,
                                create_time DATETIME, update_time DATETIME);
            INSERT INTO users VALUES (1, 0, '2024-01-01', '2024-01-01'),

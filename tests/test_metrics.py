@@ -16,6 +16,8 @@ from harness.server import CACHE
 from harness.session import TZINFO
 from harness.watching import Metrics
 
+pytestmark = pytest.mark.any_server
+
 PROMTOOL = CACHE / "prometheus" / "usr" / "bin" / "promtool"
 TABLE = "dim_t_zip"
 
@@ -87,7 +89,8 @@ def test_commits_exports_and_pins(ziptail, metrics):
     assert metrics.value("export_failures_total") == 0
 
 
-def test_a_target_that_is_down_and_then_a_source(ziptail, metrics, server):
+def test_a_target_that_is_down_and_then_a_source(ziptail, metrics, server, set_global):
+    set_global(server, binlog_expire_logs_seconds=90_000)
     ziptail.config["target"]["port"] = free_port()
     with Proxy(server.port) as proxy:
         ziptail.config["source"]["port"] = proxy.port

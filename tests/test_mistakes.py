@@ -4,7 +4,7 @@ import pytest
 
 from harness.server import READER, WRITER, Account
 
-pytestmark = pytest.mark.sanitize
+pytestmark = [pytest.mark.sanitize, pytest.mark.any_server]
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ import yaml
 from harness.product import BINARY, ROOT
 from harness.server import READER, Account
 
+pytestmark = pytest.mark.any_server
+
 COMMANDS = ["init", "check", "run", "status", "export", "as-of", "history", "rollback", "verify",
             "backup", "restore", "import", "forget"]
 

@@ -16,6 +16,8 @@ import pytest
 from harness.model import DAY, day_end
 from harness.shop import LOAD_DAY, Shop
 
+pytestmark = pytest.mark.any_server
+
 SERVERS = ["8.4", "mariadb", "5.7-nogtid", "9.6", "8.4-nogtid", "8.0", "5.7"]
 DAYS = [LOAD_DAY + timedelta(number) for number in range(6)]
 

@@ -4,6 +4,8 @@ import pytest
 
 from harness.product import today
 
+pytestmark = pytest.mark.any_server
+
 OPEN = "9999-12-31"
 
 

@@ -16,6 +16,8 @@ from harness.proxy import Proxy
 from harness.server import READER
 from harness.watching import Metrics
 
+pytestmark = pytest.mark.any_server
+
 PING = "WATCHDOG=1"
 
 

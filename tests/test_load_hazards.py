@@ -35,6 +35,7 @@ def test_a_commit_that_is_logged_but_not_yet_visible(private_server, make_ziptai
     server = private_server(kind, *([] if kind == "mariadb" else options))
     ziptail = make_ziptail(server)
     create_t(ziptail)
+    ziptail.sql("CREATE TABLE u LIKE t")
     map_table(ziptail)
     semi_sync = f"SET GLOBAL rpl_semi_sync_{word}"
     server.sql(f"{semi_sync}_timeout = 600000; {semi_sync}_wait_point = AFTER_SYNC;"
@@ -42,11 +43,18 @@ def test_a_commit_that_is_logged_but_not_yet_visible(private_server, make_ziptai
     end = server.binlog_position()
     ziptail.config["export"]["every"] = "never"
     with ThreadPoolExecutor(1) as pool:
-        inserting = pool.submit(server.sql, f"INSERT INTO {ziptail.database}.t VALUES (3, 3, '')")
+        inserting = pool.submit(server.sql, f"USE {ziptail.database}; BEGIN; INSERT INTO t (id) "
+                                            "VALUES (3); INSERT INTO u (id) VALUES (3); COMMIT")
         try:
             wait_until(lambda: server.binlog_position() != end, "the insert to be logged")
             ziptail.start()
-            ziptail.wait_until(lambda: "loaded" in ziptail.log())
+            ziptail.wait_until(lambda: "caught up" in ziptail.log())
+            ziptail.stop()
+            # The store is now past the insert, so a table that is mapped next must wait for it.
+            map_table(ziptail, "u")
+            ziptail.start()
+            ziptail.wait_until(lambda: ziptail.log().count("caught up") == 2)
+            time.sleep(0.5)
             assert ziptail.source.value("SELECT COUNT(*) FROM t") == 2
         finally:
             server.sql(f"{semi_sync}_enabled = 0")
@@ -54,6 +62,7 @@ def test_a_commit_that_is_logged_but_not_yet_visible(private_server, make_ziptai
     ziptail.stop()
     ziptail.once()
     assert operations(ziptail, 3) == ["insert by binlog"]
+    assert operations(ziptail, 3, "u") == ["insert by load"]
     assert_open_rows_equal_source(ziptail)
 
 

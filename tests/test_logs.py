@@ -41,8 +41,9 @@ def test_a_purge_is_a_gap_only_if_it_takes_what_was_not_read(private_server, mak
     ziptail.once("--resync")
     assert gaps(ziptail) == []
 
+    ziptail.sql("ALTER TABLE t ADD c INT FIRST")
     ziptail.commit("UPDATE t SET a = 6 WHERE id = 1", "DELETE FROM t WHERE id = 2",
-                   "INSERT INTO t VALUES (3, 3, '')", at=on(3))
+                   "INSERT INTO t VALUES (3, 3, 3, '')", at=on(3))
     server.purge_binlogs()
     assert_refused(ziptail, "purged")
     ziptail.start(wait=False)
@@ -275,3 +276,24 @@ def test_failover_without_gtids_is_refused(pair):
     assert_refused(ziptail, "without GTIDs")
     ziptail.once("--resync")
     assert versions(ziptail) == LOADED and len(gaps(ziptail)) == 1
+
+
+def test_a_primary_that_is_demoted_and_logs_nothing_more(private_server, make_ziptail):
+    old, new = private_server("5.7"), private_server("5.7")
+    ziptail = make_ziptail(old)
+    new.replicate(old)
+    load_t(ziptail)
+    new.catch_up(old)
+    new.promote()
+    start_following(ziptail)
+    old.replicate(new)
+    ziptail.wait_for_exit(78)
+    assert "log_slave_updates" in ziptail.log()
+
+    # Its log goes on without a break, but lacks what it applied meanwhile.
+    new.sql(f"DELETE FROM {ziptail.database}.t WHERE id = 1")
+    old.catch_up(new)
+    old.promote()
+    assert_refused(ziptail, "not in its binlog")
+    ziptail.once("--resync")
+    assert versions(ziptail) == [(1, 1, 1, NOW), LOADED[1]]

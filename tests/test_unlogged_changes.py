@@ -92,6 +92,17 @@ def test_cascades_that_mysql_9_is_told_not_to_log(private_server, make_ziptail):
     assert_family_followed(ziptail)
 
 
+def test_a_table_that_cascades_into_itself(ziptail):
+    create_t(ziptail)
+    ziptail.sql("INSERT INTO t VALUES (3, 2, ''), (4, 3, '');"
+                "ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES t (id) ON DELETE CASCADE")
+    map_table(ziptail)
+    ziptail.once()
+    ziptail.commit("DELETE FROM t WHERE id = 3", at=on(2))
+    ziptail.once()
+    assert versions(ziptail) == [*LOADED, (3, 2, 1, 2), (4, 3, 1, NOW)]
+
+
 @pytest.mark.sanitize
 def test_the_daemon_follows_a_cascade_from_a_foreign_key_added_later(ziptail):
     ziptail.sql("CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent VALUES (1), (2)")
@@ -171,6 +182,27 @@ def test_two_such_statements_that_cannot_be_told_apart_are_a_gap(ziptail):
     assert versions(ziptail) == [(1, 1, 1, 4), (1, 5, 4, OPEN), (2, 2, 1, 4)]
     gap, = ziptail.status()["gaps"]
     assert gap["from"].startswith("2024-01-02") and gap["to"].startswith("2024-01-04")
+
+
+def test_such_statements_during_a_rescan_for_a_cascade_are_a_gap_too(ziptail, server):
+    ziptail.sql("CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent VALUES (1), (2), (3)")
+    create_t(ziptail)
+    ziptail.sql("ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES parent (id) ON DELETE CASCADE")
+    map_table(ziptail)
+    ziptail.once()
+    ziptail.sql("DELETE FROM parent WHERE id = 3")
+    with server.session(ziptail.database) as session:
+        # The rescan reads the definition, which this lock allows, and then waits to read rows.
+        session.sql("SET binlog_format = STATEMENT; LOCK TABLES t WRITE, parent WRITE")
+        ziptail.start("--once", wait=False)
+        ziptail.wait_until(lambda: server.sql(
+            "SELECT 1 FROM information_schema.processlist WHERE state LIKE '%metadata lock'"))
+        session.commit("UPDATE t SET a = 2 WHERE id = 1", at=on(2))
+        session.commit("DELETE FROM t WHERE id = 2", at=on(4))
+    ziptail.wait_for_exit()
+    assert (2, 2, 1, 2) not in versions(ziptail)
+    assert_open_rows_equal_source(ziptail)
+    assert "a statement that was logged as text, not as rows" in gaps(ziptail)
 
 
 @pytest.mark.parametrize("server", ["mariadb"], indirect=True)

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "daemon/client.h"
+#include "daemon/waiting.h"
 #include "store/view.h"
 #include "target/target.h"
 
@@ -94,7 +95,7 @@ static json_t *gaps_json(const struct zt_store_state *state)
 }
 
 static json_t *status_json(const struct zt_settings *settings, const struct zt_store_state *state,
-                           bool is_running)
+                           bool is_running, bool is_disk_full)
 {
     const struct zt_progress *progress = &state->progress;
     ZT_LOCAL_BUF(position);
@@ -106,12 +107,13 @@ static json_t *status_json(const struct zt_settings *settings, const struct zt_s
     zt_store_measure(settings->store_path, &used, &room);
     int64_t since = zt_progress_lag_since(progress);
     int64_t lag_millis = ZT_MAX(zt_clock_now() - since, 0) / 1000;
-    return json_pack("{sb so so so so so sI sI}", "running", is_running, "position",
+    return json_pack("{sb so so so so so sI sI sb}", "running", is_running, "position",
                      progress->has_position ? text_json(zt_buf_text(&position)) : json_null(),
                      "lag_seconds", since ? json_real((double)lag_millis / 1000) : json_null(),
                      "gaps", gaps_json(state), "tables", tables, "target_reachable",
                      settings->target_database ? json_boolean(is_target_reachable) : json_null(),
-                     "store_bytes", (json_int_t)used, "store_free_bytes", (json_int_t)room);
+                     "store_bytes", (json_int_t)used, "store_free_bytes", (json_int_t)room,
+                     "disk_full", is_disk_full);
 }
 
 static const char *text_in(const json_t *object, const char *key, const char *otherwise)
@@ -153,6 +155,9 @@ static void print_for_people(const json_t *status)
     }
     printf("store     %lld MiB, with %lld MiB free\n", number_in(status, "store_bytes") >> 20,
            number_in(status, "store_free_bytes") >> 20);
+    if (json_is_true(json_object_get(status, "disk_full"))) {
+        puts("          its disk is full; nothing is lost, and capture goes on when there is room");
+    }
     if (json_is_false(json_object_get(status, "target_reachable"))) {
         puts("target    unreachable, so pins are not shown; `ziptail check` says why");
     }
@@ -171,18 +176,22 @@ static bool status(struct zt_invocation *call, struct zt_error *err)
     const struct zt_store_state nothing = {0};
     const char *folder = call->settings.store_path;
     bool is_running = false;
+    bool is_disk_full = false;
     struct zt_store *store = NULL;
     struct zt_view *view = NULL;
     if (zt_store_exists(folder)) {
         store = zt_client_open_store(folder, &is_running, err);
+        is_disk_full = !store && err->kind == ZT_DISK_FULL;
+        store = is_disk_full ? zt_store_peek(folder, err) : store;
         view = store ? zt_view_open(store, err) : NULL;
         if (!view) {
             zt_store_close(store);
             return false;
         }
     }
-    json_t *report =
-        status_json(&call->settings, view ? zt_view_state(view) : &nothing, is_running);
+    bool is_waiting = zt_is_waiting_for_room(folder);
+    json_t *report = status_json(&call->settings, view ? zt_view_state(view) : &nothing,
+                                 is_running || is_waiting, is_disk_full || is_waiting);
     if (zt_flag(call, "json")) {
         json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
         putchar('\n');

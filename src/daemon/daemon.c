@@ -13,6 +13,7 @@
 #include "daemon/http.h"
 #include "daemon/notifier.h"
 #include "daemon/socket.h"
+#include "daemon/waiting.h"
 
 #define FULL_DISK_PAUSE (2 * ZT_SECOND)
 
@@ -23,6 +24,7 @@ struct daemon {
     struct zt_exporter exporter;
     struct zt_store *store;
     int listener;
+    int waiting_sign; /* or -1 */
     struct zt_http *http;
 };
 
@@ -80,12 +82,26 @@ static bool serve_metrics(struct daemon *daemon, struct zt_error *err)
     return daemon->http;
 }
 
+static void stop_waiting(struct daemon *daemon)
+{
+    if (daemon->waiting_sign >= 0) {
+        close(daemon->waiting_sign);
+    }
+    daemon->waiting_sign = -1;
+}
+
 static bool run_on_store(struct daemon *daemon, struct zt_error *err)
 {
     const char *folder = daemon->follower.settings->store_path;
     daemon->store = zt_store_open(folder, err);
     daemon->listener = daemon->store ? zt_socket_listen(folder, err) : -1;
+    if (daemon->listener >= 0) {
+        stop_waiting(daemon);
+    }
     bool ok = daemon->listener >= 0 && serve_metrics(daemon, err) && run_threads(daemon, err);
+    if (!ok && err->kind == ZT_DISK_FULL && daemon->waiting_sign < 0) {
+        daemon->waiting_sign = zt_waiting_show(folder);
+    }
     if (daemon->listener >= 0) {
         zt_socket_remove(folder);
         close(daemon->listener);
@@ -96,6 +112,13 @@ static bool run_on_store(struct daemon *daemon, struct zt_error *err)
 
 static bool run_while_there_is_room(struct daemon *daemon, struct zt_error *err)
 {
+    const char *folder = daemon->follower.settings->store_path;
+    if (zt_is_waiting_for_room(folder)) {
+        return ZT_FAIL(err, ZT_FAILED,
+                       "another ziptail is running on the store in %s, and waits for room on its "
+                       "disk: make room, and it goes on",
+                       folder);
+    }
     for (int64_t warn_at = 0; !run_on_store(daemon, err);) {
         if (err->kind != ZT_DISK_FULL || daemon->options.once || !serve_metrics(daemon, err)) {
             return false;
@@ -118,6 +141,7 @@ bool zt_daemon_run(const struct zt_settings *settings, struct zt_run_options opt
 {
     struct daemon daemon = {
         .options = options,
+        .waiting_sign = -1,
         .follower = {settings, &daemon.activity, options.once, options.resync},
         .exporter = {settings, get_store, &daemon, options.once, NULL, &daemon.activity},
     };
@@ -135,6 +159,7 @@ bool zt_daemon_run(const struct zt_settings *settings, struct zt_run_options opt
         ok = true;
     }
     zt_notifier_stop(notifier, ok ? "stopped" : err->message);
+    stop_waiting(&daemon);
     zt_http_stop(daemon.http);
     zt_activity_close(&daemon.activity);
     return ok;

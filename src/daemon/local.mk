@@ -12,4 +12,5 @@ libziptail_a_SOURCES += \
     src/daemon/pump.c src/daemon/pump.h \
     src/daemon/roster.c src/daemon/roster.h \
     src/daemon/session.c src/daemon/session.h \
-    src/daemon/socket.c src/daemon/socket.h
+    src/daemon/socket.c src/daemon/socket.h \
+    src/daemon/waiting.c src/daemon/waiting.h

@@ -11,7 +11,9 @@
 #include <unistd.h>
 
 #include "base/pulse.h"
+#include "base/stop.h"
 #include "sql/handle.h"
+#include "sql/login.h"
 
 #define CONNECT_TIMEOUT_SECONDS 10
 
@@ -191,15 +193,15 @@ struct zt_sql *zt_sql_connect(const struct zt_endpoint *endpoint, unsigned timeo
     *sql = (struct zt_sql){.mysql = mysql_init(NULL), .endpoint = endpoint, .socket = -1};
     set_options(sql->mysql, endpoint, timeout_seconds);
     zt_pulse_wait();
-    /* An empty password, not NULL, which would make the library read MYSQL_PWD. */
-    bool ok =
-        zt_library_connect(sql->mysql, endpoint, endpoint->password ? endpoint->password : "") ||
-        fail_to_connect(sql, err);
-    zt_pulse_beat();
-    if (ok) {
+    enum zt_login login = zt_sql_log_in(sql->mysql, endpoint);
+    if (login == ZT_LOGIN_DONE) {
         watch(sql);
+    } else if (login == ZT_LOGIN_ABANDONED) {
+        sql->mysql = NULL;
     }
-    if (!ok || !start_session(sql, err)) {
+    /* A stop that came before watch() has not interrupted this connection. */
+    if (!zt_keep_going(err) ||
+        !(login == ZT_LOGIN_DONE ? start_session(sql, err) : fail_to_connect(sql, err))) {
         zt_sql_close(sql);
         return NULL;
     }

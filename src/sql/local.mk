@@ -4,6 +4,7 @@ libziptail_a_SOURCES += \
     src/sql/handle.h \
     src/sql/json_literal.c src/sql/json_literal.h \
     src/sql/literal.c src/sql/literal.h \
+    src/sql/login.c src/sql/login.h \
     src/sql/query.c \
     src/sql/quote.c src/sql/quote.h \
     src/sql/upload.c src/sql/upload.h

@@ -107,7 +107,7 @@ static bool lock_for_writing(struct zt_store *store, struct zt_error *err)
     store->lock = gate < 0 ? -1 : zt_folder_lock(store->data_path, LOCK_EX | LOCK_NB);
     if (store->lock < 0 && errno == EWOULDBLOCK) {
         return ZT_FAIL(err, ZT_FAILED,
-                       "the store in %s is in use by another ziptail process; stop that one first",
+                       "the store in %s is in use: another ziptail is running; stop that one first",
                        store->folder);
     }
     struct stat status;
@@ -210,6 +210,11 @@ struct zt_store *zt_store_open_checkpoint(const char *folder, const char *name,
         return kept_if(false, store);
     }
     return kept_if(store->db, store);
+}
+
+struct zt_store *zt_store_peek(const char *folder, struct zt_error *err)
+{
+    return zt_store_open_checkpoint(folder, ZT_DATA_FOLDER, err);
 }
 
 struct zt_store *zt_store_open_scratch(const char *folder, struct zt_error *err)

@@ -61,6 +61,10 @@ void zt_store_remove_checkpoint(struct zt_store *store, const char *name);
 struct zt_store *zt_store_open_checkpoint(const char *folder, const char *name,
                                           struct zt_error *err);
 
+/* Reads a store under its writer's hands, where there is no room for a checkpoint. It may show
+ * commits that are not synced, so nothing may be published from it. */
+struct zt_store *zt_store_peek(const char *folder, struct zt_error *err);
+
 /* A store of its own inside `folder`, for sorting rows in bounded memory. It is never synced,
  * and closing it removes it. Any process may have some; those of dead ones are cleared away. */
 struct zt_store *zt_store_open_scratch(const char *folder, struct zt_error *err);

@@ -1,0 +1,58 @@
+/* Nothing interrupts the library's blocking call, so it gets a thread, which a process that is
+ * ending can leave behind. */
+#include "sql/login.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/stop.h"
+#include "base/thread.h"
+
+/* It owns copies of the texts, since it may outlive the settings. */
+struct attempt {
+    MYSQL *mysql;
+    struct zt_endpoint endpoint;
+    struct zt_arena arena;
+};
+
+static struct attempt *new_attempt(MYSQL *mysql, const struct zt_endpoint *endpoint)
+{
+    struct attempt *attempt = zt_alloc(1, sizeof *attempt);
+    *attempt = (struct attempt){.mysql = mysql, .endpoint = *endpoint};
+    struct zt_endpoint *own = &attempt->endpoint;
+    const char **texts[] = {&own->host,   &own->socket,   &own->user,   &own->password,
+                            &own->tls_ca, &own->tls_cert, &own->tls_key};
+    for (size_t i = 0; i < ZT_COUNT(texts); i++) {
+        *texts[i] = *texts[i] ? zt_arena_text(&attempt->arena, *texts[i]) : NULL;
+    }
+    return attempt;
+}
+
+static void *connect_and_free(void *context)
+{
+    struct attempt *attempt = context;
+    MYSQL *mysql = attempt->mysql;
+    const char *password = attempt->endpoint.password;
+    /* An empty password, not NULL, which would make the library read MYSQL_PWD. */
+    bool ok = zt_library_connect(mysql, &attempt->endpoint, password ? password : "");
+    zt_arena_free(&attempt->arena);
+    free(attempt);
+    return ok ? mysql : NULL;
+}
+
+enum zt_login zt_sql_log_in(MYSQL *mysql, const struct zt_endpoint *endpoint)
+{
+    pthread_t thread = zt_thread_start("login", connect_and_free, new_attempt(mysql, endpoint));
+    /* A login that is under way gets time to end, so that the exit does not cut into it. */
+    do {
+        struct timespec deadline;
+        void *connected = NULL;
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec++;
+        if (pthread_timedjoin_np(thread, &connected, &deadline) == 0) {
+            return connected ? ZT_LOGIN_DONE : ZT_LOGIN_FAILED;
+        }
+    } while (!zt_stop_requested());
+    pthread_detach(thread);
+    return ZT_LOGIN_ABANDONED;
+}

@@ -280,8 +280,8 @@ def test_failover_without_gtids_is_refused(pair):
 
 def test_a_primary_that_is_demoted_and_logs_nothing_more(private_server, make_ziptail):
     old, new = private_server("5.7"), private_server("5.7")
-    ziptail = make_ziptail(old)
     new.replicate(old)
+    ziptail = make_ziptail(old)
     load_t(ziptail)
     new.catch_up(old)
     new.promote()

@@ -23,7 +23,9 @@ static bool is_due(const struct zt_session *session, size_t index, const struct 
 {
     const struct zt_table *table = session->tables[index];
     const struct zt_turn *turn = &session->turns[index];
-    if (zt_log_place_compare(place, &turn->not_before) < 0) {
+    /* A new cause is looked at even then: only a rescan that is put off from there has a gap. */
+    bool has_new_cause = has_cause_in_log(table) && !table->suspension.has_gap;
+    if (!has_new_cause && zt_log_place_compare(place, &turn->not_before) < 0) {
         return false;
     }
     if (has_cause_in_log(table) || table->load_bookmark.size > 0) {

@@ -6,6 +6,7 @@
 #include "capture/capture.h"
 #include "daemon/agenda.h"
 #include "daemon/roster.h"
+#include "source/requirements.h"
 
 #define PROBE_EVERY ZT_SECOND
 /* Large commits are several times cheaper, so they are kept for when we are behind. */
@@ -75,9 +76,11 @@ static bool probe(struct pump *pump, struct zt_error *err)
 {
     struct zt_session *session = pump->session;
     pump->next_probe_at = pump->now + PROBE_EVERY;
-    session->is_probe_pending = zt_session_note_retention(session, err) &&
-                                zt_source_is_replica(&session->source, &session->is_replica, err) &&
-                                zt_source_probe(&session->source, &session->probe, err);
+    session->is_probe_pending =
+        zt_session_note_retention(session, err) &&
+        zt_source_is_replica(&session->source, &session->is_replica, err) &&
+        (!session->is_replica || zt_requirements_allow_replica(&session->source, err)) &&
+        zt_source_probe(&session->source, &session->probe, err);
     return session->is_probe_pending;
 }
 

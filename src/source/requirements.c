@@ -62,6 +62,16 @@ static void check_filters(const struct zt_source *source, const char *only, cons
                         option, list);
 }
 
+bool zt_requirements_allow_replica(const struct zt_source *source, struct zt_error *err)
+{
+    return strcmp(zt_source_variable(source, "log_slave_updates"), "ON") == 0 ||
+           strcmp(zt_source_variable(source, "log_replica_updates"), "ON") == 0 ||
+           ZT_FAIL(
+               err, ZT_NEEDS_FIX,
+               "the source is a replica that does not log what it "
+               "replicates: start it with log_slave_updates=ON, or point ziptail at its primary");
+}
+
 static bool check_replica(struct zt_source *source, struct zt_findings *findings,
                           struct zt_error *err)
 {
@@ -69,10 +79,9 @@ static bool check_replica(struct zt_source *source, struct zt_findings *findings
     if (!zt_source_is_replica(source, &is_replica, err)) {
         return false;
     }
-    if (is_replica && strcmp(zt_source_variable(source, "log_slave_updates"), "ON") != 0 &&
-        strcmp(zt_source_variable(source, "log_replica_updates"), "ON") != 0) {
-        zt_findings_problem(findings, "the source is a replica that does not log what it "
-                                      "replicates: start it with log_slave_updates=ON");
+    struct zt_error problem;
+    if (is_replica && !zt_requirements_allow_replica(source, &problem)) {
+        zt_findings_add(findings, &problem);
     }
     return true;
 }

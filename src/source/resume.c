@@ -44,6 +44,30 @@ static bool check_gtids(struct zt_source *source, const struct zt_position *posi
     return ok;
 }
 
+/* MySQL counts as purged what it executed without logging: as a replica, or by loading a dump. Only
+ * a dump by GTIDs would be refused for that. */
+static bool check_unlogged_gtids(struct zt_source *source, const struct zt_position *position,
+                                 struct zt_error *err)
+{
+    if (!position->has_gtids || !source->has_gtids || source->server.is_mariadb) {
+        return true;
+    }
+    ZT_LOCAL_ARENA(arena);
+    struct zt_result result;
+    struct zt_gtid_set purged = {0};
+    bool ok = zt_sql_queryf(source->sql, &arena, &result, err, "SELECT @@global.gtid_purged") &&
+              zt_gtid_set_parse(&purged, zt_result_text(&result, 0, 0), err);
+    if (ok && !zt_gtid_set_covers(&position->gtids, &purged)) {
+        zt_error_set(
+            err, ZT_FAILED,
+            "the source has executed transactions that are not in its binlog, as a replica "
+            "without log_slave_updates or by loading a dump (see its gtid_purged)");
+        ok = zt_fail_as_lost_log(err);
+    }
+    zt_gtid_set_free(&purged);
+    return ok;
+}
+
 bool zt_resume_plan(struct zt_source *source, const struct zt_position *position,
                     struct zt_resume_plan *plan, struct zt_error *err)
 {
@@ -74,7 +98,7 @@ bool zt_resume_plan(struct zt_source *source, const struct zt_position *position
         zt_error_set(err, ZT_FAILED, "the source's binlog was reset: it no longer reaches %s:%llu",
                      place->file, (unsigned long long)place->offset);
     } else if (!plan->by_gtids) {
-        return true;
+        return check_unlogged_gtids(source, position, err);
     } else if (position->has_gtids && source->has_gtids) {
         return check_gtids(source, position, err);
     } else if (is_same_server) {

@@ -33,6 +33,7 @@ import yaml
 from harness.product import CASES, Ziptail
 from harness.proxy import Proxy
 from harness.server import WITHOUT_MYSQL, Server
+from harness.story import Story
 
 ZIPTAILS = pytest.StashKey[list]()
 
@@ -128,6 +129,18 @@ def proxy_for():
             return proxy
 
         yield insert
+
+
+@pytest.fixture
+def story(ziptail):
+    """Told while ziptail is stopped."""
+    return Story(ziptail, follows=False)
+
+
+@pytest.fixture(params=["following", "stopped"])
+def each_way(request, ziptail):
+    """A story that is told twice: while the daemon follows, and while it is stopped."""
+    return Story(ziptail, follows=request.param == "following")
 
 
 @pytest.fixture

@@ -10,8 +10,9 @@
 struct reader {
     const struct zt_schema *schema;
     bool checks_labels;
-    struct zt_buf columns;        /* of the table's last map */
-    struct zt_row_format *format; /* for those; made when it is needed */
+    struct zt_table_map_event map; /* the table's last, without its names */
+    struct zt_buf columns;         /* what that borrows */
+    struct zt_row_format *format;  /* for it; made when it is needed */
 };
 
 struct mapped_table {
@@ -97,6 +98,9 @@ static void take_table_map(struct zt_changes *changes, const struct zt_table_map
             zt_buf_set(&reader->columns, map->columns);
             drop_format(reader);
         }
+        reader->map = (struct zt_table_map_event){.columns = zt_buf_bytes(&reader->columns),
+                                                  .is_mariadb = map->is_mariadb,
+                                                  .server_major = map->server_major};
     }
 }
 
@@ -121,8 +125,7 @@ static bool read_rows(struct zt_changes *changes, size_t table, const struct zt_
         return report(changes, table, false, "rows under a schema that ziptail has not seen");
     }
     if (!reader->format) {
-        struct zt_table_map_event map = {.columns = zt_buf_bytes(&reader->columns)};
-        reader->format = zt_row_format_new(&map, reader->schema, &why);
+        reader->format = zt_row_format_new(&reader->map, reader->schema, &why);
     }
     if (!reader->format) {
         return report_misfit(changes, table, &why);

@@ -37,6 +37,8 @@ void zt_entry_write(struct zt_buf *out, const struct zt_entry *entry)
         zt_write_sized(out, entry->table_map.database);
         zt_write_sized(out, entry->table_map.table);
         zt_write_sized(out, entry->table_map.columns);
+        zt_buf_add_byte(out, entry->table_map.is_mariadb);
+        zt_write_varint(out, entry->table_map.server_major);
         break;
     case ZT_ENTRY_ROWS:
         zt_write_varint(out, rows->table_id);
@@ -69,6 +71,8 @@ bool zt_entry_read(struct zt_reader *in, struct zt_entry *entry)
         entry->table_map.database = zt_read_sized(in);
         entry->table_map.table = zt_read_sized(in);
         entry->table_map.columns = zt_read_sized(in);
+        entry->table_map.is_mariadb = zt_read_byte(in) != 0;
+        entry->table_map.server_major = (unsigned)zt_read_varint(in);
         return !in->overrun;
     case ZT_ENTRY_ROWS:
         rows->table_id = zt_read_varint(in);

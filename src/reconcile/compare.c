@@ -13,6 +13,7 @@ static bool differs(const struct zt_survey *survey, struct zt_comparer *comparer
     }
     difference->mend = ZT_OP_OPEN;
     return !difference->stored ||
+           zt_comparer_sees_return(comparer, difference->stored->schema, schema) ||
            zt_comparer_differ(comparer, difference->stored, schema, difference->row, schema);
 }
 

@@ -89,7 +89,8 @@ static void take_unclear(void *context, size_t table, bool rows_still_fit, const
     (void)table;
     struct zt_rewind *rewind = context;
     struct zt_disruption *disruption = &rewind->disruption;
-    if (rewind->setup.schema) {
+    /* Rows after DDL may well fit the schema that it made, so they need not be waited out. */
+    if (rewind->setup.schema && (rows_still_fit || !disruption->has_ddl)) {
         disrupt(rewind, rows_still_fit ? &disruption->has_unlogged_rows : &disruption->has_misfit,
                 cause);
     }

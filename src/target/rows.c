@@ -35,7 +35,9 @@ static bool needs_conversion(const struct zt_column *from, const struct zt_colum
     if (zt_column_is_text(to)) {
         return !zt_column_is_text(from) || !zt_type_shares_charset(from, to);
     }
-    return from->type != to->type;
+    /* These keep their bytes when the source turns them into a binary type or back. */
+    bool is_address = from->type == ZT_TYPE_UUID || from->type == ZT_TYPE_INET;
+    return from->type != to->type && !(is_address && zt_type_is_binary(to));
 }
 
 /* Through the text that the value prints as. */

@@ -32,6 +32,7 @@ static bool changes_anything(struct zt_chain *chain, const struct zt_operation *
     switch (operation->kind) {
     case ZT_OP_OPEN:
         return !chain->live.is_present ||
+               zt_comparer_sees_return(chain->comparer, chain->live.schema, operation->schema) ||
                zt_comparer_differ(chain->comparer, &chain->live, operation->schema, operation->row,
                                   operation->schema);
     case ZT_OP_LOADED_DELETED:

@@ -13,6 +13,10 @@ struct side {
 struct zt_comparer {
     const struct zt_table *table;
     bool leaves_any_out;
+    struct {
+        uint32_t before, schema;
+        bool answer;
+    } last_return; /* the last such question */
     struct pair {
         bool is_left_out;
         struct side sides[2];
@@ -56,6 +60,41 @@ void zt_comparer_leave_out(struct zt_comparer *comparer, uint32_t column_id)
 {
     comparer->by_id[column_id].is_left_out = true;
     comparer->leaves_any_out = true;
+}
+
+static bool stores(const struct zt_schema *schema, uint32_t column_id)
+{
+    size_t index = zt_schema_find_id(schema, column_id);
+    return index != ZT_NOT_FOUND && !schema->columns[index].is_excluded;
+}
+
+static bool has_returned(const struct zt_schema *schemas, uint32_t before, uint32_t schema)
+{
+    for (size_t i = 0; i < schemas[schema].column_count; i++) {
+        const struct zt_column *column = &schemas[schema].columns[i];
+        if (column->is_excluded || stores(&schemas[before], column->id)) {
+            continue;
+        }
+        for (uint32_t earlier = 0; earlier < before; earlier++) {
+            if (stores(&schemas[earlier], column->id)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool zt_comparer_sees_return(struct zt_comparer *comparer, uint32_t before, uint32_t schema)
+{
+    if (before >= schema) {
+        return false;
+    }
+    if (comparer->last_return.before != before || comparer->last_return.schema != schema) {
+        comparer->last_return.before = before;
+        comparer->last_return.schema = schema;
+        comparer->last_return.answer = has_returned(comparer->table->schemas, before, schema);
+    }
+    return comparer->last_return.answer;
 }
 
 bool zt_values_equal(const struct zt_column *a_column, struct zt_bytes a,

@@ -43,6 +43,11 @@ void zt_comparer_leave_out(struct zt_comparer *comparer, uint32_t column_id);
 bool zt_comparer_differ(struct zt_comparer *comparer, const struct zt_image *before,
                         uint32_t schema, struct zt_bytes row, uint32_t in_force);
 
+/* Whether `schema` stores a column that the earlier schema `before` lacks, though one before that
+ * had it. A chain's older rows may then hold a value, so a row that lacks it cannot stand for
+ * NULL, and the chain needs a new one. */
+bool zt_comparer_sees_return(struct zt_comparer *comparer, uint32_t before, uint32_t schema);
+
 /* Whether two encoded values are one. The columns may be NULL. */
 bool zt_values_equal(const struct zt_column *a_column, struct zt_bytes a,
                      const struct zt_column *b_column, struct zt_bytes b);

@@ -7,6 +7,7 @@
     model      works out what must be published, from snapshots of the source
     shop       random tables, mappings and traffic for the model
     sample     a table of two rows, and its history in short
+    story      a few days of changes to one table, and the history that they must give
     proxy      cuts, stalls and redirects links to a server
     bank       concurrent writers with a journal, and a reader that spots half a transaction
     phases     tells from outside what the daemon is doing

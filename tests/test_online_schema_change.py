@@ -12,7 +12,7 @@ from harness import process
 from harness.story import Story, date
 
 ROWS = 4000
-DEADLOCK = 1213
+DEADLOCK, DUPLICATE_KEY = 1213, 1062
 
 
 def write(ziptail, stop):
@@ -26,10 +26,10 @@ def write(ziptail, stop):
                 session.sql(chance.choice([
                     f"UPDATE t SET a = a + 1 WHERE id = {key}", f"DELETE FROM t WHERE id = {key}",
                     f"REPLACE INTO t (id, a) VALUES ({key}, {other})",
-                    f"UPDATE IGNORE t SET id = {other} WHERE id = {key}"]))
+                    f"UPDATE t SET id = {other} WHERE id = {key}"]))
                 commits += 1
-            except pymysql.OperationalError as error:
-                assert error.args[0] == DEADLOCK
+            except pymysql.MySQLError as error:
+                assert error.args[0] in (DEADLOCK, DUPLICATE_KEY)
     return commits
 
 

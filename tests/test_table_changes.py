@@ -3,7 +3,7 @@
 import pytest
 
 from harness.server import KINDS
-from harness.story import OPEN, STANDARD, date
+from harness.story import OPEN, STANDARD, Story, date
 
 CLOSED = [(1, 10, "x", 1, 2), (2, 20, "y", 1, 2)]
 OTHER = "CREATE TABLE u LIKE t; INSERT INTO u VALUES (1, 10, 'x'), (3, 30, 'z')"
@@ -117,6 +117,46 @@ def test_statements_however_they_are_spelled(story):
         assert ziptail.rows(f"t{index}", "end_date")[0] == (date(2),), name
         ziptail.assert_mirrors(name, f"t{index}", f"end_date = '{date(OPEN)}'")
     assert "logged as text" not in story.log()
+
+
+@pytest.mark.parametrize("server", ["5.7", "8.4", "mariadb"], indirect=True)
+def test_a_new_index_that_zeroes_invalid_dates(story):
+    story.load("CREATE TABLE t (id INT PRIMARY KEY, d DATE); SET sql_mode = ALLOW_INVALID_DATES;"
+               "INSERT INTO t VALUES (1, '2023-02-31'), (2, '2023-02-28')")
+    story.sql("SET sql_mode = DEFAULT")
+    story.day(2, "CREATE INDEX i ON t (d)")
+    story.publish()
+    story.assert_no_rescan()
+    story.sql("SET sql_mode = NO_ZERO_IN_DATE")
+    story.day(3, "ALTER TABLE t ADD INDEX (id, d), ALGORITHM = COPY")
+    # MySQL copies the rows of a UNION too.
+    story.ziptail.target.sql("SET sql_mode = ALLOW_INVALID_DATES")
+    story.assert_history("id d", (1, "2023-02-31", 1, 3), (1, "0000-00-00", 3, OPEN),
+                         (2, "2023-02-28", 1, OPEN))
+
+
+def test_a_tablespace_that_is_discarded_and_imported(each_way, server):
+    each_way.load(f"{STANDARD}; {OTHER}")
+    folder = server.data / each_way.ziptail.database
+    each_way.sql("FLUSH TABLES u FOR EXPORT")
+    files = {suffix: (folder / f"u.{suffix}").read_bytes() for suffix in ("ibd", "cfg")}
+    each_way.sql("UNLOCK TABLES")
+    each_way.ziptail.commit("ALTER TABLE t DISCARD TABLESPACE", at=date(2))
+    if each_way.follows:
+        each_way.ziptail.wait_until(lambda: "discarded" in each_way.log(), "the rescan to wait")
+    for suffix, content in files.items():
+        (folder / f"t.{suffix}").write_bytes(content)
+    each_way.day(2, "ALTER TABLE t IMPORT TABLESPACE")
+    each_way.assert_history("id a b", (1, 10, "x", 1, OPEN), (2, 20, "y", 1, 2),
+                            (3, 30, "z", 2, OPEN), gaps=1)
+
+
+def test_names_in_any_letter_case_where_the_server_folds_them(private_server, make_ziptail):
+    story = Story(make_ziptail(private_server("mariadb", "--lower-case-table-names=1")), False)
+    story.load()
+    story.day(2, f"TRUNCATE {story.ziptail.database.upper()}.T")
+    story.day(3, "ALTER TABLE T CHANGE A z INT", "INSERT INTO T VALUES (1, 1, 'x')")
+    story.assert_history("id z b", *CLOSED, (1, 1, "x", 3, OPEN))
 
 
 ELSEWHERE = """

@@ -48,6 +48,7 @@ struct zt_query_event {
     struct zt_bytes text;      /* in the client's character set */
     unsigned client_collation; /* its id; 0 where it is absent */
     bool ansi_quotes, no_backslash_escapes;
+    bool is_strict;       /* a value that it could not keep would have made it fail */
     unsigned error_code;  /* what the statement ended with on the source */
     int64_t microseconds; /* to add to `timestamp`, where the event has them */
 };

@@ -6,6 +6,7 @@
 #define LOAD_DATA_HEADER_SIZE 13
 #define MODE_ANSI_QUOTES (1U << 2)
 #define MODE_NO_BACKSLASH_ESCAPES (1U << 20)
+#define MODES_STRICT (3U << 21)
 #define TOO_MANY_DATABASES 254
 
 /* The session's state, as far as it is written before the last thing that we need. */
@@ -42,6 +43,7 @@ static void read_status(struct zt_reader *in, struct zt_query_event *query)
             uint64_t mode = zt_read_le(in, 8);
             query->ansi_quotes = mode & MODE_ANSI_QUOTES;
             query->no_backslash_escapes = mode & MODE_NO_BACKSLASH_ESCAPES;
+            query->is_strict = mode & MODES_STRICT;
             break;
         }
         case STATUS_CHARSETS:

@@ -240,6 +240,7 @@ static bool take_query(struct zt_assembler *assembler, const struct zt_event *ev
             assembler->alter_phase != ZT_ALTER_ROLLBACK &&
             touches_watched(assembler->watch, &statement)) {
             transaction->has_ddl = true;
+            entry.ddl.is_strict = event->query.is_strict;
             entry.ddl.is_in_doubt |= event->is_session_bound && !only_drops(&statement);
             return zt_tape_add(transaction->tape, &entry, err) &&
                    end_if_alone(assembler, event, err);

@@ -189,6 +189,17 @@ static bool drops_key_index(const struct zt_touch *touch, const struct zt_schema
     return false;
 }
 
+static bool has_dates(const struct zt_schema *schema)
+{
+    for (size_t i = 0; schema && i < schema->column_count; i++) {
+        if (schema->columns[i].type == ZT_TYPE_DATE ||
+            schema->columns[i].type == ZT_TYPE_DATETIME) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool take_touch(struct zt_changes *changes, const struct zt_watched *watched,
                        const struct zt_ddl_entry *ddl, struct zt_touch touch, struct zt_error *err)
 {
@@ -219,7 +230,10 @@ static bool take_touch(struct zt_changes *changes, const struct zt_watched *watc
     if (moves_keys) {
         sink->cascade(sink->context, watched->index);
     }
-    return true;
+    /* The log does not say whether the server copied the table for it. */
+    return ddl->is_strict || !has_dates(schema) ||
+           report(changes, watched->index, true,
+                  "an ALTER outside strict mode, which may have zeroed invalid dates");
 }
 
 static bool take_ddl(struct zt_changes *changes, const struct zt_ddl_entry *ddl,

@@ -50,6 +50,7 @@ void zt_entry_write(struct zt_buf *out, const struct zt_entry *entry)
     case ZT_ENTRY_DDL:
         write_flags(out, entry->ddl.is_in_doubt, input->ansi_quotes, input->no_backslash_escapes,
                     input->is_mysql);
+        zt_buf_add_byte(out, entry->ddl.is_strict);
         write_text(out, input->charset);
         zt_write_sized(out, input->database);
         zt_write_sized(out, input->text);
@@ -84,6 +85,7 @@ bool zt_entry_read(struct zt_reader *in, struct zt_entry *entry)
     case ZT_ENTRY_DDL:
         read_flags(in, &entry->ddl.is_in_doubt, &input->ansi_quotes, &input->no_backslash_escapes,
                    &input->is_mysql);
+        entry->ddl.is_strict = zt_read_byte(in) != 0;
         input->charset = read_text(in);
         input->database = zt_read_sized(in);
         input->text = zt_read_sized(in);

@@ -17,6 +17,7 @@ enum zt_entry_kind {
 struct zt_ddl_entry {
     struct zt_statement_input input;
     bool is_in_doubt; /* it failed halfway, or may have met a temporary table of the same name */
+    bool is_strict;
 };
 
 /* Borrows all its bytes. */

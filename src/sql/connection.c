@@ -76,6 +76,7 @@ static enum zt_failure classify(unsigned code)
     case ER_QUERY_INTERRUPTED:
     case ER_LOCK_WAIT_TIMEOUT:
     case ER_LOCK_DEADLOCK:
+    case ER_TABLESPACE_DISCARDED: /* until its import */
     case ER_NET_READ_ERROR:
     case ER_NET_READ_INTERRUPTED:
     case ER_NET_ERROR_ON_WRITE:

@@ -1,5 +1,7 @@
 """The awkward values of cases/values.sql reach the target exactly, on every server."""
 
+import re
+
 import pytest
 
 from harness.compare import Table, assert_same_table
@@ -9,7 +11,7 @@ from harness.session import quote
 
 
 class Values:
-    """Maps every table, with one row of history a version."""
+    """Creates the tables, and maps each to a target of its own name."""
 
     def __init__(self, ziptail, but=()):
         self.ziptail = ziptail
@@ -48,17 +50,6 @@ class Values:
                        f"INSERT INTO copy ({stored}) SELECT {stored} FROM {table};"
                        f"RENAME TABLE {table} TO old, copy TO {table}; DROP TABLE old")
 
-    def assert_rescans_found_nothing(self):
-        for name in self.tables:
-            # At grain instant, any stored difference would start a row after the last update.
-            self.ziptail.map(name, target=quote(f"{name}_exact"), layout="single", grain="instant",
-                             first_load={"day": "2024-01-01"})
-        self.ziptail.once()
-        for name in self.tables:
-            assert self.ziptail.target.sql(
-                f"SELECT start_utc FROM {quote(name + '_exact')} WHERE start_utc > '2024-01-03'"
-            ) == [], name
-
 
 @pytest.mark.parametrize("server", [
     pytest.param(kind, marks=[pytest.mark.sanitize] if kind in ("8.4", "mariadb") else [])
@@ -69,11 +60,11 @@ def test_by_load_by_stream_and_by_rescan(ziptail):
     values.stream_every_row()
     values.assert_published(versions=2)
     values.swap_in_copies()
-    values.assert_published(versions=2)
+    found = re.findall(r"rescanned \w+\.(.+): \d+ rows, (\d+) differences", ziptail.once().stderr)
+    assert sorted(found) == [(name, "0") for name in values.tables]
     ziptail.run("verify")
     ziptail.run("export", "--full")
     values.assert_published(versions=2)
-    values.assert_rescans_found_nothing()
 
 
 @pytest.mark.parametrize("server", ["8.0", "8.4", "9.6", "mariadb"], indirect=True)

@@ -129,7 +129,8 @@ def unmap_table(event):
     ("Write_rows", flip_last_bit, False, "fails its checksum"),
     ("Table_map", flip_last_bit, False, "fails its checksum")],
     ids=["unknown", "unmapped", "damaged rows", "damaged map"])
-def test_an_event_that_cannot_be_read_is_never_skipped(story, type_name, edit, fits_checksum, cause):
+def test_an_event_that_cannot_be_read_is_never_skipped(story, type_name, edit, fits_checksum,
+                                                       cause):
     story.load()
     story.day(2, "DELETE FROM t WHERE id = 1")
     story.day(3, "BEGIN; DELETE FROM t; INSERT INTO t VALUES (3, 30, 'z'); COMMIT")

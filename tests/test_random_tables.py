@@ -122,9 +122,10 @@ class Generator:
                 f"{quote(name)} = {'NULL' if chance.random() < 0.1 else self.value(kind)}"
                 for name, kind in columns.items()]
             some = f"WHERE RAND({chance.randrange(999)}) < 0.3"
-            self.run(chance.choice([*[f"REPLACE t SET {', '.join(assignments)}"] * 4,
-                                    *[f"UPDATE IGNORE t SET {chance.choice(assignments)} {some}"] * 2,
-                                    f"DELETE FROM t {some} LIMIT 1"]))
+            self.run(chance.choice([
+                *[f"REPLACE t SET {', '.join(assignments)}"] * 4,
+                *[f"UPDATE IGNORE t SET {chance.choice(assignments)} {some}"] * 2,
+                f"DELETE FROM t {some} LIMIT 1"]))
 
     def clause(self):
         chance, names, key = self.chance, list(self.columns()), self.key()
@@ -166,7 +167,8 @@ class Generator:
 def types_of(session, table):
     return {name: (kind, charset) for name, kind, charset in session.sql(
         "SELECT column_name, CAST(data_type AS CHAR), character_set_name "
-        "FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = %s", table)}
+        "FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = %s",
+        table)}
 
 
 def selector(name, own, other):

@@ -94,7 +94,8 @@ def test_a_renamed_and_moved_key_and_column(each_way):
     each_way.publish()
     each_way.day(3, "ALTER TABLE t CHANGE c z INT FIRST, CHANGE id uid INT AFTER a")
     each_way.day(4, "DELETE FROM t WHERE uid = 2")
-    each_way.assert_history("z a uid", (100, 10, 1, 1, 2), (100, 11, 1, 2, OPEN), (200, 20, 2, 1, 4))
+    each_way.assert_history("z a uid", (100, 10, 1, 1, 2), (100, 11, 1, 2, OPEN),
+                            (200, 20, 2, 1, 4))
 
 
 def test_renames_in_a_row_are_all_followed_though_ziptail_saw_only_the_last_result(story):

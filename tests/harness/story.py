@@ -81,7 +81,8 @@ class Story:
         self.publish()
         tables: dict[str, list[Row]] = {"dim_t_zip": [], "dim_t_zip_all": []}
         for *values, start, end in rows:
-            row = (*(None if each is None else str(each) for each in values), date(start), date(end))
+            texts = [None if each is None else str(each) for each in values]
+            row = (*texts, date(start), date(end))
             name = f"dim_t_zip_expire_{date(end).replace('-', '')}" if end else "dim_t_zip"
             tables.setdefault(name, []).append(row)
             tables["dim_t_zip_all"].append(row)

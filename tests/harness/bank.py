@@ -151,7 +151,8 @@ class Teller:
 
     def _balance_till(self, changes: Changes) -> str:
         """Adds the till to the changes, and returns its statement."""
-        after = {**self._accounts, **changes, self.till: None}
+        after = self._accounts | changes
+        del after[self.till]
         balance, serial = -sum(each.balance for each in after.values() if each), self.serial + 1
         changes[self.till] = self._accounts[self.till]._replace(balance=balance, serial=serial)
         return f"UPDATE account SET balance = {balance}, serial = {serial} WHERE id = {self.till}"
@@ -181,7 +182,7 @@ class Teller:
             return []
 
     def _record(self, changes: Changes) -> None:
-        after = {**self._accounts, **changes}
+        after = self._accounts | changes
         self._accounts = {id: account for id, account in after.items() if account}
         self.journal.append(changes)
 

@@ -44,8 +44,9 @@ class Observer:
         rebuild   from the first work table to the end
         """
         if phase == "files":
+            # Those of a killed daemon lie there until the next has opened the store.
             with suppress(FileNotFoundError):
-                return any(self._ziptail.store.glob("ziptail-work-*/*.sst"))
+                return self._reading != "" and any(self._ziptail.store.glob("ziptail-work-*/*.sst"))
             return False
         if phase in ("backlog", "live"):
             return self._reading == "stream" and (phase == "live") == (

@@ -5,7 +5,6 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
-from harness.process import TIMEOUT
 from harness.watching import Metrics
 
 # Enough for sorted files, and for the workers of a rebuild and of a file export.
@@ -30,7 +29,7 @@ def test_the_daemon_with_every_reader_beside_it(ziptail):
     with ExitStack() as stack:
         systemd = stack.enter_context(closing(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)))
         systemd.bind(ziptail.environment["NOTIFY_SOCKET"])
-        systemd.settimeout(TIMEOUT)
+        systemd.settimeout(10)
         writer = stack.enter_context(ziptail.server.session(ziptail.database))
         ziptail.start(wait=False)
         ziptail.wait_until(metrics.answers, "the metrics")

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import date, timedelta
 
@@ -134,27 +135,41 @@ def test_a_reader_of_the_view_sees_one_state_or_the_next(ziptail, server):
 
 
 @pytest.mark.parametrize("server", FAMILIES, indirect=True)
-@pytest.mark.parametrize("step", ["RENAME", "CREATE OR REPLACE VIEW"])
-def test_a_rebuild_killed_around_its_swap_leaves_the_old_state(ziptail, server, mapping, step):
+def test_a_reader_that_gives_way_to_the_swap_sees_one_state(ziptail, server, mapping):
+    """It has opened the view, and waits for a table, when the RENAME needs that view."""
     ziptail.commit("UPDATE t SET a = 6 WHERE id = 1", at="2024-01-03")
     capture_only(ziptail)
-    view = f"`{ziptail.target_database}`.`dim_t_zip_all`"
+    with server.session(ziptail.target_database) as blocker, \
+            server.session(ziptail.target_database) as reader, ThreadPoolExecutor() as pool:
+        blocker.sql("BEGIN; SELECT * FROM dim_t_zip")
+        with started(ziptail, "export", "--full") as export:
+            wait_for(ziptail, "RENAME")
+            seen = pool.submit(reader.sql, "SELECT COUNT(*), MAX(a) FROM dim_t_zip_all")
+            process.wait_until(lambda: seen.done() or is_running(ziptail, "SELECT COUNT"), "it")
+            blocker.sql("COMMIT")
+            assert seen.result() in ([(3, 5)], [(4, 6)])
+            assert export.wait(process.TIMEOUT) == 0
+
+
+@pytest.mark.parametrize("server", FAMILIES, indirect=True)
+@pytest.mark.parametrize("step, start_column, rows", [
+    ("RENAME", "start_date", 3), ("CREATE OR REPLACE VIEW", "since", 4)], ids=["before", "after"])
+def test_a_rebuild_killed_around_its_swap_leaves_a_whole_state(ziptail, server, mapping, step,
+                                                               start_column, rows):
+    ziptail.commit("UPDATE t SET a = 6 WHERE id = 1", at="2024-01-03")
+    capture_only(ziptail)
+    mapping["start_column"] = start_column
     with server.session(ziptail.target_database) as first, \
             server.session(ziptail.target_database) as second:
-        first.sql("BEGIN; SELECT * FROM dim_t_zip_all")
+        first.sql("BEGIN; SELECT * FROM dim_t_zip")
         with started(ziptail, "export", "--full"):
             wait_for(ziptail, "RENAME")
             if step != "RENAME":
-                # A reader that queues behind the RENAME gets in before the view is replaced.
-                queued = threading.Thread(
-                    target=second.sql, args=["BEGIN; SELECT * FROM dim_t_zip_all"])
-                queued.start()
-                wait_for(ziptail, "SELECT * FROM dim_t_zip_all")
+                second.sql("BEGIN; SELECT * FROM dim_t_zip_all")
                 first.sql("COMMIT")
-                queued.join()
-                wait_for(ziptail, f"{step} {view}")
+                wait_for(ziptail, step)
         wait_for_end_of(ziptail, step)
-        assert ziptail.rows("dim_t_zip_all") == HISTORY
+        assert len(ziptail.rows("dim_t_zip_all", start_column)) == rows
     assert "cut short" in ziptail.run("export").stderr
     assert ziptail.target_tables() == sorted([*TABLES, "dim_t_zip_expire_20240103"])
     assert len(ziptail.rows("dim_t_zip_all")) == 4

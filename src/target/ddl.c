@@ -76,7 +76,7 @@ bool zt_ddl_create_union(struct zt_job *job, const char *name, const struct zt_s
     ZT_LOCAL_BUF(statement);
     zt_sql_format(&statement, "CREATE OR REPLACE VIEW %N.%N AS ", database, name);
     bool is_nested =
- tables.count > MOST_IN_ONE_UNION && zt_dialect_is_mysql_57(zt_sql_server(job->target->sql));
+        tables.count > MOST_IN_ONE_UNION && zt_dialect_is_mysql_57(zt_sql_server(job->target->sql));
     for (size_t i = 0; i < tables.count; i++) {
         zt_buf_add_text(&statement, i ? " UNION ALL " : "");
         if (is_nested && i % MOST_IN_ONE_UNION == 0) {
@@ -135,21 +135,16 @@ bool zt_ddl_run_gently(struct zt_job *job, struct zt_buf *statement, struct zt_e
     return zt_sql_runf(sql, ok ? err : &later, "SET lock_wait_timeout = DEFAULT") && ok;
 }
 
-static bool drop_work(struct zt_job *job, bool are_views, struct zt_error *err)
+bool zt_ddl_drop_work(struct zt_job *job, struct zt_error *err)
 {
     ZT_LOCAL_BUF(names);
     for (size_t i = 0; i < job->inventory.count; i++) {
         const struct zt_item *entry = &job->inventory.entries[i];
-        if (entry->owner == ZT_OWNER_WORK && entry->is_view == are_views) {
+        if (entry->owner == ZT_OWNER_WORK) {
             zt_sql_format(&names, "%s%N.%N", names.size ? ", " : "", job->target->database,
                           entry->name);
         }
     }
-    return names.size == 0 || zt_sql_runf(job->target->sql, err, "DROP %s IF EXISTS %s",
-                                          are_views ? "VIEW" : "TABLE", zt_buf_text(&names));
-}
-
-bool zt_ddl_drop_work(struct zt_job *job, struct zt_error *err)
-{
-    return drop_work(job, true, err) && drop_work(job, false, err);
+    return names.size == 0 ||
+           zt_sql_runf(job->target->sql, err, "DROP TABLE IF EXISTS %s", zt_buf_text(&names));
 }

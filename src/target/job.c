@@ -61,16 +61,22 @@ void zt_job_end(struct zt_job *job)
     zt_arena_free(&job->arena);
 }
 
+static const char *digest_columns(struct zt_job *job)
+{
+    ZT_LOCAL_BUF(subject);
+    for (size_t i = 0; i < ZT_COUNT(job->layout.forms); i++) {
+        zt_form_add_definition(&subject, zt_sql_server(job->target->sql), &job->layout.forms[i]);
+    }
+    return zt_digest_text(&job->arena, &subject);
+}
+
 /* Of all that decides, beside the operations, what the rows are. */
 static const char *digest_form(struct zt_job *job)
 {
     ZT_LOCAL_BUF(subject);
-    zt_buf_printf(&subject, "%s %s %zu %" PRId64 " %" PRId64, job->target->mapping->fingerprint,
-                  job->next.history, job->table->schema_count, job->shape.until,
-                  job->table->load_time.micros);
-    for (size_t i = 0; i < ZT_COUNT(job->layout.forms); i++) {
-        zt_form_add_definition(&subject, zt_sql_server(job->target->sql), &job->layout.forms[i]);
-    }
+    zt_buf_printf(&subject, "%s %s %s %zu %" PRId64 " %" PRId64, job->target->mapping->fingerprint,
+                  job->next.columns_digest, job->next.history, job->table->schema_count,
+                  job->shape.until, job->table->load_time.micros);
     return zt_digest_text(&job->arena, &subject);
 }
 
@@ -105,6 +111,7 @@ bool zt_job_plan(struct zt_job *job, int64_t pinned_to, struct zt_error *err)
     job->next.pinned_to = pinned_to;
     job->next.revision = zt_table_revision(job->table, target->mapping);
     job->next.schema_count = job->table->schema_count;
+    job->next.columns_digest = digest_columns(job);
     job->next.form_digest = digest_form(job);
     job->next.inventory_digest = zt_inventory_digest(&job->arena, &job->inventory);
     job->next.ties = job->published.ties;

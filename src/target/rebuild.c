@@ -9,26 +9,32 @@
 #include "target/swap.h"
 #include "target/ties.h"
 
+/* For its form, whose key has room for open and expired rows alike. */
+static const struct zt_place bridge_place = {ZT_PLACE_EXPIRED, 0};
+
 struct rebuild {
     struct zt_job *job;
     struct zt_index ties;
     struct zt_batch row;
     struct zt_outbox outbox;
     struct zt_loader *loader;
-    struct zt_successor *successors;
-    size_t successor_count;
+    struct zt_swap *swap; /* once it has a bridge, rows go there */
 };
 
 /* The place's work table, made on first use. NULL on failure. */
 static const char *work_table(struct rebuild *rebuild, struct zt_place place, struct zt_error *err)
 {
-    for (size_t i = 0; i < rebuild->successor_count; i++) {
-        if (zt_place_compare(rebuild->successors[i].place, place) == 0) {
-            return rebuild->successors[i].work_name;
+    struct zt_swap *swap = rebuild->swap;
+    if (swap->bridge) {
+        return swap->bridge;
+    }
+    for (size_t i = 0; i < swap->count; i++) {
+        if (zt_place_compare(swap->successors[i].place, place) == 0) {
+            return swap->successors[i].work_name;
         }
     }
     const char *name = zt_ddl_work_name(rebuild->job);
-    *ZT_APPEND(&rebuild->job->arena, rebuild->successors, rebuild->successor_count) =
+    *ZT_APPEND(&rebuild->job->arena, swap->successors, swap->count) =
         (struct zt_successor){place, name};
     return zt_ddl_create_table(rebuild->job, name, place, err) ? name : NULL;
 }
@@ -45,10 +51,12 @@ static bool send_batch(void *context, struct zt_batch *batch, struct zt_error *e
 static bool take_row(void *context, const struct zt_target_row *row, struct zt_error *err)
 {
     struct rebuild *rebuild = context;
-    if (zt_tie_of(&rebuild->ties, row) == ZT_TIE_HIDDEN) {
+    bool is_bridge = rebuild->swap->bridge;
+    if ((is_bridge && row->place.kind == ZT_PLACE_CHANGES) ||
+        zt_tie_of(&rebuild->ties, row) == ZT_TIE_HIDDEN) {
         return true;
     }
-    rebuild->row.place = row->place;
+    rebuild->row.place = is_bridge ? bridge_place : row->place;
     rebuild->row.form = row->form;
     zt_batch_set_row(&rebuild->row, row->values);
     return zt_outbox_add(&rebuild->outbox, &rebuild->row, err);
@@ -65,44 +73,63 @@ static bool make_standing_tables(struct rebuild *rebuild, struct zt_error *err)
     return ok;
 }
 
-/* Fills new work tables, and forgets any earlier ones. */
-static bool write_all(struct rebuild *rebuild, struct zt_job *job, struct zt_error *err)
+static bool write_all(struct zt_job *job, struct zt_swap *swap, uint64_t *row_count,
+                      struct zt_error *err)
 {
     const struct zt_target *target = job->target;
-    *rebuild = (struct rebuild){
+    struct rebuild rebuild = {
         .job = job,
-        .outbox = {.server = zt_sql_server(target->sql), .take = send_batch, .context = rebuild},
+        .outbox = {.server = zt_sql_server(target->sql), .take = send_batch, .context = &rebuild},
         .loader = zt_loader_new(target->sql, target->database),
+        .swap = swap,
     };
-    zt_ties_index(&rebuild->ties, job->next.ties);
-    struct zt_rows rows = {job->view, &job->shape, &job->layout, take_row, rebuild};
+    zt_ties_index(&rebuild.ties, job->next.ties);
+    struct zt_rows rows = {job->view, &job->shape, &job->layout, take_row, &rebuild};
     bool ok = zt_batch_choose_kind(target->sql, &job->layout.forms[ZT_PLACE_MAIN],
-                                   &rebuild->row.kind, err) &&
-              make_standing_tables(rebuild, err) && zt_rows_of_all(&rows, UINT64_MAX, err) &&
-              zt_outbox_flush(&rebuild->outbox, err);
+                                   &rebuild.row.kind, err) &&
+              make_standing_tables(&rebuild, err) && zt_rows_of_all(&rows, UINT64_MAX, err) &&
+              zt_outbox_flush(&rebuild.outbox, err);
     struct zt_error later;
-    ok = zt_loader_finish(rebuild->loader, ok ? err : &later) && ok;
-    zt_outbox_free(&rebuild->outbox);
-    zt_buf_free(&rebuild->row.text);
-    zt_index_free(&rebuild->ties);
+    ok = zt_loader_finish(rebuild.loader, ok ? err : &later) && ok;
+    *row_count = rebuild.outbox.row_count;
+    zt_outbox_free(&rebuild.outbox);
+    zt_buf_free(&rebuild.row.text);
+    zt_index_free(&rebuild.ties);
     return ok;
+}
+
+/* Ties are rare and dear to find, so it looks only once some have shown. */
+static bool write_successors(struct zt_job *job, struct zt_swap *swap, uint64_t *row_count,
+                             struct zt_error *err)
+{
+    if (job->next.ties[0] == 0) {
+        bool ok = write_all(job, swap, row_count, err);
+        if (ok || err->sql_code != ZT_SQL_DUPLICATE_KEY) {
+            return ok;
+        }
+        *swap = (struct zt_swap){0};
+    }
+    return zt_ties_find(job, err) && write_all(job, swap, row_count, err);
+}
+
+/* Makes none if rows of different tables would tie in it. */
+static bool write_bridge(struct zt_job *job, struct zt_swap *swap, struct zt_error *err)
+{
+    uint64_t row_count = 0;
+    swap->bridge = zt_ddl_work_name(job);
+    if (zt_ddl_create_table(job, swap->bridge, bridge_place, err) &&
+        write_all(job, swap, &row_count, err)) {
+        return true;
+    }
+    swap->bridge = NULL;
+    return err->sql_code == ZT_SQL_DUPLICATE_KEY;
 }
 
 bool zt_rebuild_export(struct zt_job *job, struct zt_export_result *result, struct zt_error *err)
 {
-    /* Ties are rare and dear to find, so look only once some have shown. */
-    bool expects_ties = job->next.ties[0] != 0;
-    struct rebuild rebuild;
-    if (!expects_ties && !write_all(&rebuild, job, err)) {
-        if (err->sql_code != ZT_SQL_DUPLICATE_KEY) {
-            return false;
-        }
-        expects_ties = true;
-    }
-    if (expects_ties && !(zt_ties_find(job, err) && write_all(&rebuild, job, err))) {
-        return false;
-    }
+    struct zt_swap swap = {0};
     result->was_rebuilt = true;
-    result->rows_written = rebuild.outbox.row_count;
-    return zt_swap_in(job, rebuild.successors, rebuild.successor_count, err);
+    return write_successors(job, &swap, &result->rows_written, err) &&
+           zt_swap_prepare(job, &swap, err) &&
+           (!swap.needs_bridge || write_bridge(job, &swap, err)) && zt_swap_in(job, &swap, err);
 }

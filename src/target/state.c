@@ -22,7 +22,8 @@ bool zt_state_read(const struct zt_target *target, const struct zt_inventory *in
                        "SELECT complete_through, pinned_to, revision, store_id, store_epoch, "
                        "history_id, store_sequence, last_transaction, log_file, log_offset, "
                        "gtid_set, gtid_set IS NOT NULL, last_gap_end, is_rebuilding, schema_count, "
-                       "form_digest, tables_digest, ties FROM %N.%N WHERE target_table = %Q",
+                       "form_digest, tables_digest, ties, columns_digest FROM %N.%N "
+                       "WHERE target_table = %Q",
                        target->database, ZT_STATE_TABLE, target->mapping->target)) {
         return false;
     }
@@ -45,6 +46,7 @@ bool zt_state_read(const struct zt_target *target, const struct zt_inventory *in
         .form_digest = zt_result_text(&row, 0, 15),
         .inventory_digest = zt_result_text(&row, 0, 16),
         .ties = zt_result_text(&row, 0, 17),
+        .columns_digest = zt_result_text(&row, 0, 18),
     };
     return true;
 }
@@ -65,6 +67,7 @@ bool zt_state_create_table(const struct zt_target *target, struct zt_error *err)
                        "store_sequence bigint unsigned, last_transaction text, log_file text, "
                        "log_offset bigint unsigned, gtid_set mediumtext, "
                        "last_gap_end bigint unsigned, is_rebuilding bool, schema_count int, "
+                       "columns_digest char(32), "
                        "form_digest char(32), tables_digest char(32), ties longtext) "
                        "ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin COMMENT %Q",
                        target->database, ZT_STATE_TABLE, ZT_STATE_COMMENT);
@@ -85,12 +88,13 @@ bool zt_state_write(const struct zt_target *target, const struct zt_target_state
                   "source_table = CONCAT(%Q, '.', %Q), store_id = %Q, store_epoch = %U, "
                   "history_id = %Q, store_sequence = %U, last_transaction = %Q, log_file = %Q, "
                   "log_offset = %U, gtid_set = %Q, last_gap_end = %U, is_rebuilding = %U, "
-                  "schema_count = %U, form_digest = %Q, tables_digest = %Q, ties = %Q",
+                  "schema_count = %U, form_digest = %Q, tables_digest = %Q, ties = %Q, "
+                  "columns_digest = %Q",
                   mapping->source.database, mapping->source.table, state->store_id,
                   state->store_epoch, state->history, state->sequence, state->transaction,
                   state->log_file, state->log_offset, state->gtids, state->last_gap_end,
                   (uint64_t)state->is_rebuilding, state->schema_count, state->form_digest,
-                  state->inventory_digest, state->ties);
+                  state->inventory_digest, state->ties, state->columns_digest);
     if (!state->is_rebuilding) {
         int64_t complete = state->complete_through;
         zt_sql_format(&values, ", exported_at = NOW(6), revision = %U", state->revision);

@@ -28,7 +28,7 @@ struct zt_target_state {
     /* In what form. */
     bool is_rebuilding; /* the tables may be the old ones or the new */
     uint64_t schema_count;
-    const char *form_digest;
+    const char *columns_digest, *form_digest;
     const char *inventory_digest;
     const char *ties; /* as target/ties.h lists them */
 };

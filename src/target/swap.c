@@ -5,22 +5,103 @@
  *   3. point the view at the new tables
  *   4. commit the state
  *
- * A view names its tables, so between 2 and 3 the old one would read a mix, or fail. Step 2
- * therefore also brings in a bridge: a view of the old tables under their work names. */
+ * The view must be right on both sides of step 2. Renaming another view into its place would not
+ * do: a reader that gives way to the RENAME keeps the old view's list, and opens the new tables by
+ * it. So the view either lists the same names before and after, or reads only a bridge. */
 #include "target/swap.h"
 
-#include "base/stop.h"
 #include "sql/quote.h"
 #include "target/claim.h"
 #include "target/ddl.h"
+#include "target/dialect.h"
 #include "target/indexes.h"
 
-#define FIRST_MYSQL_WITH_INVISIBLE_COLUMNS 80023
+/* For each table that it renames, MySQL 8 opens anew every view of it: minutes for 600 tables,
+ * with all readers waiting. */
 #define MOST_RENAMED_UNDER_A_VIEW 32
 
 static bool has_own_view(const struct zt_job *job)
 {
     return job->inventory.view && job->inventory.view->owner == ZT_OWNER_MAPPING;
+}
+
+/* Whether the view, with empty tables added for the new names, will suit the successors too. */
+static bool view_can_stay(struct zt_job *job, const struct zt_swap *swap)
+{
+    const struct zt_target_state *published = &job->published;
+    const struct zt_server *server = zt_sql_server(job->target->sql);
+    size_t count = 0;
+    size_t inherited = 0;
+    for (size_t i = 0; i < swap->count; i++) {
+        struct zt_place place = swap->successors[i].place;
+        if (place.kind != ZT_PLACE_CHANGES) {
+            count++;
+            inherited += zt_inventory_find(&job->inventory, place) != NULL;
+        }
+    }
+    return !published->is_rebuilding &&
+           strcmp(published->columns_digest, job->next.columns_digest) == 0 &&
+           strcmp(published->inventory_digest, job->next.inventory_digest) == 0 &&
+           inherited == zt_ddl_zipper_tables(job).count &&
+           (count <= MOST_RENAMED_UNDER_A_VIEW || server->is_mariadb ||
+            zt_dialect_is_mysql_57(server));
+}
+
+static bool widen_view(struct zt_job *job, const struct zt_swap *swap, struct zt_error *err)
+{
+    bool has_new_names = false;
+    for (size_t i = 0; i < swap->count; i++) {
+        struct zt_place place = swap->successors[i].place;
+        if (place.kind == ZT_PLACE_EXPIRED && !zt_inventory_find(&job->inventory, place)) {
+            has_new_names = true;
+            const char *name = zt_place_name(&job->arena, job->target->mapping, place);
+            if (!zt_ddl_create_table(job, name, place, err)) {
+                return false;
+            }
+        }
+    }
+    return !has_new_names || zt_ddl_settle(job, true, err);
+}
+
+bool zt_swap_prepare(struct zt_job *job, struct zt_swap *swap, struct zt_error *err)
+{
+    const struct zt_target *target = job->target;
+    if (!zt_inventory_read(target, &job->arena, false, &job->inventory, err) ||
+        !zt_claim_check_names(target, &job->inventory, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < swap->count; i++) {
+        const struct zt_item *old = zt_inventory_find(&job->inventory, swap->successors[i].place);
+        if (!zt_item_check_owner(target, old, err) ||
+            (old && !zt_indexes_copy(job, old, swap->successors[i].work_name, err))) {
+            return false;
+        }
+    }
+    if (!has_own_view(job) || target->mapping->is_single) {
+        return true;
+    }
+    /* Widening fails if someone has altered the old tables. */
+    swap->needs_bridge = !view_can_stay(job, swap);
+    if (!swap->needs_bridge && !widen_view(job, swap, err)) {
+        swap->needs_bridge = true;
+        return err->kind == ZT_FAILED;
+    }
+    return true;
+}
+
+static bool divert_view(struct zt_job *job, const struct zt_swap *swap, struct zt_error *err)
+{
+    if (!has_own_view(job) || !(swap->needs_bridge || job->target->mapping->is_single)) {
+        return true;
+    }
+    const char *view = job->inventory.view->name;
+    const char *bridge = swap->bridge;
+    if (bridge) {
+        return zt_ddl_create_union(job, view, NULL, (struct zt_names){&bridge, 1}, err);
+    }
+    ZT_LOCAL_BUF(drop);
+    zt_sql_format(&drop, "DROP VIEW %N.%N", job->target->database, view);
+    return zt_ddl_run_gently(job, &drop, err);
 }
 
 static void add_rename(struct zt_buf *statement, const struct zt_job *job, const char *from,
@@ -31,140 +112,30 @@ static void add_rename(struct zt_buf *statement, const struct zt_job *job, const
                   from, database, to);
 }
 
-static bool copy_expired(struct zt_job *job, const char *copy, struct zt_error *err)
+static bool rename_tables(struct zt_job *job, const struct zt_swap *swap, struct zt_error *err)
 {
-    const char *database = job->target->database;
-    struct zt_sql *sql = job->target->sql;
-    bool ok = zt_sql_runf(sql, err,
-                          "CREATE TABLE %N.%N (ziptail_row bigint AUTO_INCREMENT INVISIBLE PRIMARY "
-                          "KEY) ENGINE = InnoDB SELECT * FROM %N.%N WHERE FALSE",
-                          database, copy, database, job->target->mapping->target);
-    for (size_t i = 0; ok && i < job->inventory.count; i++) {
-        const struct zt_item *entry = &job->inventory.entries[i];
-        if (zt_item_is_published(entry) && entry->place.kind == ZT_PLACE_EXPIRED) {
-            ok = zt_keep_going(err) && zt_sql_runf(sql, err, "INSERT INTO %N.%N SELECT * FROM %N.%N",
-                                                   database, copy, database, entry->name);
-        }
-    }
-    return ok;
-}
-
-/* For each table that it renames, MySQL 8 opens anew every view of it: minutes for 600 tables,
- * with all readers waiting. So a view of many first moves to one copy of the expired ones. *copy
- * is NULL if it stays as it is. */
-static bool narrow_view(struct zt_job *job, const char **copy, struct zt_error *err)
-{
-    const struct zt_server *server = zt_sql_server(job->target->sql);
-    *copy = NULL;
-    if (server->is_mariadb || server->version < FIRST_MYSQL_WITH_INVISIBLE_COLUMNS ||
-        zt_ddl_zipper_tables(job).count <= MOST_RENAMED_UNDER_A_VIEW) {
-        return true;
-    }
-    const char *tables[] = {job->target->mapping->target, zt_ddl_work_name(job)};
-    if (!copy_expired(job, tables[1], err) ||
-        !zt_ddl_create_union(job, job->inventory.view->name, NULL, (struct zt_names){tables, 2},
-                             err)) {
-        return err->kind == ZT_FAILED;
-    }
-    *copy = tables[1];
-    return true;
-}
-
-/* A view can only be made over names that exist, so stand-ins hold them meanwhile. *bridge is
- * NULL if someone has altered the old tables so that they make no union. */
-static bool make_bridge(struct zt_job *job, struct zt_names old, struct zt_names retired,
-                        const char **bridge, struct zt_error *err)
-{
-    const struct zt_target *target = job->target;
-    ZT_LOCAL_BUF(stand_ins);
-    for (size_t i = 0; i < old.count; i++) {
-        zt_sql_format(&stand_ins, "%s%N.%N", i ? ", " : "", target->database, retired.items[i]);
-        if (!zt_sql_runf(target->sql, err, "CREATE VIEW %N.%N AS SELECT * FROM %N.%N",
-                         target->database, retired.items[i], target->database, old.items[i])) {
-            return false;
-        }
-    }
-    *bridge = zt_ddl_work_name(job);
-    if (!zt_ddl_create_union(job, *bridge, NULL, retired, err)) {
-        *bridge = NULL;
-        if (err->kind != ZT_FAILED) {
-            return false;
-        }
-    }
-    return zt_sql_runf(target->sql, err, "DROP VIEW %s", zt_buf_text(&stand_ins));
-}
-
-static bool add_retirements(struct zt_job *job, struct zt_buf *statement, struct zt_error *err)
-{
-    const char *copy = NULL;
-    bool has_view = has_own_view(job);
-    if (has_view && job->target->mapping->is_single) {
-        has_view = false;
-        ZT_LOCAL_BUF(drop);
-        zt_sql_format(&drop, "DROP VIEW %N.%N", job->target->database, job->inventory.view->name);
-        if (!zt_ddl_run_gently(job, &drop, err)) {
-            return false;
-        }
-    }
-    if (has_view && !narrow_view(job, &copy, err)) {
-        return false;
-    }
-    struct zt_names old = {0};
-    struct zt_names retired = {0};
+    ZT_LOCAL_BUF(statement);
     for (size_t i = 0; i < job->inventory.count; i++) {
         const struct zt_item *entry = &job->inventory.entries[i];
-        if (entry->owner != ZT_OWNER_MAPPING || entry->is_view) {
-            continue;
-        }
-        const char *name = zt_ddl_work_name(job);
-        add_rename(statement, job, entry->name, name);
-        if (entry->has_place && (entry->place.kind == ZT_PLACE_MAIN ||
- (entry->place.kind == ZT_PLACE_EXPIRED && !copy))) {
-            *ZT_APPEND(&job->arena, old.items, old.count) = entry->name;
-            *ZT_APPEND(&job->arena, retired.items, retired.count) = name;
+        if (entry->owner == ZT_OWNER_MAPPING && !entry->is_view) {
+            add_rename(&statement, job, entry->name, zt_ddl_work_name(job));
         }
     }
-    if (!has_view) {
-        return true;
+    for (size_t i = 0; i < swap->count; i++) {
+        add_rename(&statement, job, swap->successors[i].work_name,
+                   zt_place_name(&job->arena, job->target->mapping, swap->successors[i].place));
     }
-    if (copy) {
-        *ZT_APPEND(&job->arena, retired.items, retired.count) = copy;
-    }
-    const char *bridge = NULL;
-    if (old.count > 0 && !make_bridge(job, old, retired, &bridge, err)) {
-        return false;
-    }
-    add_rename(statement, job, job->inventory.view->name, zt_ddl_work_name(job));
-    if (bridge) {
-        add_rename(statement, job, bridge, job->inventory.view->name);
-    }
-    return true;
+    return zt_ddl_run_gently(job, &statement, err);
 }
 
-bool zt_swap_in(struct zt_job *job, const struct zt_successor *successors, size_t count,
-                struct zt_error *err)
+bool zt_swap_in(struct zt_job *job, const struct zt_swap *swap, struct zt_error *err)
 {
     const struct zt_target *target = job->target;
-    ZT_LOCAL_BUF(statement);
-    if (!zt_inventory_read(target, &job->arena, true, &job->inventory, err) ||
-        !zt_claim_check_names(target, &job->inventory, err) ||
-        !add_retirements(job, &statement, err)) {
-        return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        const struct zt_successor *successor = &successors[i];
-        const struct zt_item *old = zt_inventory_find(&job->inventory, successor->place);
-        if (!zt_item_check_owner(target, old, err) ||
-            (old && !zt_indexes_copy(job, old, successor->work_name, err))) {
-            return false;
-        }
-        add_rename(&statement, job, successor->work_name,
-                   zt_place_name(&job->arena, target->mapping, successor->place));
-    }
     struct zt_target_state undecided = job->next;
     undecided.is_rebuilding = true;
-    return zt_state_write(target, &undecided, err) && zt_ddl_run_gently(job, &statement, err) &&
-           zt_ddl_settle(job, !target->mapping->is_single, err) &&
+    return zt_inventory_read(target, &job->arena, true, &job->inventory, err) &&
+           zt_state_write(target, &undecided, err) && divert_view(job, swap, err) &&
+           rename_tables(job, swap, err) && zt_ddl_settle(job, !target->mapping->is_single, err) &&
            zt_state_write(target, &job->next, err) && zt_ddl_drop_work(job, err);
 }
 
@@ -174,7 +145,7 @@ bool zt_swap_clean_up(struct zt_job *job, struct zt_error *err)
     for (size_t i = 0; i < job->inventory.count; i++) {
         has_work |= job->inventory.entries[i].owner == ZT_OWNER_WORK;
     }
-    /* The view may be reading work tables. */
+    /* The view may be reading a bridge. */
     if (has_work && has_own_view(job) &&
         !zt_ddl_create_union(job, job->inventory.view->name, NULL, zt_ddl_zipper_tables(job),
                              err) &&

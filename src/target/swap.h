@@ -4,14 +4,23 @@
 
 #include "target/job.h"
 
-struct zt_successor {
-    struct zt_place place;
-    const char *work_name;
+struct zt_swap {
+    struct zt_successor {
+        struct zt_place place;
+        const char *work_name;
+    } * successors;
+    size_t count;
+    bool needs_bridge;
+    /* If one is needed, a work table with all the new open and expired rows, for the view to show
+     * meanwhile. Without it there is no view during the swap. */
+    const char *bridge;
 };
 
+/* Gives the successors their indexes, and sets `needs_bridge`. Readers see no change. */
+ZT_MUST_CHECK bool zt_swap_prepare(struct zt_job *job, struct zt_swap *swap, struct zt_error *err);
+
 /* Also writes `job->next`, and drops the old tables. */
-ZT_MUST_CHECK bool zt_swap_in(struct zt_job *job, const struct zt_successor *successors,
-                              size_t count, struct zt_error *err);
+ZT_MUST_CHECK bool zt_swap_in(struct zt_job *job, const struct zt_swap *swap, struct zt_error *err);
 
 /* Drops what a rebuild that was cut short has left. */
 ZT_MUST_CHECK bool zt_swap_clean_up(struct zt_job *job, struct zt_error *err);

@@ -75,9 +75,9 @@ struct zt_civil zt_civil_from_micros(int64_t micros)
 
 bool zt_civil_is_real(const struct zt_civil *civil)
 {
-    return civil->month >= 1 && civil->month <= 12 && civil->day >= 1 && civil->day <= days_in_month(civil->year, civil->month) &&
-           civil->hour < 24 && civil->minute < 60 && civil->second < 60 &&
-           civil->microsecond < ZT_SECOND;
+    return civil->month >= 1 && civil->month <= 12 && civil->day >= 1 &&
+           civil->day <= days_in_month(civil->year, civil->month) && civil->hour < 24 &&
+           civil->minute < 60 && civil->second < 60 && civil->microsecond < ZT_SECOND;
 }
 
 /* The number in `count` bytes from `at`. Past the text's end, each counts as a 0. */
@@ -109,8 +109,8 @@ bool zt_civil_parse(struct zt_bytes text, struct zt_civil *civil)
         .second = read_field(text, 17, 2, &is_valid),
         .microsecond = text.size > 19 ? read_field(text, 20, 6, &is_valid) : 0,
     };
-    return is_valid && civil->month <= 12 && civil->day <= 31 && civil->hour < 24 && civil->minute < 60 &&
-           civil->second < 60;
+    return is_valid && civil->month <= 12 && civil->day <= 31 && civil->hour < 24 &&
+           civil->minute < 60 && civil->second < 60;
 }
 
 static void add_field(struct zt_buf *out, char separator, unsigned number)

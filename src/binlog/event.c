@@ -1,8 +1,8 @@
 #include "binlog/event.h"
 
+#include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <libdeflate.h>
 
 #include "base/memory.h"
 #include "binlog/damage.h"
@@ -355,7 +355,8 @@ static bool checksum_holds(struct zt_bytes raw)
         sum = libdeflate_crc32(libdeflate_crc32(0, raw.data, FLAGS_AT), &flags, 1);
         summed = FLAGS_AT + 1;
     }
-    return libdeflate_crc32(sum, raw.data + summed, size - summed) == zt_read_le(&stored, CHECKSUM_SIZE);
+    return libdeflate_crc32(sum, raw.data + summed, size - summed) ==
+           zt_read_le(&stored, CHECKSUM_SIZE);
 }
 
 bool zt_decoder_read(struct zt_decoder *decoder, struct zt_bytes raw, struct zt_event *event,

@@ -12,7 +12,12 @@
 #define MAX_CLIENTS 64
 #define REPAIR_POLL_MS 100
 
-enum { CLOSING, STOP, LISTENER, FIRST_CLIENT };
+enum {
+    CLOSING,
+    STOP,
+    LISTENER,
+    FIRST_CLIENT
+};
 
 struct client {
     struct zt_buf checkpoint;
@@ -99,7 +104,9 @@ void zt_control_serve(int listener, struct zt_store *store, struct zt_activity *
     struct server server = {
         .store = store,
         .activity = activity,
-        .events = {{activity->closing, POLLIN, 0}, {zt_stop_fd(), POLLIN, 0}, {listener, POLLIN, 0}},
+        .events = {{activity->closing, POLLIN, 0},
+                   {zt_stop_fd(), POLLIN, 0},
+                   {listener, POLLIN, 0}},
         .count = FIRST_CLIENT,
     };
     while (!server.events[CLOSING].revents) {

@@ -83,8 +83,9 @@ static void add_cell(struct zt_buf *out, const struct intake *intake, size_t ind
 {
     struct zt_bytes cell = intake->cells[index];
     zt_buf_printf(out, "%s=", intake->theirs.columns[index].name);
-    zt_text_add_printable(out, cell.data ? zt_bytes_of(cell.data, ZT_MIN(cell.size, MOST_QUOTED_BYTES))
-                                         : zt_bytes_text("NULL"));
+    zt_text_add_printable(out, cell.data
+                                   ? zt_bytes_of(cell.data, ZT_MIN(cell.size, MOST_QUOTED_BYTES))
+                                   : zt_bytes_text("NULL"));
 }
 
 static bool fail_on_cell(const struct intake *intake, size_t index, const char *why,
@@ -117,7 +118,8 @@ static bool convert_row(struct intake *intake, struct zt_error *err)
         if (!zt_convert(&intake->row, &intake->theirs.columns[origin], column,
                         intake->cells[origin]) ||
             (zt_schema_is_key(schema, i) &&
-             zt_bytes_equal(zt_row_cell(schema, zt_buf_bytes(&intake->row), i), zt_null_encoding()))) {
+             zt_bytes_equal(zt_row_cell(schema, zt_buf_bytes(&intake->row), i),
+                            zt_null_encoding()))) {
             ZT_LOCAL_BUF(why);
             zt_buf_printf(&why,
                           "the source's %s column cannot hold: mend the row, or import a view "
@@ -146,7 +148,8 @@ static struct zt_moment in_its_zone(const struct intake *intake, size_t index,
     const struct zt_mapping *mapping = intake->request->mapping;
     bool is_at_offset = mapping->is_instant && !intake->request->day_column &&
                         intake->theirs.columns[index].type == ZT_TYPE_DATETIME;
-    return is_at_offset ? (struct zt_moment){moment.micros - mapping->instant_offset, false} : moment;
+    return is_at_offset ? (struct zt_moment){moment.micros - mapping->instant_offset, false}
+                        : moment;
 }
 
 static bool read_end(const struct intake *intake, struct zt_imported_period *period,
@@ -176,8 +179,8 @@ static bool read_end(const struct intake *intake, struct zt_imported_period *per
                             err);
     }
     return instant >= zt_moment_instant(period->start) ||
-           fail_on_cell(intake, intake->end, "is before its start: mend the row, or check --interval",
-                        err);
+           fail_on_cell(intake, intake->end,
+                        "is before its start: mend the row, or check --interval", err);
 }
 
 static bool take_row(void *context, const struct zt_bytes *cells, struct zt_error *err)
@@ -230,12 +233,14 @@ bool zt_intake_read(const struct zt_import_request *request, const struct zt_sch
     struct zt_sql *sql = zt_sql_connect(&request->settings->target, 0, err);
     bool ok =
         sql &&
-        zt_catalog_read_columns(sql, &arena, request->database, request->table, &intake.theirs, err) &&
+        zt_catalog_read_columns(sql, &arena, request->database, request->table, &intake.theirs,
+                                err) &&
         (intake.theirs.column_count > 0 ||
          ZT_FAIL(err, ZT_NEEDS_FIX,
                  "the target server has no such table or view that target.user may read: check "
                  "--from, or GRANT SELECT on it")) &&
-        find_time_columns(&intake, err) && match_columns(&intake, err) && read_rows(sql, &intake, err);
+        find_time_columns(&intake, err) && match_columns(&intake, err) &&
+        read_rows(sql, &intake, err);
     zt_sql_close(sql);
     zt_buf_free(&intake.row);
     return ok;

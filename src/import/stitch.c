@@ -59,7 +59,8 @@ static void note_conflict(struct stitcher *stitcher, const struct zt_imported_pe
     if (is_new && stitcher->conflicts++ < MOST_NAMED_KEYS) {
         zt_buf_add_text(text, text->size ? "; " : "");
         zt_row_add_key_text(text, stitcher->job->schema, period->row);
-        zt_buf_printf(text, " on %s", zt_day_text(zt_day_of(zt_moment_instant(period->start))).text);
+        zt_buf_printf(text, " on %s",
+                      zt_day_text(zt_day_of(zt_moment_instant(period->start))).text);
     }
 }
 
@@ -89,7 +90,8 @@ static bool take_period(struct stitcher *stitcher, const struct zt_imported_peri
     bool is_deleted = zt_is_soft_deleted(job->soft_delete, period->row);
     if (start == zt_moment_instant(period->end)) {
         /* `keep: both` writes the deleted image like this. */
-        bool is_image = is_deleted && stitcher->is_live && start == zt_moment_instant(stitcher->end);
+        bool is_image =
+            is_deleted && stitcher->is_live && start == zt_moment_instant(stitcher->end);
         job->summary->empty += !is_image;
         return !is_image ||
                write_operation(stitcher, ZT_OP_SOFT_DELETE, period->start, period->row, err);
@@ -142,13 +144,14 @@ static bool stitch(struct stitcher *stitcher, struct zt_error *err)
         return false;
     }
     return stitcher->conflicts == 0 ||
-           ZT_FAIL(err, ZT_NEEDS_FIX, "rows overlap for %llu keys: %.1500s%s. %s",
-                   (unsigned long long)stitcher->conflicts, zt_buf_text(&stitcher->conflict_text),
-                   stitcher->conflicts > MOST_NAMED_KEYS ? "; and more" : "",
-                   stitcher->has_twins
-                       ? "Some differ for the very same time: keep one of each, in a view if need be"
-                       : "Check --interval, mend them, or give --on-overlap trim to end each row "
-                         "where the next starts");
+           ZT_FAIL(
+               err, ZT_NEEDS_FIX, "rows overlap for %llu keys: %.1500s%s. %s",
+               (unsigned long long)stitcher->conflicts, zt_buf_text(&stitcher->conflict_text),
+               stitcher->conflicts > MOST_NAMED_KEYS ? "; and more" : "",
+               stitcher->has_twins
+                   ? "Some differ for the very same time: keep one of each, in a view if need be"
+                   : "Check --interval, mend them, or give --on-overlap trim to end each row "
+                     "where the next starts");
 }
 
 bool zt_stitch(struct zt_stitching *stitching, struct zt_error *err)

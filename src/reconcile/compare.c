@@ -29,13 +29,16 @@ bool zt_compare(struct zt_survey *survey, zt_difference_visitor *visit, void *co
     bool ok = true;
     for (int order = 0; ok;) {
         ours = order <= 0 ? zt_open_rows_next(&stored, err) : ours;
-        theirs = order >= 0 && ours != ZT_STEP_ERROR ? zt_rewind_next(survey->rewind, &key, &row, err)
-                                                     : theirs;
+        theirs = order >= 0 && ours != ZT_STEP_ERROR
+                     ? zt_rewind_next(survey->rewind, &key, &row, err)
+                     : theirs;
         ok = ours != ZT_STEP_ERROR && theirs != ZT_STEP_ERROR;
         if (!ok || (ours == ZT_STEP_END && theirs == ZT_STEP_END)) {
             break;
         }
-        order = ours == ZT_STEP_END ? 1 : theirs == ZT_STEP_END ? -1 : zt_bytes_compare(stored.key, key);
+        order = ours == ZT_STEP_END     ? 1
+                : theirs == ZT_STEP_END ? -1
+                                        : zt_bytes_compare(stored.key, key);
         struct zt_image image = {true, stored.schema, stored.row};
         struct zt_difference difference = {
             .key = order < 0 ? stored.key : key,

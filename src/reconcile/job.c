@@ -63,7 +63,8 @@ void zt_job_admit_unlogged_rows(struct zt_reconcile_job *job, const struct zt_su
 {
     const struct zt_disruption *disruption = zt_rewind_disruption(survey->rewind);
     if (disruption->has_unlogged_rows) {
-        zt_ledger_add_gap(job->writer, job->table,
-                          (struct zt_gap){since, ZT_MAX(since, disruption->time), disruption->cause});
+        zt_ledger_add_gap(
+            job->writer, job->table,
+            (struct zt_gap){since, ZT_MAX(since, disruption->time), disruption->cause});
     }
 }

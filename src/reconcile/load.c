@@ -112,12 +112,11 @@ static void write_terms(struct loader *loader)
 {
     const struct zt_table *draft = &loader->survey.draft;
     const struct zt_log_place *place = &loader->position.place;
-    zt_buf_printf(&loader->terms, "%s %s:%llu %zu %zu %d %lld %u %d%s", loader->position.server,
-                  place->file, (unsigned long long)place->offset, loader->columns.start_from,
-                  loader->columns.deleted_at, loader->rules->has_load_day,
-                  (long long)loader->rules->load_day, draft->soft_delete_column,
-                  draft->soft_delete_value != NULL,
-                  draft->soft_delete_value ? draft->soft_delete_value : "");
+    zt_buf_printf(
+        &loader->terms, "%s %s:%llu %zu %zu %d %lld %u %d%s", loader->position.server, place->file,
+        (unsigned long long)place->offset, loader->columns.start_from, loader->columns.deleted_at,
+        loader->rules->has_load_day, (long long)loader->rules->load_day, draft->soft_delete_column,
+        draft->soft_delete_value != NULL, draft->soft_delete_value ? draft->soft_delete_value : "");
 }
 
 /* The table's bookmark is the terms, and then the scan's. Empty if the load cannot go on there. */
@@ -264,8 +263,10 @@ static bool load(struct loader *loader, struct zt_error *err)
             return false;
         }
         write_terms(loader);
-        struct zt_scan scan = {
-            .bookmark = find_bookmark(loader), .row = take_row, .chunk = take_chunk, .context = loader};
+        struct zt_scan scan = {.bookmark = find_bookmark(loader),
+                               .row = take_row,
+                               .chunk = take_chunk,
+                               .context = loader};
         if (scan.bookmark.size > 0) {
             survey->rows = job->table->loaded_rows;
             zt_log_info("resuming the load of %s.%s after %llu rows", job->table->database,

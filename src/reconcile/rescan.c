@@ -61,8 +61,8 @@ static bool store_differences(struct zt_reconcile_job *job, struct zt_survey *su
     bool is_suspended = table->state == ZT_TABLE_SUSPENDED;
     bool is_one_statement = is_suspended && !suspension->has_gap && suspension->transaction[0];
     int64_t now = zt_writer_state(job->writer)->progress.position_time;
-    int64_t time = is_one_statement ? suspension->since
-                                    : ZT_MAX(now, is_suspended ? suspension->since : now);
+    int64_t time =
+        is_one_statement ? suspension->since : ZT_MAX(now, is_suspended ? suspension->since : now);
     struct mender mender = {
         .job = job,
         .operation = {.origin = origin,

@@ -1,8 +1,8 @@
 #include "source/stream.h"
 
+#include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <libdeflate.h>
 
 #include "source/resume.h"
 #include "sql/dump.h"

@@ -19,12 +19,10 @@ const char *zt_dialect_not_null(const struct zt_server *server, const struct zt_
 bool zt_dialect_prepare(struct zt_sql *sql, struct zt_error *err)
 {
     /* Notes report trimmed and rounded values. MySQL 5.7 lets only an administrator ask for
- * explicit defaults. */
-    return zt_sql_runf(sql, err,
-                       "SET sql_notes = 1, unique_checks = 1%s",
-                       !zt_dialect_is_mysql_57(zt_sql_server(sql))
-                           ? ", explicit_defaults_for_timestamp = 1"
-                           : "");
+     * explicit defaults. */
+    return zt_sql_runf(
+        sql, err, "SET sql_notes = 1, unique_checks = 1%s",
+        !zt_dialect_is_mysql_57(zt_sql_server(sql)) ? ", explicit_defaults_for_timestamp = 1" : "");
 }
 
 static bool find_collation(struct zt_sql *sql, const char *charset, const char *collation,

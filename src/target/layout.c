@@ -111,14 +111,16 @@ bool zt_layout_make(struct zt_sql *sql, struct zt_arena *arena, const struct zt_
     return true;
 }
 
-void zt_form_add_definition(struct zt_buf *out, const struct zt_server *server, const struct zt_schema *form)
+void zt_form_add_definition(struct zt_buf *out, const struct zt_server *server,
+                            const struct zt_schema *form)
 {
     zt_buf_add_byte(out, '(');
     for (size_t i = 0; i < form->column_count; i++) {
         const struct zt_column *column = &form->columns[i];
         zt_sql_format(out, "%N ", column->name);
         zt_type_add_sql(out, column);
-        zt_sql_format(out, " %s COMMENT %Q, ", zt_schema_is_key(form, i) ? zt_dialect_not_null(server, column) : "NULL",
+        zt_sql_format(out, " %s COMMENT %Q, ",
+                      zt_schema_is_key(form, i) ? zt_dialect_not_null(server, column) : "NULL",
                       column->comment);
     }
     zt_buf_add_text(out, "PRIMARY KEY (");

@@ -35,7 +35,8 @@ ZT_MUST_CHECK bool zt_layout_make(struct zt_sql *sql, struct zt_arena *arena,
 /* A column of our own. A DATETIME has microseconds. */
 struct zt_column zt_form_column(const char *name, enum zt_type type, uint32_t length);
 /* "(columns, PRIMARY KEY (…)) options", as CREATE TABLE takes it. */
-void zt_form_add_definition(struct zt_buf *out, const struct zt_server *server, const struct zt_schema *form);
+void zt_form_add_definition(struct zt_buf *out, const struct zt_server *server,
+                            const struct zt_schema *form);
 /* The quoted names, with commas between them. */
 void zt_form_add_names(struct zt_buf *out, const struct zt_schema *form);
 

@@ -65,9 +65,9 @@ bool zt_readback(const struct zt_target *target, const struct zt_item *table,
         zt_buf_add_text(&query, i ? ", " : "SELECT ");
         /* A FLOAT prints rounded, but not as a double. */
         zt_sql_format(&query,
-                      zt_type_travels_as_number(column)       ? "CAST(%N AS UNSIGNED)"
-                      : column->type == ZT_TYPE_FLOAT ? "%N * 1e0"
-                                                      : "%N",
+                      zt_type_travels_as_number(column) ? "CAST(%N AS UNSIGNED)"
+                      : column->type == ZT_TYPE_FLOAT   ? "%N * 1e0"
+                                                        : "%N",
                       column->name);
     }
     zt_sql_format(&query, " FROM %N.%N", target->database, table->name);

@@ -156,7 +156,8 @@ static void widen_length(struct zt_column *column, const struct zt_column *other
 {
     bool is_text = zt_column_is_text(column);
     uint64_t octets = ZT_MAX(most_octets(column), most_octets(other));
-    if (zt_type_is_large(column) || (zt_type_is_large(other) && most_characters(other) > column->length)) {
+    if (zt_type_is_large(column) ||
+        (zt_type_is_large(other) && most_characters(other) > column->length)) {
         make_large(column, is_text, octets);
         return;
     }

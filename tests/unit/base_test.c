@@ -51,7 +51,7 @@ UNIT_TEST(days_of_unusual_length)
 UNIT_TEST(every_instant_lies_within_its_day)
 {
     static const char *const zones[] = {"America/Sao_Paulo", "America/Havana", "Asia/Beirut",
-                                        "Pacific/Apia",      "+05:45"};
+                                        "Pacific/Apia", "+05:45"};
     for (size_t i = 0; i < ZT_COUNT(zones); i++) {
         set_zone(zones[i]);
         for (int64_t hour = micros("2010-01-01"); hour < micros("2012-01-05"); hour += HOUR) {
@@ -74,8 +74,8 @@ UNIT_TEST(a_wall_time_means_its_first_instant)
 UNIT_TEST(zones_and_offsets)
 {
     static const char *const unknown[] = {
-        "",       "Asia",  "Mars/Olympus", "CST",       "UTC+8",           "8",        "+15:00",
-        "+08:60", "right/UTC",   "../zoneinfo/UTC", "zone.tab", "localtime",
+        "",       "Asia",      "Mars/Olympus",    "CST",      "UTC+8",     "8", "+15:00",
+        "+08:60", "right/UTC", "../zoneinfo/UTC", "zone.tab", "localtime",
     };
     set_zone("+0800");
     for (size_t i = 0; i < ZT_COUNT(unknown); i++) {
@@ -88,7 +88,8 @@ UNIT_TEST(zones_and_offsets)
     assert_int_equal(zt_wall_of(0), -HOUR / 2);
 
     ZT_LOCAL_ARENA(arena);
-    assert_string_equal(zt_zone_spelling(&arena, "america/PORT-au-prince"), "America/Port-au-Prince");
+    assert_string_equal(zt_zone_spelling(&arena, "america/PORT-au-prince"),
+                        "America/Port-au-Prince");
     assert_string_equal(zt_zone_spelling(&arena, "utc"), "UTC");
     assert_string_equal(zt_zone_spelling(&arena, "-0:00"), "+00:00");
     assert_string_equal(zt_zone_spelling(&arena, "Asia/Toky?"), "Asia/Toky?");
@@ -99,8 +100,8 @@ UNIT_TEST(days_as_people_type_them)
     static const char *const clear[] = {"2020-06-02", "20200602",  "2020/6/2",
                                         "2020.6.2",   "2020-6-02", "2020年6月2日"};
     static const char *const unclear[] = {
-        "01/02/2020", "02.06.2020", "20-06-02",   "200602",     "2020062",    "2020-06", "",
-        "2023-02-29", "2020-22-06", "0000-01-01", "2020-00-10", "2020-06-02x",
+        "01/02/2020", "02.06.2020", "20-06-02",   "200602",     "2020062",    "2020-06",
+        "",           "2023-02-29", "2020-22-06", "0000-01-01", "2020-00-10", "2020-06-02x",
     };
     for (size_t i = 0; i < ZT_COUNT(clear); i++) {
         assert_int_equal(day(clear[i]), 18415);
@@ -183,7 +184,8 @@ UNIT_TEST(character_sets_both_ways)
     for (size_t i = 0; i < ZT_COUNT(examples); i++) {
         ZT_LOCAL_BUF(code);
         assert_decodes(examples[i].charset, examples[i].code, examples[i].utf8, true);
-        assert_true(zt_charset_from_utf8(&code, examples[i].charset, zt_bytes_text(examples[i].utf8)));
+        assert_true(
+            zt_charset_from_utf8(&code, examples[i].charset, zt_bytes_text(examples[i].utf8)));
         assert_true(zt_bytes_equal(zt_buf_bytes(&code), examples[i].code));
     }
 }

@@ -9,7 +9,10 @@
 #define COLUMN(name, ...) (&(struct zt_column){.type = ZT_TYPE_##name, __VA_ARGS__})
 #define TEXT(name, size, set) COLUMN(name, .length = (size), .charset = (set))
 #define LABELLED(name, list) COLUMN(name, .labels = (list), .label_count = ZT_COUNT(list))
-#define LABEL(text) {(const uint8_t *)(text), sizeof(text) - 1}
+#define LABEL(text)                                                                                \
+    {                                                                                              \
+        (const uint8_t *)(text), sizeof(text) - 1                                                  \
+    }
 
 static struct zt_bytes abc[] = {LABEL("a"), LABEL("b"), LABEL("")};
 static struct zt_bytes ab[] = {LABEL("a"), LABEL("b")};
@@ -231,7 +234,8 @@ static int order_of(long double a, long double b)
 /* The key is the third column and then the first; the second is excluded. */
 static void check_order(enum zt_type type, value_maker *make)
 {
-    struct zt_column columns[] = {{.type = ZT_TYPE_VARBINARY}, {.is_excluded = true}, {.type = type}};
+    struct zt_column columns[] = {
+        {.type = ZT_TYPE_VARBINARY}, {.is_excluded = true}, {.type = type}};
     struct zt_key_part parts[] = {{.column = 2}, {.column = 0}};
     struct zt_schema schema = {.columns = columns, .column_count = 3, .key = parts, .key_count = 2};
     uint64_t seed = type;
@@ -277,7 +281,8 @@ static void assert_widens(const struct zt_column *narrow, const struct zt_column
 UNIT_TEST(a_key_may_widen)
 {
     assert_widens(COLUMN(INT, .length = 4), COLUMN(INT, .length = 8));
-    assert_widens(COLUMN(DECIMAL, .length = 5, .scale = 2), COLUMN(DECIMAL, .length = 9, .scale = 4));
+    assert_widens(COLUMN(DECIMAL, .length = 5, .scale = 2),
+                  COLUMN(DECIMAL, .length = 9, .scale = 4));
     assert_widens(COLUMN(DATE, .scale = 0), COLUMN(DATETIME, .scale = 0));
     assert_widens(COLUMN(DATETIME, .scale = 0), COLUMN(DATETIME, .scale = 6));
     assert_widens(COLUMN(TIMESTAMP, .scale = 3), COLUMN(TIMESTAMP, .scale = 6));
@@ -287,7 +292,8 @@ UNIT_TEST(a_key_may_widen)
     assert_widens(COLUMN(BINARY, .length = 4), COLUMN(VARBINARY, .length = 4));
     assert_widens(LABELLED(ENUM, ba), LABELLED(ENUM, abc));
 
-    assert_false(zt_key_survives(COLUMN(DECIMAL, .length = 5, .scale = 2), COLUMN(DECIMAL, .length = 5, .scale = 3)));
+    assert_false(zt_key_survives(COLUMN(DECIMAL, .length = 5, .scale = 2),
+                                 COLUMN(DECIMAL, .length = 5, .scale = 3)));
     assert_false(zt_key_survives(COLUMN(INT, .length = 4), COLUMN(DECIMAL, .length = 20)));
     assert_false(zt_key_survives(COLUMN(BINARY, .length = 4), COLUMN(BINARY, .length = 8)));
     assert_false(zt_key_survives(TEXT(CHAR, 8, "latin1"), TEXT(CHAR, 8, "utf8mb4")));

@@ -22,7 +22,8 @@ def backlog(report: Report, ziptail: Ziptail, name: str, play: Callable[[], obje
     first_file, _ = server.binlog_position()
     before = shutil.copytree(ziptail.store, ziptail.folder / "before")
     play()
-    log_bytes = sum(size for file, size, *_ in server.sql("SHOW BINARY LOGS") if file >= first_file)
+    files = server.sql("SHOW BINARY LOGS")
+    log_bytes = sum(int(size) for file, size, *_ in files if file >= first_file)
 
     def catch_up() -> Cost:
         shutil.rmtree(ziptail.store)

@@ -53,7 +53,8 @@ def test_a_zipper_table_of_strings_gives_what_streaming_did(userinfo):
             for key, mobile, day, start, end in reversed(USERHIS)]
     old = fill(userinfo, "USERID TEXT, mobile BIGINT, regdate TEXT, start_date INT, end_date TEXT",
                rows)
-    assert "imported 15 rows: 8 keys, 8 of them open" in userinfo.run("import", "--from", old).stdout
+    report = userinfo.run("import", "--from", old).stdout
+    assert "imported 15 rows: 8 keys, 8 of them open" in report
     assert_is_userhis(userinfo)
 
 
@@ -175,7 +176,8 @@ def test_values_are_converted_exactly_or_refused(ziptail, column, good, stored, 
     (PLAIN, (1, 1, "2020-01-01", "2020-01-01"), "no history"),
 ])
 def test_a_table_that_cannot_be_history_is_refused(plain, definition, row, message):
-    assert message in plain.run("import", "--from", fill(plain, definition, [row]), status=78).stderr
+    old = fill(plain, definition, [row])
+    assert message in plain.run("import", "--from", old, status=78).stderr
 
 
 def test_a_dry_run_stores_nothing(plain):

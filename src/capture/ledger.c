@@ -23,7 +23,7 @@ void zt_ledger_add_gap(struct zt_writer *writer, struct zt_table *table, struct 
     const int64_t touching = 3600 * ZT_SECOND;
     struct zt_arena *arena = &zt_writer_state(writer)->arena;
     struct zt_gap *last = table->gap_count ? &table->gaps[table->gap_count - 1] : NULL;
-    if (last && strcmp(last->cause, gap.cause) == 0 && gap.from >= last->from &&
+    if (table->gap_count && strcmp(last->cause, gap.cause) == 0 && gap.from >= last->from &&
         gap.from <= last->to + touching) {
         last->to = ZT_MAX(last->to, gap.to);
     } else {

@@ -87,16 +87,19 @@ def test_a_spreadsheet_evaluates_nothing(ziptail, load):
 
 
 def test_a_retyped_column_is_written_in_one_type(ziptail, load):
-    load("""CREATE TABLE t (id INT PRIMARY KEY, n INT, s INT, b VARCHAR(9), d DATE, f FLOAT);
-            INSERT INTO t VALUES (1, 1, 1, 'a', '2020-02-03', 0.1)""")
+    load("""CREATE TABLE t (id INT PRIMARY KEY, n INT, s INT, b VARCHAR(9), d DATE, f FLOAT,
+                            r INT, at TIMESTAMP NULL);
+            INSERT INTO t VALUES (1, 1, 1, 'a', '2020-02-03', 0.1, 7, '2020-02-03 04:05:06')""")
     before = export(ziptail, "jsonl", "--through", "2024-01-01").stdout
     assert list(json.loads(before).values())[:6] == [1, 1, 1, "a", "2020-02-03", 0.1]
     ziptail.commit("ALTER TABLE t MODIFY n DECIMAL(5,1), MODIFY s TEXT, MODIFY b BLOB,"
-                   "MODIFY d DATETIME, MODIFY f DOUBLE", at="2024-01-02")
+                   "MODIFY d DATETIME, MODIFY f DOUBLE, MODIFY r DOUBLE, MODIFY at DATETIME(1)",
+                   at="2024-01-02")
     ziptail.once()
     lines = export(ziptail, "jsonl").stdout.splitlines()
     rows = [list(json.loads(line).values()) for line in lines]
-    values = [1, "1.0", "1", "YQ==", "2020-02-03 00:00:00", ziptail.source.value("SELECT f FROM t")]
+    values = [1, "1.0", "1", "YQ==", "2020-02-03 00:00:00", ziptail.source.value("SELECT f FROM t"),
+              7, "2020-02-03 04:05:06.0"]
     assert rows == [[*values, "2024-01-01", "2024-01-02"], [*values, "2024-01-02", "9999-12-31"]]
     assert export(ziptail, "jsonl", "--through", "2024-01-01").stdout == before
 

@@ -19,10 +19,19 @@ static void add_string(struct zt_buf *out, const char *start, const char *text)
     zt_buf_add_byte(out, '\'');
 }
 
+/* Of an INT, BIT or YEAR column's greatest value. */
+static uint32_t magnitude_bits(const struct zt_column *column)
+{
+    if (column->type == ZT_TYPE_INT) {
+        return 8 * column->length - !column->is_unsigned;
+    }
+    return column->type == ZT_TYPE_BIT ? column->length : 12;
+}
+
 static void add_exact_type(struct zt_buf *out, const struct zt_column *column)
 {
     if (column->type != ZT_TYPE_DECIMAL) {
-        uint32_t bits = zt_magnitude_bits(column);
+        uint32_t bits = magnitude_bits(column);
         zt_buf_add_text(out, bits < 32 ? "INT" : bits < 64 ? "BIGINT" : "DECIMAL(20,0)");
     } else if (column->length <= MAX_DECIMAL_DIGITS) {
         zt_buf_printf(out, "DECIMAL(%u,%u)", column->length, column->scale);

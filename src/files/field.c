@@ -88,15 +88,19 @@ static bool is_wider(const struct zt_column *heading, const struct zt_column *co
 static void make_plan(struct plan *plan, const struct zt_column *column)
 {
     const struct zt_column *heading = plan->heading;
-    bool is_kin = zt_family_of(heading) == zt_family_of(column);
+    enum zt_family family = zt_family_of(heading);
+    enum zt_family own = zt_family_of(column);
+    bool is_kin =
+        family == own || (heading->type == ZT_TYPE_DATETIME && own == ZT_FAMILY_TIMESTAMP);
     plan->made_for = column;
     plan->print_as = is_kin && is_wider(heading, column) ? heading : column;
-    if (is_kin || zt_family_of(heading) == ZT_FAMILY_BINARY) {
+    if (is_kin || family == ZT_FAMILY_BINARY ||
+        (family == ZT_FAMILY_REAL && own == ZT_FAMILY_EXACT)) {
         plan->kind = kind_of(heading);
     } else {
         plan->kind = ZT_FIELD_TEXT;
     }
-    const struct zt_column *coded = zt_family_of(column) == ZT_FAMILY_BINARY ? heading : column;
+    const struct zt_column *coded = own == ZT_FAMILY_BINARY ? heading : column;
     plan->charset = zt_column_is_text(coded) && !zt_column_is_utf8(coded) ? coded->charset : NULL;
     plan->is_as_stored = column->type != ZT_TYPE_UUID && column->type != ZT_TYPE_INET;
 }

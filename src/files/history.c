@@ -4,6 +4,7 @@
 #include "files/heading.h"
 #include "zipper/cells.h"
 #include "zipper/chain.h"
+#include "zipper/types.h"
 
 enum {
     TIME,
@@ -188,7 +189,7 @@ bool zt_history_listing(struct zt_arena *arena, struct zt_view *view, const stru
     *source = (struct source){view, shape, key, is_for_people,
                               zt_arena_alloc(arena, shape->column_count, sizeof *source->columns)};
     for (size_t i = 0; i < shape->column_count; i++) {
-        source->columns[i] = zt_heading_of(shape, i);
+        source->columns[i] = zt_type_merge(arena, &shape->columns[i], shape->schema_count);
     }
     struct zt_column *headings = zt_arena_alloc(arena, HEADING_COUNT, sizeof *headings);
     headings[TIME] = zt_heading_added("time", ZT_TYPE_DATETIME);

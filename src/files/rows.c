@@ -4,6 +4,7 @@
 
 #include "files/heading.h"
 #include "store/read_ahead.h"
+#include "zipper/types.h"
 
 /* Past this, reading every chain is about as quick. */
 #define MAX_KEY_BYTES (48 * ZT_MIB)
@@ -157,7 +158,7 @@ struct zt_listing zt_rows_listing(struct zt_arena *arena, struct zt_view *view,
     struct zt_column *headings = zt_arena_alloc(arena, shape->column_count + 2, sizeof *headings);
     size_t count = 0;
     for (; count < shape->column_count; count++) {
-        headings[count] = zt_heading_of(shape, count);
+        headings[count] = zt_type_merge(arena, &shape->columns[count], shape->schema_count);
     }
     if (selection.is_changes) {
         headings[count++] = zt_heading_added(ZT_CHANGE_TYPE_COLUMN, ZT_TYPE_TEXT);

@@ -4,7 +4,7 @@
 #include "sql/literal.h"
 #include "sql/quote.h"
 #include "sql/upload.h"
-#include "target/types.h"
+#include "zipper/types.h"
 
 #define FULL_SIZE ZT_MIB
 /* The server tests each row that it deletes against a batch's conditions, one by one. */

@@ -1,6 +1,6 @@
 #include "target/dialect.h"
 
-#include "target/types.h"
+#include "zipper/types.h"
 
 #define FIRST_MYSQL_WITH_VECTORS 90000
 #define FIRST_MYSQL_8 80000

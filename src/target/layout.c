@@ -3,7 +3,8 @@
 #include "base/text.h"
 #include "sql/quote.h"
 #include "target/dialect.h"
-#include "target/types.h"
+#include "target/type_sql.h"
+#include "zipper/types.h"
 #include "zipper/zipper.h"
 
 #define DAY_DIGITS 8
@@ -22,15 +23,11 @@ static struct zt_column merge_versions(struct zt_arena *arena, const struct zt_s
                                        size_t index)
 {
     const struct zt_shape_column *published = &shape->columns[index];
-    struct zt_column column = *published->newest;
-    column.name = published->name;
+    struct zt_column column = zt_type_merge(arena, published, shape->table->schema_count);
     bool was_case_sensitive = false;
-    for (size_t s = shape->table->schema_count; s > 0; s--) {
-        const struct zt_column *version = published->versions[s - 1];
-        if (version && version != published->newest) {
-            zt_type_widen(arena, &column, version);
-            was_case_sensitive |= zt_type_is_case_sensitive(version);
-        }
+    for (size_t s = 0; s < shape->table->schema_count; s++) {
+        const struct zt_column *version = published->versions[s];
+        was_case_sensitive |= version && zt_type_is_case_sensitive(version);
     }
     /* History may hold keys that the newer collation would take for one. */
     if (was_case_sensitive && is_in_key(shape, index) && zt_column_is_text(&column) &&

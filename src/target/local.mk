@@ -21,6 +21,5 @@ libziptail_a_SOURCES += \
     src/target/swap.c src/target/swap.h \
     src/target/target.h \
     src/target/ties.c src/target/ties.h \
-    src/target/type_sql.c \
-    src/target/types.c src/target/types.h \
+    src/target/type_sql.c src/target/type_sql.h \
     src/target/verify.c

@@ -8,7 +8,7 @@
 #include "model/value_text.h"
 #include "sql/quote.h"
 #include "target/dialect.h"
-#include "target/types.h"
+#include "zipper/types.h"
 
 struct reader {
     struct zt_target_row row;

@@ -5,7 +5,7 @@
 #include "base/charset.h"
 #include "base/stop.h"
 #include "model/value_text.h"
-#include "target/types.h"
+#include "zipper/types.h"
 #include "zipper/zipper.h"
 
 #define KEYS_BETWEEN_STOP_CHECKS 1024

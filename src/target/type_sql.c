@@ -1,6 +1,7 @@
-/* zt_type_add_sql() of target/types.h. */
+#include "target/type_sql.h"
+
 #include "sql/quote.h"
-#include "target/types.h"
+#include "zipper/types.h"
 
 static void add_labels(struct zt_buf *out, const struct zt_column *column)
 {

@@ -5,6 +5,7 @@ libziptail_a_SOURCES += \
     src/zipper/image.c src/zipper/image.h \
     src/zipper/mask.c src/zipper/mask.h \
     src/zipper/shape.c src/zipper/shape.h \
+    src/zipper/types.c src/zipper/types.h \
     src/zipper/zipper.c src/zipper/zipper.h
 UNIT_TESTS += tests/unit/zipper_test
 UNIT_TESTS += tests/unit/zipper_model_test

@@ -1,11 +1,13 @@
 /* The type of a published column: one that holds every value that the source's column has had. */
-#ifndef ZT_TARGET_TYPES_H
-#define ZT_TARGET_TYPES_H
+#ifndef ZT_ZIPPER_TYPES_H
+#define ZT_ZIPPER_TYPES_H
 
-#include "model/schema.h"
+#include "zipper/shape.h"
 
-/* Leaves `column` as it is if it holds all that `other` can. New labels go in `arena`. */
-void zt_type_widen(struct zt_arena *arena, struct zt_column *column, const struct zt_column *other);
+/* The column under its published name, with a type that holds the values of its newest version and
+ * of those in the table's first `schema_count` schemas. It lives in `arena` and the shape. */
+struct zt_column zt_type_merge(struct zt_arena *arena, const struct zt_shape_column *published,
+                               size_t schema_count);
 
 /* Each changes `column` to the type of that family which holds its values, text as printed. */
 void zt_type_make_text(struct zt_column *column);
@@ -22,8 +24,5 @@ bool zt_type_travels_as_number(const struct zt_column *column);
 bool zt_type_is_case_sensitive(const struct zt_column *column);
 /* Whether text of `from` needs no conversion to be text of `to`. */
 bool zt_type_shares_charset(const struct zt_column *from, const struct zt_column *to);
-
-/* The type as CREATE TABLE takes it, with any character set and collation. */
-void zt_type_add_sql(struct zt_buf *out, const struct zt_column *column);
 
 #endif

@@ -1,4 +1,4 @@
-#include "target/types.h"
+#include "zipper/types.h"
 
 #include <float.h>
 
@@ -321,7 +321,8 @@ static bool is_date(const struct zt_column *column)
            column->type == ZT_TYPE_TIMESTAMP;
 }
 
-void zt_type_widen(struct zt_arena *arena, struct zt_column *column, const struct zt_column *other)
+/* Leaves `column` as it is if it holds all that `other` can. */
+static void widen(struct zt_arena *arena, struct zt_column *column, const struct zt_column *other)
 {
     bool is_held = false;
     if (zt_type_is_number(column) && zt_type_is_number(other)) {
@@ -336,4 +337,18 @@ void zt_type_widen(struct zt_arena *arena, struct zt_column *column, const struc
     if (!is_held) {
         widen_string(column, *other);
     }
+}
+
+struct zt_column zt_type_merge(struct zt_arena *arena, const struct zt_shape_column *published,
+                               size_t schema_count)
+{
+    struct zt_column column = *published->newest;
+    column.name = published->name;
+    for (size_t s = schema_count; s > 0; s--) {
+        const struct zt_column *version = published->versions[s - 1];
+        if (version && version != published->newest) {
+            widen(arena, &column, version);
+        }
+    }
+    return column;
 }

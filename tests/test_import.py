@@ -180,6 +180,15 @@ def test_a_table_that_cannot_be_history_is_refused(plain, definition, row, messa
     assert message in plain.run("import", "--from", old, status=78).stderr
 
 
+def test_published_masks_are_not_masked_again(ziptail):
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, mail TEXT); INSERT INTO t VALUES (1, 'a@b')")
+    ziptail.set_mask_key(b"secret")
+    ziptail.map("t", mask=["MAIL"])
+    ziptail.once()
+    ziptail.run("forget", "--yes")
+    assert "mail holds masks" in ziptail.run("import", "--from", "dim_t_zip_all", status=78).stderr
+
+
 def test_a_dry_run_stores_nothing(plain):
     old = fill(plain, PLAIN, [(1, 3, "2020-01-01", OPEN)])
     assert "would import 1 rows" in plain.run("import", "--from", old, "--dry-run").stdout

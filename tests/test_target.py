@@ -176,6 +176,26 @@ def test_a_rebuild_killed_around_its_swap_leaves_a_whole_state(ziptail, server, 
     ziptail.run("verify")
 
 
+def test_the_view_stays_through_a_swap_when_its_tables_share_a_key_and_start(ziptail, server):
+    ziptail.sql("CREATE TABLE t (k CHAR(3) PRIMARY KEY, gone INT); INSERT INTO t VALUES ('abc', 0)")
+    mapping = ziptail.map("t", first_load={"day": "2024-01-01"},
+                          soft_delete={"column": "gone", "keep": "both"})
+    ziptail.once()
+    ziptail.commit("UPDATE t SET gone = 1", at="2024-01-02 10:00")
+    ziptail.commit("UPDATE t SET gone = 0, k = 'ABC'", at="2024-01-02 11:00")
+    ziptail.once()
+    rows = ziptail.rows("dim_t_zip_all")
+    mapping["start_column"] = "since"
+    with server.session(ziptail.target_database) as reader:
+        reader.sql("BEGIN; SELECT * FROM dim_t_zip")
+        with started(ziptail, "export") as export:
+            wait_for(ziptail, "RENAME")
+            assert ziptail.rows("dim_t_zip_all") == rows
+            reader.sql("COMMIT")
+            assert export.wait(process.TIMEOUT) == 0
+    assert (ziptail.rows("dim_t_zip_all"), ziptail.target_tables()) == (rows, TABLES)
+
+
 def test_an_export_waits_for_another_and_lets_readers_pass(ziptail, server, mapping):
     with server.session(ziptail.target_database) as long_reader:
         long_reader.sql("BEGIN; SELECT * FROM dim_t_zip")
@@ -243,6 +263,42 @@ def test_indexes_of_users_survive_a_rebuild_and_follow_renames(ziptail, mapping)
     mapping["exclude"] = ["b"]
     assert "loses its index" in ziptail.once().stderr
     assert {row[1] for row in indexes()} == {"a"}
+
+
+@pytest.mark.parametrize("server", FAMILIES, indirect=True)
+def test_a_users_foreign_key_is_neither_cascaded_nor_broken(ziptail, mapping):
+    ziptail.target.sql("CREATE TABLE fact (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES"
+                       " dim_t_zip (id) ON DELETE CASCADE); INSERT INTO fact VALUES (1)")
+    ziptail.commit("UPDATE t SET a = 6 WHERE id = 1", at="2024-01-02 10:00")
+    ziptail.once()
+    assert ziptail.rows("fact") == [("1",)]
+    fix, = re.findall("ALTER .*", ziptail.run("export", "--full", status=78).stderr)
+    ziptail.target.sql(f"INSERT INTO fact VALUES (2); {fix}")
+    ziptail.run("export", "--full")
+
+
+def test_each_change_of_settings_raises_the_published_revision(ziptail, mapping):
+    """Also where `run` never sees it."""
+    first = ziptail.state("dim_t_zip")["revision"]
+    for step, keys in enumerate([{"interval": "closed"}, {"ignore": ["a"]},
+                                 {"interval": "half_open", "ignore": []}], 1):
+        mapping.update(keys)
+        ziptail.run("export")
+        assert ziptail.state("dim_t_zip")["revision"] == first + step
+    ziptail.once()
+    assert ziptail.state("dim_t_zip")["revision"] == first + 3
+    ziptail.commit("UPDATE t SET a = 6", at="2024-01-03")
+    ziptail.once()
+    assert ziptail.state("dim_t_zip")["revision"] == first + 4
+
+
+def test_export_says_which_table_is_not_loaded_and_knows_a_target_named_like_its_source(
+        ziptail, mapping):
+    ziptail.map("later")
+    ziptail.map("t", target="t", start_column="since", first_load=mapping["first_load"])
+    warning, = re.findall("warning: .*", ziptail.run("export").stderr)
+    assert "dim_later_zip is not published" in warning
+    assert "since" in ziptail.run("export", "--table", "t", "--format", "csv").stdout
 
 
 @pytest.mark.parametrize("server", KINDS, indirect=True)

@@ -11,6 +11,7 @@
 
 #define ZT_SECOND INT64_C(1000000)
 #define ZT_DAY (86400 * ZT_SECOND)
+#define ZT_NO_DAY INT64_MIN /* before every day */
 
 /* Calendar fields. MySQL allows zeros and 31 February, so these need not be a real date. */
 struct zt_civil {

@@ -47,26 +47,34 @@ bool zt_table_option_check(const struct zt_invocation *call, struct zt_error *er
 static const struct zt_mapping *choose(const struct zt_invocation *call, bool source_suffices,
                                        struct zt_error *err)
 {
-    const struct zt_mapping *chosen = NULL;
     if (!zt_table_option_check(call, err)) {
         return NULL;
     }
+    const struct zt_mapping *mappings = call->settings.mappings;
+    const char *name = zt_option(call, "table");
+    size_t chosen = 0;
+    size_t count = 0;
+    bool share_source = true;
+    bool is_target = false;
     for (size_t i = 0; i < call->settings.mapping_count; i++) {
-        const struct zt_mapping *mapping = &call->settings.mappings[i];
-        if (!zt_table_option_selects(call, mapping)) {
-            continue;
-        }
-        if (!chosen) {
-            chosen = mapping;
-        } else if (!source_suffices || !zt_same_source(&chosen->source, &mapping->source)) {
-            ZT_LOCAL_BUF(known);
-            list_mappings(&known, &call->settings);
-            zt_error_set(err, ZT_USAGE, "%s works on one table: give --table with one of %s",
-                         call->command->name, zt_buf_text(&known));
-            return NULL;
+        if (zt_table_option_selects(call, &mappings[i])) {
+            chosen = count++ == 0 ? i : chosen;
+            share_source &= zt_same_source(&mappings[chosen].source, &mappings[i].source);
+            /* A target named like its source table has no other name to go by. */
+            if (name && strcmp(name, mappings[i].target) == 0) {
+                chosen = i;
+                is_target = true;
+            }
         }
     }
-    return chosen;
+    if (count == 1 || (source_suffices ? share_source : is_target)) {
+        return &mappings[chosen];
+    }
+    ZT_LOCAL_BUF(known);
+    list_mappings(&known, &call->settings);
+    zt_error_set(err, ZT_USAGE, "%s works on one table: give --table with one of %s",
+                 call->command->name, zt_buf_text(&known));
+    return NULL;
 }
 
 const struct zt_mapping *zt_one_mapping(const struct zt_invocation *call, struct zt_error *err)

@@ -2,7 +2,22 @@
 #include "cli/arguments.h"
 #include "cli/export_files.h"
 #include "cli/fresh_store.h"
+#include "cli/reading.h"
 #include "daemon/exporter.h"
+
+static void warn_if_unloaded(struct zt_store *store, const struct zt_mapping *mapping)
+{
+    struct zt_error err;
+    ZT_LOCAL_READING(reading);
+    reading.view = zt_view_open(store, &err);
+    if (reading.view) {
+        reading.table = zt_store_find_table(zt_view_state(reading.view), mapping->source.database,
+                                            mapping->source.table);
+        if (!zt_reading_need_rows(&reading, mapping, &err)) {
+            zt_log_warning("%s is not published: %s", mapping->target, err.message);
+        }
+    }
+}
 
 static bool export_tables(struct zt_invocation *call, struct zt_export_options options,
                           struct zt_error *err)
@@ -13,8 +28,12 @@ static bool export_tables(struct zt_invocation *call, struct zt_export_options o
     for (size_t i = 0; i < call->settings.mapping_count; i++) {
         const struct zt_mapping *mapping = &call->settings.mappings[i];
         struct zt_error failure;
-        if (zt_table_option_selects(call, mapping) &&
-            !zt_exporter_publish(&exporter, mapping, options, &failure)) {
+        if (!zt_table_option_selects(call, mapping)) {
+            continue;
+        }
+        if (zt_exporter_publish(&exporter, mapping, options, &failure)) {
+            warn_if_unloaded(fresh.store, mapping);
+        } else {
             if (!ok) {
                 zt_log_error("%s", err->message);
             }
@@ -40,7 +59,9 @@ static bool export(struct zt_invocation *call, struct zt_error *err)
         return ZT_FAIL(err, ZT_USAGE, "--force goes with --full");
     }
     return zt_table_option_check(call, err) && zt_need_passwords(call, err) &&
-           zt_need_target(call, err) && export_tables(call, options, err);
+           (zt_need_target(call, err) ||
+            ZT_FAIL(err, err->kind, "%s, or write files with --format", err->message)) &&
+           export_tables(call, options, err);
 }
 
 const struct zt_command zt_export_command = {

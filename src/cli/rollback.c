@@ -16,9 +16,9 @@ static bool check_history(const struct zt_invocation *call, const struct zt_mapp
     if (options.pin != ZT_PIN_SET) {
         return true;
     }
-    int64_t complete_until = zt_table_complete_until(
+    int64_t complete = zt_table_complete_through(
         reading.table, zt_view_state(reading.view)->progress.complete_until);
-    if (zt_day_start(options.pin_day + 1) > complete_until) {
+    if (options.pin_day > complete) {
         return ZT_FAIL(err, ZT_INCOMPLETE,
                        "%s is not complete yet, so its end is not known; name an earlier day, or "
                        "let `ziptail run` store the rest of it",

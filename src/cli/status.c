@@ -50,11 +50,11 @@ static json_t *table_json(const struct zt_store_state *state, const struct zt_ta
     const struct zt_mapping *mapping = target->mapping;
     const struct zt_table *table =
         zt_store_find_table(state, mapping->source.database, mapping->source.table);
-    int64_t until = table ? zt_table_complete_until(table, state->progress.complete_until) : 0;
+    int64_t complete = zt_table_complete_through(table, state->progress.complete_until);
     return json_pack("{so so ss so sI sI so}", "source",
                      source_json(mapping->source.database, mapping->source.table), "target",
                      text_json(mapping->target), "state", state_name(table), "complete_through",
-                     until ? json_string(zt_day_text(zt_day_of(until) - 1).text) : json_null(),
+                     complete != ZT_NO_DAY ? json_string(zt_day_text(complete).text) : json_null(),
                      "revision", (json_int_t)(table ? zt_table_revision(table, mapping) : 0),
                      "loaded_rows", (json_int_t)(table ? table->loaded_rows : 0), "pinned_to",
                      pin_json(target));

@@ -21,9 +21,7 @@ struct export
 
 static int64_t last_complete_day(const struct zt_view *view, const struct zt_table *table)
 {
-    int64_t until =
-        table ? zt_table_complete_until(table, zt_view_state(view)->progress.complete_until) : 0;
-    return until > 0 ? zt_day_of(until) - 1 : ZT_NO_DAY;
+    return zt_table_complete_through(table, zt_view_state(view)->progress.complete_until);
 }
 
 bool zt_files_check_complete(const struct zt_view *view, const struct zt_table *table,

@@ -6,8 +6,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-
-#define ZT_NO_DAY INT64_MIN
+#include "base/time.h"
 
 struct zt_manifest {
     /* Whose rows they are. A folder takes no others. */

@@ -51,6 +51,26 @@ static bool find_time_columns(struct intake *intake, struct zt_error *err)
     return find_column(intake, request->day_column, "--day-column", &intake->start, err);
 }
 
+static bool is_typed_as_mask(const struct zt_column *column)
+{
+    return zt_column_is_text(column) && column->length == ZT_MASK_LENGTH &&
+           strcmp(column->charset, "ascii") == 0;
+}
+
+/* As a table that ziptail published does. They would be masked a second time. */
+static bool holds_masks(const struct intake *intake, size_t index)
+{
+    const struct zt_column *column = &intake->schema->columns[index];
+    const struct zt_names *masked = &intake->request->mapping->mask;
+    size_t origin = intake->origins[index];
+    for (size_t i = 0; origin != ZT_NOT_FOUND && i < masked->count; i++) {
+        if (zt_text_same_name(masked->items[i], column->name)) {
+            return is_typed_as_mask(&intake->theirs.columns[origin]) && !is_typed_as_mask(column);
+        }
+    }
+    return false;
+}
+
 static bool match_columns(struct intake *intake, struct zt_error *err)
 {
     const struct zt_schema *schema = intake->schema;
@@ -61,6 +81,12 @@ static bool match_columns(struct intake *intake, struct zt_error *err)
         if (intake->origins[i] == ZT_NOT_FOUND && zt_schema_is_key(schema, i)) {
             return ZT_FAIL(err, ZT_NEEDS_FIX,
                            "it lacks the key column %s: import a view that gives it that name",
+                           column->name);
+        }
+        if (holds_masks(intake, i)) {
+            return ZT_FAIL(err, ZT_NEEDS_FIX,
+                           "its column %s holds masks, which `mask` would mask again: import a "
+                           "view that has the clear values, or lacks that column",
                            column->name);
         }
         if (intake->origins[i] == ZT_NOT_FOUND && !column->is_excluded) {

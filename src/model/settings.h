@@ -56,6 +56,9 @@ static inline bool zt_same_source(const struct zt_capture_rules *a,
     return strcmp(a->database, b->database) == 0 && strcmp(a->table, b->table) == 0;
 }
 
+/* A masked value is published as this many ASCII characters. */
+#define ZT_MASK_LENGTH 64
+
 /* One entry under `tables`. */
 struct zt_mapping {
     struct zt_capture_rules source;

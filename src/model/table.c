@@ -1,6 +1,7 @@
 #include "model/table.h"
 
 #include "base/text.h"
+#include "base/time.h"
 
 const struct zt_schema *zt_table_schema(const struct zt_table *table)
 {
@@ -41,6 +42,12 @@ int64_t zt_table_complete_until(const struct zt_table *table, int64_t store_comp
         return table->cascaded_since ? ZT_MIN(table->cascaded_since, store_complete_until)
                                      : store_complete_until;
     }
+}
+
+int64_t zt_table_complete_through(const struct zt_table *table, int64_t store_complete_until)
+{
+    int64_t until = table ? zt_table_complete_until(table, store_complete_until) : 0;
+    return until > 0 ? zt_day_of(until) - 1 : ZT_NO_DAY;
 }
 
 uint64_t zt_table_revision(const struct zt_table *table, const struct zt_mapping *mapping)

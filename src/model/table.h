@@ -94,6 +94,8 @@ bool zt_table_awaits_scan(const struct zt_table *table);
 
 /* The instant before which the table's history is whole, given the store's. */
 int64_t zt_table_complete_until(const struct zt_table *table, int64_t store_complete_until);
+/* The last day before that instant, or ZT_NO_DAY. The table may be NULL. */
+int64_t zt_table_complete_through(const struct zt_table *table, int64_t store_complete_until);
 
 /* The mapping's revision: the table's, plus one for each change of the mapping's settings. */
 uint64_t zt_table_revision(const struct zt_table *table, const struct zt_mapping *mapping);

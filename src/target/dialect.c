@@ -18,10 +18,11 @@ const char *zt_dialect_not_null(const struct zt_server *server, const struct zt_
 
 bool zt_dialect_prepare(struct zt_sql *sql, struct zt_error *err)
 {
-    /* Notes report trimmed and rounded values. MySQL 5.7 lets only an administrator ask for
-     * explicit defaults. */
+    /* Notes report trimmed and rounded values. A changed row is deleted and inserted, which must
+     * not cascade into a user's table. MySQL 5.7 lets only an administrator ask for explicit
+     * defaults. */
     return zt_sql_runf(
-        sql, err, "SET sql_notes = 1, unique_checks = 1%s",
+        sql, err, "SET sql_notes = 1, unique_checks = 1, foreign_key_checks = 0%s",
         !zt_dialect_is_mysql_57(zt_sql_server(sql)) ? ", explicit_defaults_for_timestamp = 1" : "");
 }
 

@@ -80,6 +80,22 @@ static const char *digest_form(struct zt_job *job)
     return zt_digest_text(&job->arena, &subject);
 }
 
+/* The store counts only the settings that `run` has seen, and a restore takes its count back. So
+ * the published revision also rises by itself, and never falls. */
+static void plan_revision(struct zt_job *job)
+{
+    const struct zt_target_state *published = &job->published;
+    const struct zt_mapping *mapping = job->target->mapping;
+    ZT_LOCAL_BUF(subject);
+    zt_buf_printf(&subject, "%s %s %" PRIu64, mapping->fingerprint, job->next.history,
+                  (uint64_t)job->table->revision);
+    job->next.revision_digest = zt_digest_text(&job->arena, &subject);
+    bool has_changed = published->revision_digest[0] &&
+                       strcmp(published->revision_digest, job->next.revision_digest) != 0;
+    job->next.revision =
+        ZT_MAX(zt_table_revision(job->table, mapping), published->revision + has_changed);
+}
+
 static bool read_label(struct zt_job *job, uint64_t sequence, const char **label,
                        struct zt_error *err)
 {
@@ -104,12 +120,11 @@ bool zt_job_plan(struct zt_job *job, int64_t pinned_to, struct zt_error *err)
         return false;
     }
     const struct zt_store_state *store = zt_view_state(job->view);
-    int64_t complete_until =
-        ZT_MIN(until, zt_table_complete_until(job->table, store->progress.complete_until));
+    int64_t complete = zt_table_complete_through(job->table, store->progress.complete_until);
     job->next = zt_claim_describe(&job->arena, store, job->table);
-    job->next.complete_through = complete_until ? zt_day_of(complete_until) - 1 : ZT_NO_DAY;
+    job->next.complete_through = pinned_to == ZT_NO_DAY ? complete : ZT_MIN(complete, pinned_to);
     job->next.pinned_to = pinned_to;
-    job->next.revision = zt_table_revision(job->table, target->mapping);
+    plan_revision(job);
     job->next.schema_count = job->table->schema_count;
     job->next.columns_digest = digest_columns(job);
     job->next.form_digest = digest_form(job);

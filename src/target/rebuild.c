@@ -112,24 +112,39 @@ static bool write_successors(struct zt_job *job, struct zt_swap *swap, uint64_t 
     return zt_ties_find(job, err) && write_all(job, swap, row_count, err);
 }
 
-/* Makes none if rows of different tables would tie in it. */
-static bool write_bridge(struct zt_job *job, struct zt_swap *swap, struct zt_error *err)
+static bool fill_bridge(struct zt_job *job, struct zt_swap *swap, bool has_key,
+                        struct zt_error *err)
 {
+    const struct zt_target *target = job->target;
     uint64_t row_count = 0;
     swap->bridge = zt_ddl_work_name(job);
-    if (zt_ddl_create_table(job, swap->bridge, bridge_place, err) &&
-        write_all(job, swap, &row_count, err)) {
+    return zt_ddl_create_table(job, swap->bridge, bridge_place, err) &&
+           (has_key || zt_sql_runf(target->sql, err, "ALTER TABLE %N.%N DROP PRIMARY KEY",
+                                   target->database, swap->bridge)) &&
+           write_all(job, swap, &row_count, err);
+}
+
+/* Rows of different tables can tie in it. Then it goes without a key, if the server allows. */
+static bool write_bridge(struct zt_job *job, struct zt_swap *swap, struct zt_error *err)
+{
+    if (fill_bridge(job, swap, true, err)) {
+        return true;
+    }
+    if (err->sql_code != ZT_SQL_DUPLICATE_KEY) {
+        return false;
+    }
+    if (fill_bridge(job, swap, false, err)) {
         return true;
     }
     swap->bridge = NULL;
-    return err->sql_code == ZT_SQL_DUPLICATE_KEY;
+    return err->kind == ZT_FAILED && err->sql_code;
 }
 
 bool zt_rebuild_export(struct zt_job *job, struct zt_export_result *result, struct zt_error *err)
 {
     struct zt_swap swap = {0};
     result->was_rebuilt = true;
-    return write_successors(job, &swap, &result->rows_written, err) &&
+    return zt_swap_check(job, err) && write_successors(job, &swap, &result->rows_written, err) &&
            zt_swap_prepare(job, &swap, err) &&
            (!swap.needs_bridge || write_bridge(job, &swap, err)) && zt_swap_in(job, &swap, err);
 }

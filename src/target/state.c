@@ -22,8 +22,8 @@ bool zt_state_read(const struct zt_target *target, const struct zt_inventory *in
                        "SELECT complete_through, pinned_to, revision, store_id, store_epoch, "
                        "history_id, store_sequence, last_transaction, log_file, log_offset, "
                        "gtid_set, gtid_set IS NOT NULL, last_gap_end, is_rebuilding, schema_count, "
-                       "form_digest, tables_digest, ties, columns_digest FROM %N.%N "
-                       "WHERE target_table = %Q",
+                       "form_digest, tables_digest, ties, columns_digest, revision_digest "
+                       "FROM %N.%N WHERE target_table = %Q",
                        target->database, ZT_STATE_TABLE, target->mapping->target)) {
         return false;
     }
@@ -47,6 +47,7 @@ bool zt_state_read(const struct zt_target *target, const struct zt_inventory *in
         .inventory_digest = zt_result_text(&row, 0, 16),
         .ties = zt_result_text(&row, 0, 17),
         .columns_digest = zt_result_text(&row, 0, 18),
+        .revision_digest = zt_result_text(&row, 0, 19),
     };
     return true;
 }
@@ -67,7 +68,7 @@ bool zt_state_create_table(const struct zt_target *target, struct zt_error *err)
                        "store_sequence bigint unsigned, last_transaction text, log_file text, "
                        "log_offset bigint unsigned, gtid_set mediumtext, "
                        "last_gap_end bigint unsigned, is_rebuilding bool, schema_count int, "
-                       "columns_digest char(32), "
+                       "revision_digest char(32), columns_digest char(32), "
                        "form_digest char(32), tables_digest char(32), ties longtext) "
                        "ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin COMMENT %Q",
                        target->database, ZT_STATE_TABLE, ZT_STATE_COMMENT);
@@ -97,7 +98,8 @@ bool zt_state_write(const struct zt_target *target, const struct zt_target_state
                   state->inventory_digest, state->ties, state->columns_digest);
     if (!state->is_rebuilding) {
         int64_t complete = state->complete_through;
-        zt_sql_format(&values, ", exported_at = NOW(6), revision = %U", state->revision);
+        zt_sql_format(&values, ", exported_at = NOW(6), revision = %U, revision_digest = %Q",
+                      state->revision, state->revision_digest);
         add_day(&values, "complete_through", complete);
         add_day(&values, "expired_through",
                 complete == ZT_NO_DAY ? complete : complete - mapping->is_closed);

@@ -2,9 +2,8 @@
 #ifndef ZT_TARGET_STATE_H
 #define ZT_TARGET_STATE_H
 
+#include "base/time.h"
 #include "target/inventory.h"
-
-#define ZT_NO_DAY INT64_MIN
 
 /* Text is never NULL, but for `gtids`. */
 struct zt_target_state {
@@ -13,6 +12,7 @@ struct zt_target_state {
     /* For schedulers. Days may be ZT_NO_DAY. */
     int64_t complete_through, pinned_to;
     uint64_t revision;
+    const char *revision_digest; /* of what that revision stands for */
 
     /* Whose history the tables hold, and how much of it. */
     const char *store_id;

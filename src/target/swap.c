@@ -25,6 +25,37 @@ static bool has_own_view(const struct zt_job *job)
     return job->inventory.view && job->inventory.view->owner == ZT_OWNER_MAPPING;
 }
 
+bool zt_swap_check(struct zt_job *job, struct zt_error *err)
+{
+    const struct zt_target *target = job->target;
+    ZT_LOCAL_BUF(names);
+    for (size_t i = 0; i < job->inventory.count; i++) {
+        if (job->inventory.entries[i].owner == ZT_OWNER_MAPPING) {
+            zt_sql_format(&names, "%s%Q", names.size ? ", " : "", job->inventory.entries[i].name);
+        }
+    }
+    struct zt_result keys = {0};
+    if (names.size > 0 &&
+        !zt_sql_queryf(
+            target->sql, &job->arena, &keys, err,
+            "SELECT table_schema, table_name, constraint_name, referenced_table_name "
+            "FROM information_schema.key_column_usage WHERE referenced_table_schema = %Q "
+            "AND referenced_table_name IN (%s) LIMIT 1",
+            target->database, zt_buf_text(&names))) {
+        return false;
+    }
+    if (keys.row_count == 0) {
+        return true;
+    }
+    ZT_LOCAL_BUF(fix);
+    zt_sql_format(&fix, "ALTER TABLE %N.%N DROP FOREIGN KEY %N", zt_result_text(&keys, 0, 0),
+                  zt_result_text(&keys, 0, 1), zt_result_text(&keys, 0, 2));
+    return ZT_FAIL(err, ZT_NEEDS_FIX,
+                   "a rebuild replaces %s, which would break a foreign key that refers to it; run "
+                   "on the target: %s",
+                   zt_result_text(&keys, 0, 3), zt_buf_text(&fix));
+}
+
 /* Whether the view, with empty tables added for the new names, will suit the successors too. */
 static bool view_can_stay(struct zt_job *job, const struct zt_swap *swap)
 {
@@ -145,8 +176,8 @@ bool zt_swap_clean_up(struct zt_job *job, struct zt_error *err)
     for (size_t i = 0; i < job->inventory.count; i++) {
         has_work |= job->inventory.entries[i].owner == ZT_OWNER_WORK;
     }
-    /* The view may be reading a bridge. */
-    if (has_work && has_own_view(job) &&
+    /* The view may be reading a bridge. A `single` mapping knows too few of the view's tables. */
+    if (has_work && has_own_view(job) && !job->target->mapping->is_single &&
         !zt_ddl_create_union(job, job->inventory.view->name, NULL, zt_ddl_zipper_tables(job),
                              err) &&
         err->kind != ZT_FAILED) {

@@ -16,6 +16,9 @@ struct zt_swap {
     const char *bridge;
 };
 
+/* Fails if a user's foreign key refers to a published table: it would follow the old one away. */
+ZT_MUST_CHECK bool zt_swap_check(struct zt_job *job, struct zt_error *err);
+
 /* Gives the successors their indexes, and sets `needs_bridge`. Readers see no change. */
 ZT_MUST_CHECK bool zt_swap_prepare(struct zt_job *job, struct zt_swap *swap, struct zt_error *err);
 

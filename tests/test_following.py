@@ -7,6 +7,7 @@ import pytest
 
 from harness.model import DAY
 from harness.product import set_midnight_in, today
+from harness.sample import OPEN, gaps, load_t, on, versions
 from harness.server import WRITER
 
 
@@ -161,3 +162,28 @@ def test_only_a_change_to_a_complete_day_raises_the_revision(ziptail, mapping):
     mapping["interval"] = "closed"
     reshaped = revisions()
     assert reshaped[0] > late[0] and reshaped[1] == late[1]
+
+
+def test_ddl_that_comes_while_ziptail_catches_up_is_no_gap(ziptail, server):
+    load_t(ziptail)
+    with server.session(ziptail.database) as session:
+        # Having reached what was the log's end, ziptail waits here to read the definition.
+        session.sql("LOCK TABLES t WRITE")
+        ziptail.start("--once", wait=False)
+        ziptail.wait_until(lambda: server.sql(
+            "SELECT 1 FROM information_schema.processlist WHERE state LIKE '%metadata lock'"))
+        session.commit("ALTER TABLE t ADD c INT", at=on(2))
+        session.commit("UPDATE t SET a = 5 WHERE id = 1", at=on(3))
+    ziptail.wait_for_exit()
+    ziptail.once()
+    assert versions(ziptail) == [(1, 1, 1, 3), (1, 5, 3, OPEN), (2, 2, 1, OPEN)]
+    assert gaps(ziptail) == []
+
+
+def test_a_commit_stamped_in_the_future_does_not_date_the_next_load(ziptail, mapping):
+    ziptail.once()
+    ziptail.sql("CREATE TABLE u LIKE t")
+    ziptail.commit("INSERT INTO u VALUES (1, 1)", at="2037-01-01")
+    ziptail.map("u")
+    ziptail.once()
+    assert ziptail.rows("dim_u_zip", "start_date") == [(today(),)]

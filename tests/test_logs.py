@@ -248,6 +248,56 @@ def test_failover_with_a_rescan_due_and_nothing_new_to_read(pair):
     ziptail.run("verify")
 
 
+@pytest.mark.parametrize("pair", ["mariadb"], indirect=True)
+def test_failover_with_a_rescan_that_has_to_wait_for_the_new_log(pair):
+    ziptail, replica = pair
+    # The old server's place is then past all of the new one's.
+    ziptail.sql("FLUSH BINARY LOGS;" * 5 + "ALTER TABLE t DROP PRIMARY KEY")
+    ziptail.once(status=78)
+    replica.catch_up(ziptail.server)
+    fail_over(ziptail, replica)
+    ziptail.config["source"] = replica.address()
+    ziptail.sql("ALTER TABLE t ADD PRIMARY KEY (id)")
+    ziptail.once()
+    assert versions(ziptail) == LOADED
+
+
+@pytest.mark.parametrize("pair", ["mariadb"], indirect=True)
+def test_failover_in_a_load_from_the_oldest_binlog(pair):
+    ziptail, replica = pair
+    ziptail.sql("CREATE TABLE u LIKE t; INSERT INTO u (id) SELECT seq FROM seq_1_to_1000")
+    ziptail.map("u", layout="single", first_load={"from": "oldest_binlog"})
+    ziptail.config["source"]["scan_rows_per_second"] = 20
+    ziptail.start()
+    ziptail.wait_until(lambda: any(table["state"] == "loading" and table["loaded_rows"]
+                                   for table in ziptail.status()["tables"]))
+    ziptail.kill()
+    replica.catch_up(ziptail.server)
+    fail_over(ziptail, replica)
+    ziptail.config["source"] = replica.address()
+    ziptail.once()
+    assert_open_rows_equal_source(ziptail, "u")
+    assert operations(ziptail, 1, "u") == ["insert by binlog"]
+
+
+@pytest.mark.parametrize("pair", ["mariadb"], indirect=True)
+def test_exports_to_a_replica_complete_no_day_even_if_it_is_stopped(pair, make_ziptail):
+    writer, replica = pair
+    ziptail = make_ziptail(replica, writer.database)
+    map_table(ziptail)
+    ziptail.once()
+    update(writer)
+    replica.catch_up(writer.server)
+    ziptail.once()
+    replica.sql("STOP SLAVE")
+    ziptail.once()
+    assert str(ziptail.state("dim_t_zip")["complete_through"]) == "2024-01-01"
+    # As one of two primaries, or one that was promoted and not reset.
+    ziptail.commit("DELETE FROM t", at=on(5))
+    ziptail.once()
+    assert str(ziptail.state("dim_t_zip")["complete_through"]) == "2024-01-04"
+
+
 @pytest.mark.parametrize("pair", ["8.4", "mariadb"], indirect=True)
 def test_failover_to_a_replica_that_was_behind(pair):
     ziptail, replica = pair

@@ -76,6 +76,18 @@ def test_cascades_reach_the_same_open_rows_on_every_server(ziptail, server):
     assert_family_followed(ziptail)
 
 
+def test_a_cascade_is_not_dated_at_an_earlier_statement_that_is_read_with_it(ziptail):
+    load_family(ziptail)
+    ziptail.commit("ALTER TABLE child ADD c INT DEFAULT 7", at=on(2))
+    ziptail.commit("DELETE FROM parent WHERE id = 3", "UPDATE parent SET id = 5 WHERE id = 2",
+                   at=on(5))
+    ziptail.once()
+    assert versions(ziptail, "child") == [(1, 1, 1, 2), (1, 1, 2, OPEN), (2, 2, 1, NOW),
+                                          (2, 5, NOW, OPEN), (3, 3, 1, NOW)]
+    assert gaps(ziptail) == ["changes that foreign keys cascaded"]
+    assert_family_followed(ziptail)
+
+
 def test_cascades_that_mysql_9_is_told_not_to_log(private_server, make_ziptail):
     server = private_server("9.6", "--innodb-native-foreign-keys=ON")
     ziptail = make_ziptail(server)

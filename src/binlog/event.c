@@ -272,11 +272,11 @@ static bool find_kind(uint8_t type, enum zt_event_kind *kind)
     }
 }
 
-static bool read_group(struct zt_reader *in, uint32_t server_id, struct zt_event *event)
+static bool read_group(struct zt_reader *in, struct zt_event *event)
 {
     switch (event->type) {
     case TYPE_MARIADB_GTID:
-        return zt_group_read_mariadb(in, server_id, &event->group);
+        return zt_group_read_mariadb(in, event->server_id, &event->group);
     case TYPE_TAGGED_GTID:
         return zt_group_read_tagged(in, &event->group);
     default:
@@ -284,8 +284,7 @@ static bool read_group(struct zt_reader *in, uint32_t server_id, struct zt_event
     }
 }
 
-static bool read_body(struct zt_decoder *decoder, struct zt_reader *in, uint32_t server_id,
-                      struct zt_event *event)
+static bool read_body(struct zt_decoder *decoder, struct zt_reader *in, struct zt_event *event)
 {
     switch (event->kind) {
     case ZT_EVENT_FORMAT:
@@ -300,7 +299,7 @@ static bool read_body(struct zt_decoder *decoder, struct zt_reader *in, uint32_t
         read_heartbeat(decoder, in, event);
         return true;
     case ZT_EVENT_GROUP:
-        return read_group(in, server_id, event);
+        return read_group(in, event);
     case ZT_EVENT_QUERY:
         return zt_query_read(in, event->type == TYPE_EXECUTE_LOAD, &event->query) &&
                (event->type != TYPE_COMPRESSED_QUERY ||
@@ -327,7 +326,7 @@ static bool decode(struct zt_decoder *decoder, struct zt_bytes raw, size_t cut,
     memset(event, 0, sizeof *event); /* an initializer would zero only the union's first member */
     event->timestamp = (uint32_t)zt_read_le(&in, 4);
     event->type = zt_read_byte(&in);
-    uint32_t server_id = (uint32_t)zt_read_le(&in, 4);
+    event->server_id = (uint32_t)zt_read_le(&in, 4);
     uint64_t size = zt_read_le(&in, 4);
     event->end_offset = (uint32_t)zt_read_le(&in, 4);
     uint64_t flags = zt_read_le(&in, 2);
@@ -339,7 +338,7 @@ static bool decode(struct zt_decoder *decoder, struct zt_bytes raw, size_t cut,
                        "upgrade ziptail, or turn off the server's feature that writes it",
                        event->type);
     }
-    return (size == raw.size + cut && read_body(decoder, &in, server_id, event) && !in.overrun) ||
+    return (size == raw.size + cut && read_body(decoder, &in, event) && !in.overrun) ||
            fail_damaged(event->type, err);
 }
 

@@ -88,6 +88,7 @@ struct zt_event {
     enum zt_event_kind kind;
     uint8_t type;          /* the server's code, for messages */
     uint32_t timestamp;    /* seconds */
+    uint32_t server_id;    /* of the server on which it first ran */
     uint32_t end_offset;   /* the low 32 bits of where it ends in its file; 0 if it is in none */
     bool is_artificial;    /* made for this connection; not in the file at this place */
     bool is_session_bound; /* a name in the statement may mean a temporary table */

@@ -108,6 +108,7 @@ static bool clear(struct zt_assembler *assembler, struct zt_error *err)
     transaction->gtid.number = 0;
     transaction->time = 0;
     transaction->has_ddl = false;
+    transaction->is_housekeeping = true;
     assembler->stage = BETWEEN;
     assembler->alter_phase = ZT_ALTER_WHOLE;
     assembler->unlogged = NULL;
@@ -124,6 +125,7 @@ static bool end(struct zt_assembler *assembler, enum zt_ending ending, const str
     struct zt_transaction *transaction = &assembler->transaction;
     assembler->stage = DONE;
     transaction->ending = ending;
+    transaction->is_housekeeping &= event->server_id == assembler->source->server_id;
     if (transaction->time == 0) {
         transaction->time = event->timestamp * ZT_SECOND +
                             (event->kind == ZT_EVENT_QUERY ? event->query.microseconds : 0);
@@ -253,12 +255,27 @@ static bool take_query(struct zt_assembler *assembler, const struct zt_event *ev
     return end_if_alone(assembler, event, err);
 }
 
+/* Whether a watched table is in it, and exports do not go there. */
+static bool is_applications_database(const struct zt_assembler *assembler, struct zt_bytes name)
+{
+    const char *target = assembler->source->settings->target_database;
+    for (size_t i = 0; i < assembler->watch->name_count; i++) {
+        if (zt_bytes_equal(assembler->watch->names[i].database, name)) {
+            return !target || !zt_bytes_equal(name, zt_bytes_text(target));
+        }
+    }
+    return false;
+}
+
 static bool take_table_map(struct zt_assembler *assembler, const struct zt_table_map_event *map,
                            struct zt_error *err)
 {
     struct mapped_table table = {map->table_id,
                                  zt_watch_find(assembler->watch, map->database, map->table)};
     zt_buf_add(&assembler->tables, &table, sizeof table);
+    if (table.watched || is_applications_database(assembler, map->database)) {
+        assembler->transaction.is_housekeeping = false;
+    }
     return !table.watched ||
            zt_tape_add(assembler->transaction.tape,
                        &(struct zt_entry){ZT_ENTRY_TABLE_MAP, .table_map = *map}, err);

@@ -22,6 +22,8 @@ struct zt_transaction {
     const struct zt_position *start;
     int64_t time;
     bool has_ddl; /* on a watched table */
+    /* It first ran on this very server and wrote no row of the application's, as an export. */
+    bool is_housekeeping;
     struct zt_tape *tape;
 };
 

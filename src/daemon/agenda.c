@@ -3,6 +3,7 @@
 #include "daemon/roster.h"
 #include "reconcile/load.h"
 #include "reconcile/rescan.h"
+#include "schema/identity.h"
 
 /* Rescans after cascades take at most a tenth of the time. */
 #define CASCADE_REST (10 * ZT_SECOND)
@@ -19,6 +20,14 @@ static bool has_cause_in_log(const struct zt_table *table)
     return table->state == ZT_TABLE_SUSPENDED && table->suspension.transaction[0];
 }
 
+/* A load from the oldest binlog replays up to the position's place, which must be in this log. */
+static bool can_resume_load(const struct zt_session *session, const struct zt_table *table)
+{
+    return table->load_bookmark.size > 0 &&
+           (!zt_rules_of(session->settings, table)->from_oldest_binlog ||
+            strcmp(session->state->progress.position.server, session->source.identity) == 0);
+}
+
 static bool is_due(const struct zt_session *session, size_t index, const struct zt_log_place *place)
 {
     const struct zt_table *table = session->tables[index];
@@ -28,7 +37,7 @@ static bool is_due(const struct zt_session *session, size_t index, const struct 
     if (!has_new_cause && zt_log_place_compare(place, &turn->not_before) < 0) {
         return false;
     }
-    if (has_cause_in_log(table) || table->load_bookmark.size > 0) {
+    if (has_cause_in_log(table) || can_resume_load(session, table)) {
         return true;
     }
     return session->is_caught_up &&
@@ -56,7 +65,7 @@ bool zt_agenda_is_pending(const struct zt_session *session)
             return true;
         }
     }
-    return false;
+    return !session->is_reviewed;
 }
 
 bool zt_agenda_waits_for_place(const struct zt_session *session)
@@ -119,6 +128,10 @@ bool zt_agenda_work(struct zt_session *session, struct zt_error *err)
         while (is_due(session, i, place)) {
             if (!work_on(session, i, err)) {
                 return false;
+            }
+            /* After a failover, `place` is the old server's until the stream has moved. */
+            if (session->turns[i].setbacks > 0) {
+                break;
             }
         }
     }

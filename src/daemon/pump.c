@@ -28,6 +28,12 @@ static const struct zt_log_place *place_of(const struct pump *pump)
     return &zt_assembler_position(pump->assembler)->place;
 }
 
+/* No true commit time is later than this. */
+static int64_t source_clock(const struct zt_session *session)
+{
+    return session->probe.clock + ZT_MAX(zt_clock_now() - session->probe.our_clock, 0);
+}
+
 static bool commit(struct pump *pump, bool sync, struct zt_error *err)
 {
     struct zt_session *session = pump->session;
@@ -58,10 +64,10 @@ static bool apply(struct pump *pump, const struct zt_transaction *transaction, s
     pump->is_dirty = true;
     if (transaction->ending != ZT_ENDING_NONE) {
         progress->position_time = transaction->time;
-        /* A replica's own clock says nothing of what its primary has committed. */
-        if (session->is_replica) {
+        /* A replica's own clock and work say nothing of what its primary has committed. */
+        if (session->is_replica && !transaction->is_housekeeping) {
             progress->complete_until =
-                ZT_MAX(progress->complete_until, ZT_MIN(transaction->time, session->probe.clock));
+                ZT_MAX(progress->complete_until, ZT_MIN(transaction->time, source_clock(session)));
         }
     }
     if (pump->tally.needs_rescan) {
@@ -91,7 +97,9 @@ static bool pass_probe(struct pump *pump, struct zt_error *err)
     if (!session->is_replica) {
         progress->complete_until = ZT_MAX(progress->complete_until, session->probe.clock);
     }
-    progress->position_time = ZT_MAX(progress->position_time, session->probe.clock);
+    /* Loads and rescans are dated by this, so a commit stamped in the future must not set it. */
+    progress->position_time =
+        ZT_MAX(ZT_MIN(progress->position_time, source_clock(session)), session->probe.clock);
     progress->caught_up_at = session->probe.our_clock;
     session->is_probe_pending = false;
     /* A probe that took long to reach says little about where the log ends now. */

@@ -122,23 +122,27 @@ bool zt_roster_open(struct zt_session *session, struct zt_error *err)
     return true;
 }
 
-/* A definition that does not suit may be ahead of the position, and then the DDL is yet to come. */
-static bool is_ahead_of_log(struct zt_session *session, const struct zt_table *table,
-                            struct zt_error *err)
+/* A definition that does not suit is no failure here: it differs. */
+static bool compare_definition(struct zt_session *session, const struct zt_table *table,
+                               bool *differs, struct zt_error *err)
+{
+    struct zt_survey survey = {.source = &session->source, .table = table};
+    bool suits = zt_survey_define(&survey, err);
+    *differs =
+        !suits || survey.has_changed || survey.live.exists != (table->state == ZT_TABLE_FOLLOWED);
+    zt_survey_end(&survey);
+    return suits || err->kind == ZT_NEEDS_FIX;
+}
+
+/* The catalog may be ahead of the position. The DDL is then yet to come, and is waited for. */
+static bool review(struct zt_session *session, struct zt_table *table, struct zt_error *err)
 {
     struct zt_survey survey = {
         .source = &session->source, .table = table, .position = &session->state->progress.position};
-    bool is_ahead = err->kind == ZT_NEEDS_FIX && zt_survey_begin(&survey, err);
-    zt_survey_end(&survey);
-    return is_ahead;
-}
-
-static bool review(struct zt_session *session, struct zt_table *table, struct zt_error *err)
-{
-    struct zt_survey survey = {.source = &session->source, .table = table};
-    bool is_defined = zt_survey_define(&survey, err);
-    if (is_defined &&
-        (survey.has_changed || survey.live.exists != (table->state == ZT_TABLE_FOLLOWED))) {
+    bool ok = zt_survey_begin(&survey, err);
+    if (ok && zt_rewind_disruption(survey.rewind)->has_ddl) {
+        session->is_reviewed = false;
+    } else if (ok) {
         zt_log_info("%s.%s needs a rescan: its definition or its settings have changed",
                     table->database, table->name);
         zt_ledger_suspend(session->writer, table,
@@ -148,19 +152,21 @@ static bool review(struct zt_session *session, struct zt_table *table, struct zt
                                                  .rows_still_fit = true});
     }
     zt_survey_end(&survey);
-    return is_defined || is_ahead_of_log(session, table, err);
+    return ok;
 }
 
 bool zt_roster_review(struct zt_session *session, struct zt_error *err)
 {
+    session->is_reviewed = true;
     for (size_t i = 0; i < session->table_count; i++) {
         struct zt_table *table = session->tables[i];
+        bool differs = false;
         if ((table->state == ZT_TABLE_FOLLOWED || table->state == ZT_TABLE_DROPPED) &&
-            !review(session, table, err)) {
+            (!compare_definition(session, table, &differs, err) ||
+             (differs && !review(session, table, err)))) {
             return ZT_FAIL_IN(err, "%s.%s", table->database, table->name);
         }
     }
-    session->is_reviewed = true;
     return zt_session_commit(session, false, err);
 }
 

@@ -8,7 +8,8 @@
  * longer mapped are detached. */
 ZT_MUST_CHECK bool zt_roster_open(struct zt_session *session, struct zt_error *err);
 
-/* Once caught up: suspends each table whose definition or settings are not as stored. */
+/* Once caught up: suspends each table whose definition or settings are not as stored. Leaves
+ * `is_reviewed` unset if the log may yet explain a difference. */
 ZT_MUST_CHECK bool zt_roster_review(struct zt_session *session, struct zt_error *err);
 
 /* Suspends a loaded table, with a gap, until a rescan at the end of the log. */

@@ -22,7 +22,7 @@ struct zt_rewind {
     struct zt_changes *changes;
     struct zt_position position;
     uint64_t transactions;
-    int64_t earliest_time;
+    int64_t earliest_time, current_time, cascade_time;
     struct zt_index prepared; /* the XA transactions whose rows have been read */
     struct zt_disruption disruption;
     bool is_disrupting; /* the current transaction */
@@ -98,7 +98,8 @@ static void take_unclear(void *context, size_t table, bool rows_still_fit, const
 
 static void take_cascade(void *context, size_t table)
 {
-    const struct zt_rewind *rewind = context;
+    struct zt_rewind *rewind = context;
+    rewind->cascade_time = rewind->current_time;
     if (rewind->setup.minds_cascades) {
         take_unclear(context, table, true, "a change that foreign keys may have cascaded");
     }
@@ -139,6 +140,7 @@ static bool take_transaction(struct zt_rewind *rewind, const struct zt_transacti
         return true;
     }
     rewind->transactions++;
+    rewind->current_time = transaction->time;
     rewind->earliest_time = ZT_MIN(rewind->earliest_time, transaction->time);
     zt_changes_begin(rewind->changes);
     bool is_known =
@@ -244,6 +246,11 @@ const struct zt_disruption *zt_rewind_disruption(const struct zt_rewind *rewind)
 int64_t zt_rewind_earliest_time(const struct zt_rewind *rewind)
 {
     return rewind->earliest_time;
+}
+
+int64_t zt_rewind_cascade_time(const struct zt_rewind *rewind)
+{
+    return rewind->cascade_time;
 }
 
 bool zt_rewind_add_scanned(struct zt_rewind *rewind, struct zt_bytes row, struct zt_error *err)

@@ -15,11 +15,6 @@ struct zt_disruption {
     struct zt_position after;
 };
 
-static inline bool zt_is_disrupted(const struct zt_disruption *disruption)
-{
-    return disruption->has_ddl || disruption->has_misfit || disruption->has_unlogged_rows;
-}
-
 /* It borrows all of these. */
 struct zt_rewind_setup {
     struct zt_source *source;
@@ -44,6 +39,9 @@ ZT_MUST_CHECK bool zt_rewind_settle(struct zt_rewind *rewind, struct zt_error *e
 const struct zt_disruption *zt_rewind_disruption(const struct zt_rewind *rewind);
 /* The earliest time of a transaction after the position; INT64_MAX if there is none. */
 int64_t zt_rewind_earliest_time(const struct zt_rewind *rewind);
+/* The time of the last change that foreign keys may have cascaded into the table, and that a scan
+ * then sees too early; 0 if there is none. */
+int64_t zt_rewind_cascade_time(const struct zt_rewind *rewind);
 
 ZT_MUST_CHECK bool zt_rewind_add_scanned(struct zt_rewind *rewind, struct zt_bytes row,
                                          struct zt_error *err);

@@ -9,7 +9,7 @@
 static const char variables_query[] =
     "SHOW GLOBAL VARIABLES WHERE variable_name IN ('log_bin', 'binlog_format', "
     "'binlog_row_image', 'gtid_mode', 'log_slave_updates', 'log_replica_updates', "
-    "'innodb_native_foreign_keys')";
+    "'innodb_native_foreign_keys', 'server_id')";
 
 static const char *identify(struct zt_sql *sql, struct zt_arena *arena, struct zt_error *err)
 {
@@ -37,6 +37,7 @@ bool zt_source_open(struct zt_source *source, const struct zt_settings *settings
                        "SELECT id, character_set_name FROM information_schema.collations")) {
         return false;
     }
+    source->server_id = (uint32_t)strtoul(zt_source_variable(source, "server_id"), NULL, 10);
     source->has_gtids =
         source->server.is_mariadb || strcmp(zt_source_variable(source, "gtid_mode"), "ON") == 0;
     source->logs_cascades =
@@ -153,9 +154,11 @@ bool zt_source_probe(struct zt_source *source, struct zt_probe *probe, struct zt
     return true;
 }
 
-/* MariaDB shows its replica status only to a privilege that we do not ask for. */
+/* MariaDB shows its replica status only to a privilege that we do not ask for. A stopped replica
+ * keeps its heartbeat period until it is reset. */
 static const char mariadb_replica_query[] =
-    "SELECT 1 FROM information_schema.global_status WHERE variable_name = 'SLAVES_RUNNING' AND "
+    "SELECT 1 FROM information_schema.global_status WHERE variable_name IN "
+    "('SLAVES_RUNNING', 'SLAVE_HEARTBEAT_PERIOD') AND "
     "(variable_value > 0 OR @@gtid_slave_pos <> '' AND @@gtid_slave_pos = @@gtid_binlog_pos)";
 
 bool zt_source_is_replica(struct zt_source *source, bool *is_replica, struct zt_error *err)

@@ -14,6 +14,7 @@ struct zt_source {
     struct zt_sql *sql;
     struct zt_server server;
     const char *identity; /* as in struct zt_position */
+    uint32_t server_id;
     bool has_gtids;
     bool logs_cascades; /* rows that foreign keys change have row events */
     struct zt_result variables, collations;

@@ -136,6 +136,12 @@ def test_a_typo_in_the_configuration(ziptail, mapping):
     assert_refused(ziptail, f"{ziptail.config_path}:{line}", "intreval", "interval")
 
 
+def test_a_load_day_in_the_future(ziptail):
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY)")
+    ziptail.map("t", first_load={"day": "2999-01-01"})
+    assert "first_load.day is in the future" in ziptail.run("check").stdout
+
+
 def test_check_prints_every_problem(ziptail, server, mapping, set_global):
     set_global(server, binlog_row_image="MINIMAL")
     mapping["ignore"] = ["nope"]

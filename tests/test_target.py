@@ -347,6 +347,28 @@ def test_copies_of_our_tables_are_left_alone_and_outdated_tables_go(ziptail, map
     assert ziptail.rows("dim_t_zip") == HISTORY
 
 
+def test_a_new_target_takes_over_the_changes_tables_of_its_own_history_only(ziptail, mapping):
+    mapping["changes"] = "ods"
+    ziptail.run("export")
+    for value, target in [("6", "other"), ("7", "dim_t_zip")]:
+        mapping["target"] = target
+        ziptail.commit(f"UPDATE t SET a = {value} WHERE id = 1", at="2024-01-02 10:00")
+        ziptail.once()
+        assert ziptail.rows("ods_20240102") == [("1", value, "update")]
+    ziptail.sql("CREATE TABLE u (id INT PRIMARY KEY)")
+    ziptail.map("u", changes=mapping.pop("changes"))
+    ziptail.config["tables"].remove(mapping)
+    assert "another table or store" in ziptail.once(status=78).stderr
+    assert ziptail.rows("ods_20240102") == [("1", "7", "update")]
+
+
+def test_a_rebuild_that_fails_leaves_no_work_tables(ziptail, mapping):
+    ziptail.target.sql("CREATE TABLE ods_20240102 (id INT)")
+    mapping["changes"] = "ods"
+    ziptail.run("export", status=78)
+    assert ziptail.target_tables() == sorted([*TABLES, "ods_20240102"])
+
+
 @pytest.mark.parametrize("loses_state", [False, True])
 def test_the_tables_of_another_store_need_force(ziptail, mapping, loses_state):
     shutil.rmtree(ziptail.store)

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/time.h"
 #include "cli/command.h"
 #include "config/config.h"
 #include "daemon/client.h"
@@ -142,6 +143,12 @@ static void check_table(struct checker *checker, const struct zt_capture_rules *
         warn_of_cascades(checker, &table, &err)) {
         if (!survey.live.exists) {
             zt_findings_warning(&checker->findings, "%s.%s: the source has no such table now",
+                                table.database, table.name);
+        }
+        if (!is_loaded && rules->has_load_day && rules->load_day > zt_day_of(zt_clock_now())) {
+            zt_findings_warning(&checker->findings,
+                                "%s.%s: first_load.day is in the future, so all changes until "
+                                "then would fall on that one day: name today or an earlier day",
                                 table.database, table.name);
         }
         warn_of_soft_delete(checker, &survey);

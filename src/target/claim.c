@@ -75,9 +75,16 @@ bool zt_claim_check_store(const struct zt_target *target, const struct zt_invent
     }
     bool are_all_ours = true;
     for (size_t i = 0; i < inventory->count; i++) {
-        if (inventory->entries[i].origin) {
-            are_all_ours &= strcmp(inventory->entries[i].origin, origin) == 0;
+        const struct zt_item *entry = &inventory->entries[i];
+        bool is_ours = !entry->origin || strcmp(entry->origin, origin) == 0;
+        if (!is_ours && entry->is_adopted) {
+            return ZT_FAIL(err, ZT_NEEDS_FIX,
+                           "%s.%s holds the changes of another table or store; set another "
+                           "`changes`, or give up what those tables hold with `ziptail export "
+                           "--full --force`",
+                           target->database, entry->name);
         }
+        are_all_ours &= is_ours;
     }
     if (!inventory->has_own_tables || (!published->exists && are_all_ours)) {
         return true;

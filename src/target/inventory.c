@@ -11,19 +11,21 @@ static const char *folded(struct zt_arena *arena, const struct zt_target *target
     return zt_sql_server(target->sql)->folds_names ? zt_text_lower(arena, name) : name;
 }
 
-static const char *comment_head(struct zt_arena *arena, const struct zt_target *target,
-                                const char *name)
+#define COMMENT_START "Kept by ziptail for "
+
+/* What follows the mapping's name. */
+static const char *comment_middle(struct zt_arena *arena, const struct zt_target *target,
+                                  const char *name)
 {
-    return zt_arena_printf(arena, "Kept by ziptail for %s as %s; schema ",
-                           folded(arena, target, target->mapping->target),
-                           folded(arena, target, name));
+    return zt_arena_printf(arena, " as %s; schema ", folded(arena, target, name));
 }
 
 const char *zt_inventory_comment(struct zt_arena *arena, const struct zt_target *target,
                                  const char *name, const char *origin, size_t schema_count)
 {
-    return zt_arena_printf(arena, "%s%zu %s", comment_head(arena, target, name), schema_count,
-                           origin);
+    return zt_arena_printf(arena, COMMENT_START "%s%s%zu %s",
+                           folded(arena, target, target->mapping->target),
+                           comment_middle(arena, target, name), schema_count, origin);
 }
 
 const char *zt_inventory_work_prefix(struct zt_arena *arena, const struct zt_target *target)
@@ -37,11 +39,19 @@ const char *zt_inventory_work_prefix(struct zt_arena *arena, const struct zt_tar
 static void read_comment(struct zt_arena *arena, const struct zt_target *target,
                          const char *comment, struct zt_item *entry)
 {
-    const char *head = comment_head(arena, target, entry->name);
-    if (strncmp(comment, head, strlen(head)) == 0) {
+    const char *middle = comment_middle(arena, target, entry->name);
+    const char *at = strstr(comment, middle);
+    if (!at || strncmp(comment, COMMENT_START, strlen(COMMENT_START)) != 0) {
+        return;
+    }
+    const char *ours = zt_arena_printf(arena, COMMENT_START "%s%s",
+                                       folded(arena, target, target->mapping->target), middle);
+    bool is_ours = strncmp(comment, ours, strlen(ours)) == 0;
+    entry->is_adopted = !is_ours && entry->has_place && entry->place.kind == ZT_PLACE_CHANGES;
+    if (is_ours || entry->is_adopted) {
         char *end = NULL;
         entry->owner = ZT_OWNER_MAPPING;
-        entry->schema_count = strtoul(comment + strlen(head), &end, 10);
+        entry->schema_count = strtoul(at + strlen(middle), &end, 10);
         entry->origin = end + (*end == ' ');
     }
 }
@@ -166,6 +176,7 @@ const char *zt_inventory_digest(struct zt_arena *arena, const struct zt_inventor
         const struct zt_item *entry = &inventory->entries[i];
         if (entry->owner == ZT_OWNER_MAPPING && (entry->has_place || entry->is_view)) {
             zt_sql_add_name(&names, entry->name);
+            zt_buf_add(&names, "+", entry->is_adopted);
         }
     }
     return zt_digest_text(arena, &names);

@@ -27,6 +27,7 @@ struct zt_item {
     /* From the comment of one of the mapping's tables. */
     const char *origin;
     size_t schema_count;
+    bool is_adopted; /* a changes table that was made under another `target` */
 };
 
 struct zt_inventory {
@@ -51,7 +52,7 @@ bool zt_item_is_published(const struct zt_item *entry);
 ZT_MUST_CHECK bool zt_item_check_owner(const struct zt_target *target, const struct zt_item *entry,
                                        struct zt_error *err);
 
-/* Differs if a published table or the view comes or goes. */
+/* Differs if a published table or the view comes or goes, or is adopted. */
 const char *zt_inventory_digest(struct zt_arena *arena, const struct zt_inventory *inventory);
 
 /* The comment of the table that is, or will be, called `name`. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "base/stop.h"
 #include "target/ddl.h"
 #include "target/loader.h"
 #include "target/outbox.h"
@@ -140,11 +141,28 @@ static bool write_bridge(struct zt_job *job, struct zt_swap *swap, struct zt_err
     return err->kind == ZT_FAILED && err->sql_code;
 }
 
+/* They may be what has filled the target's disk. If this fails, the next export drops them. */
+static void drop_work_tables(struct zt_job *job)
+{
+    struct zt_error err;
+    if (zt_keep_going(&err) &&
+        !(zt_inventory_read(job->target, &job->arena, false, &job->inventory, &err) &&
+          zt_ddl_drop_work(job, &err))) {
+        zt_log_warning("%s: its work tables stay for now: %s", job->target->mapping->target,
+                       err.message);
+    }
+}
+
 bool zt_rebuild_export(struct zt_job *job, struct zt_export_result *result, struct zt_error *err)
 {
     struct zt_swap swap = {0};
     result->was_rebuilt = true;
-    return zt_swap_check(job, err) && write_successors(job, &swap, &result->rows_written, err) &&
-           zt_swap_prepare(job, &swap, err) &&
-           (!swap.needs_bridge || write_bridge(job, &swap, err)) && zt_swap_in(job, &swap, err);
+    if (zt_swap_check(job, err) && write_successors(job, &swap, &result->rows_written, err) &&
+        zt_swap_prepare(job, &swap, err) && (!swap.needs_bridge || write_bridge(job, &swap, err))) {
+        return zt_swap_in(job, &swap, err);
+    }
+    if (err->kind != ZT_UNREACHABLE) {
+        drop_work_tables(job);
+    }
+    return false;
 }

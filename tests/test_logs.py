@@ -328,6 +328,26 @@ def test_failover_without_gtids_is_refused(pair):
     assert versions(ziptail) == LOADED and len(gaps(ziptail)) == 1
 
 
+@pytest.mark.parametrize("pair", ["5.7-nogtid"], indirect=True)
+def test_failover_by_gtids_that_were_switched_on_later(pair):
+    ziptail, replica = pair
+    servers = (ziptail.server, replica)
+    for setting in ("enforce_gtid_consistency = ON", "gtid_mode = OFF_PERMISSIVE",
+                    "gtid_mode = ON_PERMISSIVE", "gtid_mode = ON"):
+        for server in servers:
+            server.sql(f"SET GLOBAL {setting}")
+        replica.catch_up(ziptail.server)
+    update(ziptail)
+    ziptail.once()
+    ziptail.commit("DELETE FROM t WHERE id = 2", at=on(3))
+    replica.catch_up(ziptail.server)
+    fail_over(ziptail, replica)
+    ziptail.config["source"] = replica.address()
+    ziptail.once()
+    assert versions(ziptail) == [*UPDATED[:2], (2, 2, 1, 3)]
+    assert operations(ziptail, 1) == ["insert by load", "update by binlog"]
+
+
 def test_a_primary_that_is_demoted_and_logs_nothing_more(private_server, make_ziptail):
     old, new = private_server("5.7"), private_server("5.7")
     new.replicate(old)

@@ -101,6 +101,11 @@ void zt_assembler_accept(struct zt_assembler *assembler)
                    transaction->ending == ZT_ENDING_NONE ? NULL : &transaction->gtid);
 }
 
+void zt_assembler_adopt_gtids(struct zt_assembler *assembler, const struct zt_gtid_set *gtids)
+{
+    zt_stream_adopt_gtids(assembler->stream, gtids);
+}
+
 static bool clear(struct zt_assembler *assembler, struct zt_error *err)
 {
     struct zt_transaction *transaction = &assembler->transaction;

@@ -44,6 +44,8 @@ ZT_MUST_CHECK enum zt_read zt_assembler_next(struct zt_assembler *assembler,
                                              struct zt_error *err);
 /* Moves the position past the transaction. */
 void zt_assembler_accept(struct zt_assembler *assembler);
+/* As zt_stream_adopt_gtids(). */
+void zt_assembler_adopt_gtids(struct zt_assembler *assembler, const struct zt_gtid_set *gtids);
 
 const struct zt_position *zt_assembler_position(const struct zt_assembler *assembler);
 /* Whether the position is proven, and at or past a place in this server's log. */

@@ -7,6 +7,7 @@
 #include "daemon/agenda.h"
 #include "daemon/roster.h"
 #include "source/requirements.h"
+#include "source/visibility.h"
 
 #define PROBE_EVERY ZT_SECOND
 /* Large commits are several times cheaper, so they are kept for when we are behind. */
@@ -19,6 +20,7 @@ struct pump {
     struct zt_assembler *assembler;
     struct zt_capture *capture;
     struct zt_capture_tally tally; /* since the last commit */
+    struct zt_position anchor;     /* if it has GTIDs: where the position can take them up */
     bool is_dirty, waits_for_place, is_done;
     int64_t now, committed_at, next_probe_at, live_until;
 };
@@ -52,6 +54,28 @@ static bool commit(struct pump *pump, bool sync, struct zt_error *err)
     return true;
 }
 
+/* GTIDs may be switched on at any time, and a failover needs them. */
+static bool look_for_gtids(struct pump *pump, struct zt_error *err)
+{
+    struct zt_source *source = &pump->session->source;
+    return zt_assembler_position(pump->assembler)->has_gtids || pump->anchor.has_gtids ||
+           (zt_source_note_gtid_mode(source, err) &&
+            (!source->has_gtids || zt_visible_position(source, &pump->anchor, err)));
+}
+
+static void take_up_gtids(struct pump *pump)
+{
+    if (!pump->anchor.has_gtids ||
+        !zt_assembler_has_reached(pump->assembler, &pump->anchor.place)) {
+        return;
+    }
+    if (zt_log_place_compare(place_of(pump), &pump->anchor.place) == 0) {
+        zt_assembler_adopt_gtids(pump->assembler, &pump->anchor.gtids);
+        pump->is_dirty = true;
+    }
+    pump->anchor.has_gtids = false;
+}
+
 static bool apply(struct pump *pump, const struct zt_transaction *transaction, struct zt_error *err)
 {
     struct zt_session *session = pump->session;
@@ -83,7 +107,7 @@ static bool probe(struct pump *pump, struct zt_error *err)
     struct zt_session *session = pump->session;
     pump->next_probe_at = pump->now + PROBE_EVERY;
     session->is_probe_pending =
-        zt_session_note_retention(session, err) &&
+        zt_session_note_retention(session, err) && look_for_gtids(pump, err) &&
         zt_source_is_replica(&session->source, &session->is_replica, err) &&
         (!session->is_replica || zt_requirements_allow_replica(&session->source, err)) &&
         zt_source_probe(&session->source, &session->probe, err);
@@ -159,6 +183,7 @@ static bool step(struct pump *pump, struct zt_error *err)
     if (read == ZT_READ_ITEM && !apply(pump, transaction, err)) {
         return false;
     }
+    take_up_gtids(pump);
     pump->now = zt_monotonic_now();
     if (pump->is_done) {
         return true;
@@ -196,5 +221,6 @@ bool zt_pump(struct zt_session *session, struct zt_error *err)
     ok = ok && commit(&pump, true, err);
     zt_assembler_close(pump.assembler);
     zt_capture_free(pump.capture);
+    zt_position_free(&pump.anchor);
     return ok;
 }

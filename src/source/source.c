@@ -8,7 +8,7 @@
 
 static const char variables_query[] =
     "SHOW GLOBAL VARIABLES WHERE variable_name IN ('log_bin', 'binlog_format', "
-    "'binlog_row_image', 'gtid_mode', 'log_slave_updates', 'log_replica_updates', "
+    "'binlog_row_image', 'log_slave_updates', 'log_replica_updates', "
     "'innodb_native_foreign_keys', 'server_id')";
 
 static const char *identify(struct zt_sql *sql, struct zt_arena *arena, struct zt_error *err)
@@ -38,11 +38,9 @@ bool zt_source_open(struct zt_source *source, const struct zt_settings *settings
         return false;
     }
     source->server_id = (uint32_t)strtoul(zt_source_variable(source, "server_id"), NULL, 10);
-    source->has_gtids =
-        source->server.is_mariadb || strcmp(zt_source_variable(source, "gtid_mode"), "ON") == 0;
     source->logs_cascades =
         strcmp(zt_source_variable(source, "innodb_native_foreign_keys"), "OFF") == 0;
-    return true;
+    return zt_source_note_gtid_mode(source, err);
 }
 
 void zt_source_close(struct zt_source *source)
@@ -171,6 +169,18 @@ bool zt_source_is_replica(struct zt_source *source, bool *is_replica, struct zt_
     bool ok = zt_sql_queryf(source->sql, &arena, &channels, err, query);
     *is_replica = channels.row_count > 0;
     return ok;
+}
+
+bool zt_source_note_gtid_mode(struct zt_source *source, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_result mode;
+    if (!source->server.is_mariadb &&
+        !zt_sql_queryf(source->sql, &arena, &mode, err, "SELECT @@global.gtid_mode")) {
+        return false;
+    }
+    source->has_gtids = source->server.is_mariadb || strcmp(zt_result_text(&mode, 0, 0), "ON") == 0;
+    return true;
 }
 
 bool zt_source_gtids(struct zt_source *source, struct zt_gtid_set *set, struct zt_error *err)

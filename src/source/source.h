@@ -54,6 +54,8 @@ ZT_MUST_CHECK bool zt_source_log_files(struct zt_source *source, struct zt_arena
 /* How long the server keeps a file after its last write; 0 for ever. */
 ZT_MUST_CHECK bool zt_source_retention(struct zt_source *source, int64_t *micros,
                                        struct zt_error *err);
+/* Brings `has_gtids` up to date. */
+ZT_MUST_CHECK bool zt_source_note_gtid_mode(struct zt_source *source, struct zt_error *err);
 /* Replaces `set` with all that the server has executed. */
 ZT_MUST_CHECK bool zt_source_gtids(struct zt_source *source, struct zt_gtid_set *set,
                                    struct zt_error *err);

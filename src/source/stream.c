@@ -119,6 +119,12 @@ void zt_stream_mark(struct zt_stream *stream, const struct zt_gtid *gtid)
     }
 }
 
+void zt_stream_adopt_gtids(struct zt_stream *stream, const struct zt_gtid_set *gtids)
+{
+    zt_gtid_set_copy(&stream->position.gtids, gtids);
+    stream->position.has_gtids = true;
+}
+
 static bool fail_proof(const struct zt_stream *stream, struct zt_error *err)
 {
     const struct zt_log_place *place = &stream->position.place;

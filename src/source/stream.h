@@ -22,6 +22,9 @@ ZT_MUST_CHECK enum zt_read zt_stream_next(struct zt_stream *stream, struct zt_ev
  * NULL if it lay between transactions. */
 void zt_stream_mark(struct zt_stream *stream, const struct zt_gtid *gtid);
 
+/* Gives a position without GTIDs the set of all that lies before it. */
+void zt_stream_adopt_gtids(struct zt_stream *stream, const struct zt_gtid_set *gtids);
+
 /* As of the last mark. Its place can be compared with the server's, even when `server` is "". */
 const struct zt_position *zt_stream_position(const struct zt_stream *stream);
 /* False until the first events have shown that the log continues the position. */

@@ -134,4 +134,4 @@ def test_a_port_in_use_and_a_second_daemon(ziptail, metrics):
         assert "in use; check metrics.listen" in ziptail.run("run", status=78).stderr
         ziptail.once()
     start(ziptail, metrics)
-    assert "another ziptail process" in ziptail.run("run", status=1).stderr
+    assert "another ziptail is running" in ziptail.run("run", status=1).stderr

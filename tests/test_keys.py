@@ -106,3 +106,11 @@ def test_a_generated_key_that_the_catalog_hides(story, server, set_global):
     story.day(2, "UPDATE t SET a = 6 LIMIT 1")
     story.assert_history("my_row_id a", (1, 5, 1, 2), (1, 6, 2, OPEN), (2, 5, 1, OPEN))
     story.assert_no_rescan()
+
+
+def test_a_key_whose_index_is_invisible_is_still_scanned(ziptail):
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, u INT NOT NULL, UNIQUE (u) INVISIBLE);"
+                "INSERT INTO t VALUES (1, 2), (2, 1)")
+    ziptail.map("t", key=["u"])
+    ziptail.once()
+    assert ziptail.rows("dim_t_zip", "u, id") == [("1", "2"), ("2", "1")]

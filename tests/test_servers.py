@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from harness.product import today
-from harness.server import KINDS, READER, Account
+from harness.server import CACHE, KINDS, READER, Account
 
 LOAD_DAY = date(2024, 1, 1)
 
@@ -231,6 +231,22 @@ def test_a_replica_as_source(shared_server, private_server, make_ziptail, kind):
     replica.catch_up(primary)
     ziptail.once()
     assert complete_through() >= yesterday
+
+
+def test_a_read_only_member_of_a_group_is_a_replica(shared_server, private_server, make_ziptail):
+    member = private_server(
+        "8.4", f"--plugin-dir={CACHE}/mysql-8.4/lib/plugin", "--plugin-load=group_replication.so",
+        "--group-replication-start-on-boot=OFF",
+        "--group-replication-group-name=aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa")
+    ziptail = make_ziptail(member)
+    ziptail.publish_to(shared_server())
+    Counter(ziptail)
+    member.sql("SET GLOBAL super_read_only = ON")
+    ziptail.once()
+    member.sql("SET GLOBAL read_only = OFF")
+    assert ziptail.state("dim_t_zip")["complete_through"] is None
+    ziptail.once()
+    assert ziptail.state("dim_t_zip")["complete_through"] > LOAD_DAY
 
 
 def test_a_replica_that_does_not_log_what_it_applies(shared_server, private_server, make_ziptail):

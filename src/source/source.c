@@ -9,7 +9,7 @@
 static const char variables_query[] =
     "SHOW GLOBAL VARIABLES WHERE variable_name IN ('log_bin', 'binlog_format', "
     "'binlog_row_image', 'log_slave_updates', 'log_replica_updates', "
-    "'innodb_native_foreign_keys', 'server_id')";
+    "'innodb_native_foreign_keys', 'server_id', 'group_replication_group_name')";
 
 static const char *identify(struct zt_sql *sql, struct zt_arena *arena, struct zt_error *err)
 {
@@ -30,8 +30,11 @@ bool zt_source_open(struct zt_source *source, const struct zt_settings *settings
     }
     source->server = *zt_sql_server(source->sql);
     source->identity = identify(source->sql, &source->arena, err);
-    /* Give up on a metadata lock before the link counts as silent. */
-    if (!source->identity || !zt_sql_runf(source->sql, err, "SET lock_wait_timeout = 5") ||
+    /* Give up on a metadata lock before the link counts as silent. Scans need the key's index. */
+    if (!source->identity ||
+        !zt_sql_runf(source->sql, err,
+                     "SET lock_wait_timeout = 5 /*!80003 , optimizer_switch = "
+                     "'use_invisible_indexes=on' */") ||
         !zt_sql_queryf(source->sql, &source->arena, &source->variables, err, variables_query) ||
         !zt_sql_queryf(source->sql, &source->arena, &source->collations, err,
                        "SELECT id, character_set_name FROM information_schema.collations")) {
@@ -167,6 +170,12 @@ bool zt_source_is_replica(struct zt_source *source, bool *is_replica, struct zt_
                         : source->server.version >= 80022 ? "SHOW REPLICA STATUS"
                                                           : "SHOW SLAVE STATUS";
     bool ok = zt_sql_queryf(source->sql, &arena, &channels, err, query);
+    /* That leaves out a group's channels. Its secondaries are the members that take no writes. */
+    if (ok && channels.row_count == 0 &&
+        zt_source_variable(source, "group_replication_group_name")[0]) {
+        ok = zt_sql_queryf(source->sql, &arena, &channels, err,
+                           "SELECT 1 FROM DUAL WHERE @@global.super_read_only");
+    }
     *is_replica = channels.row_count > 0;
     return ok;
 }

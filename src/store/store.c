@@ -228,11 +228,6 @@ struct zt_store *zt_store_open_scratch(const char *folder, struct zt_error *err)
     return kept_if(store->db && zt_stored_state_create(store->db, err), store);
 }
 
-const char *zt_store_folder(const struct zt_store *store)
-{
-    return store->folder;
-}
-
 void zt_store_measure(const char *folder, uint64_t *used_bytes, uint64_t *free_bytes)
 {
     struct statvfs disk;

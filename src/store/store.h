@@ -69,7 +69,6 @@ struct zt_store *zt_store_peek(const char *folder, struct zt_error *err);
  * and closing it removes it. Any process may have some; those of dead ones are cleared away. */
 struct zt_store *zt_store_open_scratch(const char *folder, struct zt_error *err);
 
-const char *zt_store_folder(const struct zt_store *store);
 /* The size of the files under a store's folder, and the room left on its disk. */
 void zt_store_measure(const char *folder, uint64_t *used_bytes, uint64_t *free_bytes);
 

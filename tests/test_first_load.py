@@ -1,15 +1,17 @@
 """The first load, while the source is written to.
 
-ZIPTAIL_LOAD_ROWS=1000000 sets the size of the large load.
+ZIPTAIL_LOAD_ROWS=1000000 sets the size of the large load, and ZIPTAIL_SEEDS how many are killed.
 """
 
 import os
 import pty
 import random
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import date, timedelta
+from pathlib import Path
 from threading import Event
 
 import pytest
@@ -22,6 +24,7 @@ from harness.product import today
 pytestmark = pytest.mark.any_server
 
 ROWS = int(os.environ.get("ZIPTAIL_LOAD_ROWS", 100_000))
+SEEDS = int(os.environ.get("ZIPTAIL_SEEDS", 1))
 LOAD_DAY = date(2024, 1, 1)
 CLOCK_KEY = 0
 
@@ -112,16 +115,17 @@ def run_on_a_terminal(ziptail, *words):
     return shown.decode()
 
 
-def load_under_writes(ziptail, rows, seconds):
+def load_under_writes(ziptail, rows, seconds, first=lambda: None, **options):
     """Holds the result to the model, and returns what the load showed on a terminal."""
-    fill(ziptail, rows)
     ziptail.config["source"]["scan_rows_per_second"] = rows // seconds
-    mapping = ziptail.map("t", layout="single", grain="instant", first_load={"day": LOAD_DAY})
+    mapping = ziptail.map("t", layout="single", grain="instant", first_load={"day": LOAD_DAY},
+                          **options)
     writer = Writer(ziptail, rows)
     with ThreadPoolExecutor(1) as pool:
         writing = pool.submit(writer.write)
         try:
             wait_until(lambda: writer.commits or writing.done(), "the writer to start")
+            first()
             shown = run_on_a_terminal(ziptail, "run", "--once")
         finally:
             writer.stop.set()
@@ -132,16 +136,20 @@ def load_under_writes(ziptail, rows, seconds):
         f"SELECT n FROM dim_t_zip WHERE id = {CLOCK_KEY} ORDER BY start_utc LIMIT 1")
     assert 0 < position < len(writer.commits) - 20, "the load did not run beside the writer"
     untouched = History(["id", "n", "name"], ["id"], [first_row(0)])
+    mapping = {key: value for key, value in mapping.items() if key not in options}
     (*_, start, end), _ = Model(untouched, mapping).versions()[0]
     expected = [row for row, _ in Model(writer.history_from(position), mapping).versions()]
     expected += [(*first_row(key), start, end)
                  for key in range(0, 2 * rows, 2) if key not in writer.touched]
-    assert_same_rows(ziptail.target.sql("SELECT * FROM dim_t_zip"), expected)
-    ziptail.assert_mirrors("t", where=f"end_utc = '{end}'")
+    published = "SELECT id, n, name, start_utc, end_utc FROM dim_t_zip"
+    assert_same_rows(ziptail.target.sql(published), expected)
+    assert_same_rows([row[:3] for row in expected if row[-1] == end],
+                     ziptail.sql("SELECT id, n, name FROM t"))
     return shown
 
 
 def test_a_large_load_stands_at_one_position_and_shows_its_progress(ziptail):
+    fill(ziptail, ROWS)
     shown = load_under_writes(ziptail, ROWS, seconds=3)
     redrawn = {line for line in re.findall(r"\r([^\r\n]+)", shown) if ziptail.database in line}
     assert len(redrawn) >= 2, shown
@@ -150,7 +158,39 @@ def test_a_large_load_stands_at_one_position_and_shows_its_progress(ziptail):
 @pytest.mark.parametrize("server", [pytest.param("8.4-nogtid", marks=pytest.mark.sanitize),
                                     "5.7", "5.7-nogtid", "mariadb"], indirect=True)
 def test_a_load_of_rows_that_all_keep_changing(ziptail):
+    fill(ziptail, 1000)
     load_under_writes(ziptail, 1000, seconds=1)
+
+
+def is_writing_behind(ziptail):
+    with suppress(FileNotFoundError, ProcessLookupError):
+        threads = Path(f"/proc/{ziptail.daemon.pid}/task").glob("*/comm")
+        return any(thread.read_text() == "write-behind\n" for thread in threads)
+
+
+@pytest.mark.parametrize("server", ["8.4"], indirect=True)
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_a_load_is_killed_while_its_files_are_written_behind_the_scan(ziptail, seed):
+    """That takes 32 MiB between two bookmarks, which are 2 s apart."""
+    rows = 15_000
+    fill(ziptail, rows)
+    ziptail.sql("ALTER TABLE t ADD ballast VARCHAR(12000) INVISIBLE DEFAULT (REPEAT('x', 12000))")
+    ziptail.set_mask_key(b"the ballast is too large to be published")
+    jitter = random.Random(seed)
+
+    def kill_three_times():
+        for pause in 0, 0, 2.2:
+            ziptail.start(wait=False)
+            time.sleep(pause)
+            deadline = time.monotonic() + TIMEOUT
+            while not is_writing_behind(ziptail):
+                assert ziptail.running and time.monotonic() < deadline
+                time.sleep(0.001)
+            time.sleep(jitter.uniform(0, 0.06))
+            ziptail.kill()
+
+    load_under_writes(ziptail, rows, 5, kill_three_times, mask=["ballast"])
+    ziptail.run("verify")
 
 
 def test_progress_stays_out_of_a_log_file(ziptail):

@@ -74,12 +74,11 @@ static bool end_chain(struct walk *walk)
 static bool walk_every_chain(struct walk *walk)
 {
     const struct source *source = walk->source;
-    struct zt_read_ahead *reader =
-        zt_read_ahead_open(source->view, source->shape->table, walk->err);
+    struct zt_read_ahead *reader = zt_read_ahead_open(source->view, source->shape->table);
     struct zt_operation operation;
     bool begins_chain = false;
     enum zt_step step = ZT_STEP_ERROR;
-    while (reader && walk->is_going &&
+    while (walk->is_going &&
            (step = zt_read_ahead_next(reader, &operation, &begins_chain, walk->err)) ==
                ZT_STEP_ITEM &&
            (!begins_chain || end_chain(walk))) {

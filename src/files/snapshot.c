@@ -66,8 +66,8 @@ static bool walk_snapshot(const struct zt_listing *listing, zt_listed_row_visito
         .context = context,
     };
     zt_chain_init(&walk.chain, shape->table, shape->until);
-    struct zt_read_ahead *reader = zt_read_ahead_open(source->view, shape->table, err);
-    bool ok = reader && read_chains(&walk, reader, err);
+    struct zt_read_ahead *reader = zt_read_ahead_open(source->view, shape->table);
+    bool ok = read_chains(&walk, reader, err);
     zt_read_ahead_close(reader);
     zt_chain_free(&walk.chain);
     free(walk.row);

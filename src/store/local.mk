@@ -20,6 +20,7 @@ libziptail_a_SOURCES += \
     src/store/state_fields.c src/store/state_fields.h \
     src/store/store.c src/store/store.h \
     src/store/view.c src/store/view.h \
+    src/store/write_behind.c src/store/write_behind.h \
     src/store/writer.c src/store/writer.h
 
 UNIT_TESTS += tests/unit/store_test

@@ -3,11 +3,11 @@
 #include "store/read_ahead.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/thread.h"
 #include "base/wire.h"
 
 #define BLOCK_SIZE (256 * ZT_KIB)
@@ -76,8 +76,21 @@ static void *read_all(void *context)
     return NULL;
 }
 
-static void release(struct zt_read_ahead *reader)
+struct zt_read_ahead *zt_read_ahead_open(struct zt_view *view, const struct zt_table *table)
 {
+    struct zt_read_ahead *reader = zt_alloc(1, sizeof *reader);
+    reader->cursor = zt_cursor_open(view, table);
+    sem_init(&reader->empty, 0, BLOCK_COUNT);
+    sem_init(&reader->full, 0, 0);
+    reader->thread = zt_thread_start("read-ahead", read_all, reader);
+    return reader;
+}
+
+void zt_read_ahead_close(struct zt_read_ahead *reader)
+{
+    atomic_store(&reader->is_closing, true);
+    sem_post(&reader->empty);
+    pthread_join(reader->thread, NULL);
     for (size_t i = 0; i < BLOCK_COUNT; i++) {
         zt_buf_free(&reader->blocks[i].bytes);
     }
@@ -85,32 +98,6 @@ static void release(struct zt_read_ahead *reader)
     sem_destroy(&reader->full);
     zt_cursor_close(reader->cursor);
     free(reader);
-}
-
-struct zt_read_ahead *zt_read_ahead_open(struct zt_view *view, const struct zt_table *table,
-                                         struct zt_error *err)
-{
-    struct zt_read_ahead *reader = zt_alloc(1, sizeof *reader);
-    reader->cursor = zt_cursor_open(view, table);
-    sem_init(&reader->empty, 0, BLOCK_COUNT);
-    sem_init(&reader->full, 0, 0);
-    int failure = pthread_create(&reader->thread, NULL, read_all, reader);
-    if (failure) {
-        zt_error_set(err, ZT_FAILED, "cannot start a thread: %s", strerror(failure));
-        release(reader);
-        return NULL;
-    }
-    return reader;
-}
-
-void zt_read_ahead_close(struct zt_read_ahead *reader)
-{
-    if (reader) {
-        atomic_store(&reader->is_closing, true);
-        sem_post(&reader->empty);
-        pthread_join(reader->thread, NULL);
-        release(reader);
-    }
 }
 
 static enum zt_step take_block(struct zt_read_ahead *reader, struct zt_error *err)

@@ -7,10 +7,9 @@
 
 struct zt_read_ahead;
 
-/* Until it is closed, the caller may use nothing of the view but its state. NULL on failure. */
-struct zt_read_ahead *zt_read_ahead_open(struct zt_view *view, const struct zt_table *table,
-                                         struct zt_error *err);
-void zt_read_ahead_close(struct zt_read_ahead *reader); /* accepts NULL */
+/* Until it is closed, the caller may use nothing of the view but its state. */
+struct zt_read_ahead *zt_read_ahead_open(struct zt_view *view, const struct zt_table *table);
+void zt_read_ahead_close(struct zt_read_ahead *reader);
 
 /* The next operation, in a cursor's order, with its row borrowed until the next call.
  * *begins_chain says whether it is its key's first. Stop at the end or an error. */

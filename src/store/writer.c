@@ -9,6 +9,7 @@
 #include "store/discard.h"
 #include "store/parking.h"
 #include "store/spill.h"
+#include "store/write_behind.h"
 
 #define LABELS_RECORD_BYTES (2 * ZT_KIB)
 #define SYNC_INTERVAL ZT_SECOND
@@ -29,6 +30,7 @@ struct zt_writer {
     struct zt_spiller spiller;
     struct zt_batch *batch;
     struct zt_sorter loaded;
+    struct zt_write_behind behind;
     struct zt_sorter changes;
     size_t ended_count;      /* of the changes: the rest are the current transaction's */
     bool is_current_spilled; /* part of that transaction is in the database */
@@ -62,6 +64,7 @@ void zt_writer_close(struct zt_writer *writer)
     if (!writer) {
         return;
     }
+    zt_write_behind_free(&writer->behind);
     zt_stored_state_free(&writer->state);
     zt_parking_free(&writer->parking);
     zt_buf_free(&writer->table_edits);
@@ -142,7 +145,8 @@ static bool spill(struct zt_writer *writer, struct zt_error *err)
     size_t ended = writer->ended_count;
     uint64_t sequence = writer->state.progress.sequence;
     writer->is_current_spilled |= changes->count > ended;
-    bool ok = zt_spill(&writer->spiller, zt_sorter_sort(loaded, 0, loaded->count), 0, err) &&
+    bool ok = zt_write_behind_wait(&writer->behind, err) &&
+              zt_spill(&writer->spiller, zt_sorter_sort(loaded, 0, loaded->count), 0, err) &&
               zt_spill(&writer->spiller, zt_sorter_sort(changes, 0, ended), sequence, err) &&
               zt_spill(&writer->spiller, zt_sorter_sort(changes, ended, changes->count),
                        sequence + 1, err);
@@ -194,7 +198,9 @@ bool zt_writer_put_loaded(struct zt_writer *writer, const struct zt_table *table
                           struct zt_error *err)
 {
     struct zt_chain_key at = {table->id, key, 0};
-    return add(writer, &writer->loaded, table, at, operation, err);
+    return add(writer, &writer->loaded, table, at, operation, err) &&
+           (zt_sorter_memory(&writer->loaded) < writer->store->limits.full / 2 ||
+            zt_write_behind_start(&writer->behind, writer->store, &writer->loaded, err));
 }
 
 static bool has_current_operations(const struct zt_writer *writer)

@@ -1,8 +1,8 @@
 #include "target/loader.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
+#include "base/thread.h"
 #include "target/dialect.h"
 
 #define WORKERS 2
@@ -78,11 +78,11 @@ static void start_workers(struct zt_loader *loader)
         struct zt_error ignored;
         worker->loader = loader;
         worker->sql = zt_sql_connect(zt_sql_endpoint(loader->sql), 0, &ignored);
-        if (!worker->sql || !zt_dialect_prepare(worker->sql, &ignored) ||
-            pthread_create(&worker->thread, NULL, work, worker) != 0) {
+        if (!worker->sql || !zt_dialect_prepare(worker->sql, &ignored)) {
             zt_sql_close(worker->sql);
             return;
         }
+        worker->thread = zt_thread_start("upload", work, worker);
     }
 }
 

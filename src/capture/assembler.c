@@ -213,8 +213,8 @@ static bool take_query(struct zt_assembler *assembler, const struct zt_event *ev
                        struct zt_error *err)
 {
     struct zt_transaction *transaction = &assembler->transaction;
-    struct zt_entry entry = {
-        ZT_ENTRY_DDL, .ddl = {input_of(assembler, &event->query), event->query.error_code != 0}};
+    struct zt_entry entry = {ZT_ENTRY_DDL, .ddl = {.input = input_of(assembler, &event->query),
+                                                   .is_in_doubt = event->query.error_code != 0}};
     ZT_LOCAL_ARENA(arena);
     struct zt_statement statement = zt_statement_read(&arena, &entry.ddl.input);
     const char *name = statement.name ? zt_arena_text(&assembler->arena, statement.name) : NULL;

@@ -131,6 +131,7 @@ static bool read_rows(struct zt_changes *changes, size_t table, const struct zt_
         return report_misfit(changes, table, &why);
     }
     if (!zt_rows_open(reader->format, rows, &why)) {
+        zt_error_prefix(&why, "rows that cannot be read");
         return report(changes, table, true, why.message);
     }
     enum zt_step step;

@@ -154,7 +154,9 @@ static bool verify(struct zt_invocation *call, struct zt_error *err)
         .call = call,
         .repairs = zt_flag(call, "repair"),
         .fresh.folder = settings->store_path,
-        .exporter = {settings, zt_fresh_store_get, &verifier.fresh, false, NULL},
+        .exporter = {.settings = settings,
+                     .get_store = zt_fresh_store_get,
+                     .context = &verifier.fresh},
     };
     bool ok = zt_table_option_check(call, err);
     for (size_t i = 0; ok && i < settings->mapping_count; i++) {

@@ -101,9 +101,11 @@ class Teller:
         pause.wait(0.1)
         if self._random.random() < 0.3:
             self._session.sql(f"XA ROLLBACK {xid}")
-            return
-        self._session.commit(f"XA COMMIT {xid}", at=self.time_of(self.serial + 1))
-        self._record(changes)
+        else:
+            self._session.commit(f"XA COMMIT {xid}", at=self.time_of(self.serial + 1))
+            self._record(changes)
+        # Or MySQL 5.7 and MariaDB, killed now, would come back with it prepared again.
+        self._session.sql("FLUSH LOCAL ENGINE LOGS")
 
     def serve_unclearly(self) -> None:
         """A transaction that the log has without full rows, and that so brings a rescan."""

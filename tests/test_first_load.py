@@ -136,15 +136,14 @@ def load_under_writes(ziptail, rows, seconds, first=lambda: None, **options):
         f"SELECT n FROM dim_t_zip WHERE id = {CLOCK_KEY} ORDER BY start_utc LIMIT 1")
     assert 0 < position < len(writer.commits) - 20, "the load did not run beside the writer"
     untouched = History(["id", "n", "name"], ["id"], [first_row(0)])
-    mapping = {key: value for key, value in mapping.items() if key not in options}
     (*_, start, end), _ = Model(untouched, mapping).versions()[0]
     expected = [row for row, _ in Model(writer.history_from(position), mapping).versions()]
     expected += [(*first_row(key), start, end)
                  for key in range(0, 2 * rows, 2) if key not in writer.touched]
-    published = "SELECT id, n, name, start_utc, end_utc FROM dim_t_zip"
-    assert_same_rows(ziptail.target.sql(published), expected)
-    assert_same_rows([row[:3] for row in expected if row[-1] == end],
-                     ziptail.sql("SELECT id, n, name FROM t"))
+    unmasked = [name for name in ziptail.target.columns(ziptail.target_database, "dim_t_zip")
+                if name not in mapping.get("mask", [])]
+    assert_same_rows(ziptail.target.sql(f"SELECT {', '.join(unmasked)} FROM dim_t_zip"), expected)
+    ziptail.assert_mirrors("t", where=f"end_utc = '{end}'", columns=untouched.columns)
     return shown
 
 

@@ -162,6 +162,7 @@ def test_a_load_of_rows_that_all_keep_changing(ziptail):
 
 
 def is_writing_behind(ziptail):
+    assert ziptail.running, "the daemon ended before it wrote behind the scan"
     with suppress(FileNotFoundError, ProcessLookupError):
         threads = Path(f"/proc/{ziptail.daemon.pid}/task").glob("*/comm")
         return any(thread.read_text() == "write-behind\n" for thread in threads)
@@ -181,10 +182,7 @@ def test_a_load_is_killed_while_its_files_are_written_behind_the_scan(ziptail, s
         for pause in 0, 0, 2.2:
             ziptail.start(wait=False)
             time.sleep(pause)
-            deadline = time.monotonic() + TIMEOUT
-            while not is_writing_behind(ziptail):
-                assert ziptail.running and time.monotonic() < deadline
-                time.sleep(0.001)
+            wait_until(lambda: is_writing_behind(ziptail), "write-behind", longest_pause=0.001)
             time.sleep(jitter.uniform(0, 0.06))
             ziptail.kill()
 

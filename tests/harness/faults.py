@@ -16,7 +16,7 @@ from typing import Callable, Iterable, Optional
 from harness import bank
 from harness.model import Model
 from harness.phases import Observer
-from harness.process import TIMEOUT
+from harness.process import wait_until
 from harness.product import Ziptail
 from harness.proxy import Proxy
 
@@ -253,15 +253,15 @@ class Round:
 
     def _wait(self, condition: Callable[[], object], what: str) -> object:
         """Polls fast enough to see a phase of a few milliseconds."""
-        deadline = time.monotonic() + TIMEOUT
-        while not (result := condition()):
-            for thread in self._threads:
-                if thread.done():
-                    thread.result()
-            assert self._ziptail.running, f"the daemon ended by itself, before {what}"
-            assert time.monotonic() < deadline, f"waited in vain for {what}"
-            time.sleep(0.003)
-        return result
+        def attempt() -> object:
+            if not (result := condition()):
+                for thread in self._threads:
+                    if thread.done():
+                        thread.result()
+                assert self._ziptail.running, f"the daemon ended by itself, before {what}"
+            return result
+
+        return wait_until(attempt, what, longest_pause=0.003)
 
     def _is_loaded(self) -> bool:
         return all(auditor.serials for auditor in self._auditors)

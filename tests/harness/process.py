@@ -33,10 +33,10 @@ def free_port() -> int:
 
 
 def wait_until(condition: Callable[[], Optional[T]], what: str = "a condition",
-               timeout: float = TIMEOUT) -> T:
+               timeout: float = TIMEOUT, longest_pause: float = 0.2) -> T:
     """Polls until `condition()` gives something true, and returns that."""
     deadline = time.monotonic() + timeout
-    pause = 0.01
+    pause = min(0.01, longest_pause)
     while True:
         result = condition()
         if result:
@@ -44,4 +44,4 @@ def wait_until(condition: Callable[[], Optional[T]], what: str = "a condition",
         if time.monotonic() > deadline:
             raise AssertionError(f"waited {timeout:g} s in vain for {what}")
         time.sleep(pause)
-        pause = min(pause * 1.5, 0.2)
+        pause = min(pause * 1.5, longest_pause)

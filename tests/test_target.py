@@ -176,6 +176,31 @@ def test_a_rebuild_killed_around_its_swap_leaves_a_whole_state(ziptail, server, 
     ziptail.run("verify")
 
 
+@pytest.mark.parametrize("server", KINDS, indirect=True)
+def test_the_view_does_not_go_back_after_a_killed_swap(ziptail, server, mapping):
+    """It is left on a copy of the new rows, while the tables still have the old ones."""
+    ziptail.commit("UPDATE t SET a = 6 WHERE id = 1", at="2024-01-03")
+    capture_only(ziptail)
+    mapping["start_column"] = "since"
+    for _ in range(2):
+        with server.session(ziptail.target_database) as reader:
+            reader.sql("BEGIN; SELECT * FROM dim_t_zip")
+            with started(ziptail, "export"):
+                wait_for(ziptail, "RENAME")
+            wait_for_end_of(ziptail, "RENAME")
+    shown = ziptail.rows("dim_t_zip_all")
+    assert len(shown) == 4
+    # This stops the next rebuild just after it has cleaned up.
+    ziptail.target.sql("CREATE TABLE fact (id INT, FOREIGN KEY (id) REFERENCES dim_t_zip (id))")
+    assert "foreign key" in ziptail.run("export", status=78).stderr
+    assert ziptail.rows("dim_t_zip_all") == shown
+    assert len(set(ziptail.target_tables()) - {*TABLES, "fact"}) == 1
+    ziptail.target.sql("DROP TABLE fact")
+    ziptail.run("export")
+    assert ziptail.target_tables() == sorted([*TABLES, "dim_t_zip_expire_20240103"])
+    assert ziptail.rows("dim_t_zip_all") == shown
+
+
 def test_the_view_stays_through_a_swap_when_its_tables_share_a_key_and_start(ziptail, server):
     ziptail.sql("CREATE TABLE t (k CHAR(3) PRIMARY KEY, gone INT); INSERT INTO t VALUES ('abc', 0)")
     mapping = ziptail.map("t", first_load={"day": "2024-01-01"},

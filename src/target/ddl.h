@@ -30,7 +30,8 @@ ZT_MUST_CHECK bool zt_ddl_settle(struct zt_job *job, bool renews_view, struct zt
 ZT_MUST_CHECK bool zt_ddl_run_gently(struct zt_job *job, struct zt_buf *statement,
                                      struct zt_error *err);
 
-/* Drops the work tables in the job's inventory. */
+/* Drops the work tables in the job's inventory, but for one that the view reads: a swap that was
+ * cut short leaves that ahead of the tables, and the view must not go back. */
 ZT_MUST_CHECK bool zt_ddl_drop_work(struct zt_job *job, struct zt_error *err);
 
 #endif

@@ -1,9 +1,9 @@
 /* The exports of target/target.h: whether to publish, and which way. */
 #include "base/log.h"
 #include "target/claim.h"
+#include "target/ddl.h"
 #include "target/increment.h"
 #include "target/rebuild.h"
-#include "target/swap.h"
 
 static bool check_claim(struct zt_job *job, bool continues, struct zt_error *err)
 {
@@ -49,7 +49,7 @@ static bool publish(struct zt_job *job, struct zt_export_options options,
         !zt_job_continues(job, &continues, err) ||
         !(options.force || check_claim(job, continues, err)) || !zt_job_plan(job, pinned_to, err) ||
         !(job->inventory.has_state_table || zt_state_create_table(target, err)) ||
-        !zt_swap_clean_up(job, err)) {
+        !zt_ddl_drop_work(job, err)) {
         return false;
     }
     if (!options.full) {

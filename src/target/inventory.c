@@ -56,17 +56,33 @@ static void read_comment(struct zt_arena *arena, const struct zt_target *target,
     }
 }
 
-static bool read_view(const struct zt_target *target, struct zt_arena *arena, struct zt_item *entry,
-                      struct zt_error *err)
+/* `text` begins with the name of a work table, or is empty. */
+static void mark_bridge(struct zt_inventory *inventory, const char *text)
+{
+    size_t size = strspn(text, "_0123456789abcdefghijklmnopqrstuvwxyz");
+    for (size_t i = 0; i < inventory->count; i++) {
+        struct zt_item *entry = &inventory->entries[i];
+        if (entry->owner == ZT_OWNER_WORK && strlen(entry->name) == size &&
+            strncmp(entry->name, text, size) == 0) {
+            entry->owner = ZT_OWNER_VIEW;
+        }
+    }
+}
+
+static bool read_view(const struct zt_target *target, struct zt_arena *arena,
+                      struct zt_inventory *inventory, struct zt_item *entry, struct zt_error *err)
 {
     struct zt_result result;
     if (!zt_sql_queryf(target->sql, arena, &result, err,
-                       "SELECT LOCATE(%Q, view_definition) FROM information_schema.views "
-                       "WHERE table_schema = %Q AND table_name = %Q",
-                       ZT_VIEW_MARK, target->database, entry->name)) {
+                       "SELECT LOCATE(%Q, view_definition), "
+                       "SUBSTRING(view_definition, LOCATE(%Q, view_definition), 65) "
+                       "FROM information_schema.views WHERE table_schema = %Q AND table_name = %Q",
+                       ZT_VIEW_MARK, zt_inventory_work_prefix(arena, target), target->database,
+                       entry->name)) {
         return false;
     }
     entry->owner = zt_result_number(&result, 0, 0) ? ZT_OWNER_MAPPING : ZT_OWNER_OTHER;
+    mark_bridge(inventory, zt_result_text(&result, 0, 1));
     return true;
 }
 
@@ -83,7 +99,7 @@ static bool find_view(const struct zt_target *target, struct zt_arena *arena,
         struct zt_item *entry = &inventory->entries[i];
         if (zt_same_table_name(zt_sql_server(target->sql), entry->name, name)) {
             inventory->view = entry;
-            return !entry->is_view || read_view(target, arena, entry, err);
+            return !entry->is_view || read_view(target, arena, inventory, entry, err);
         }
     }
     return true;

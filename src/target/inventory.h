@@ -16,6 +16,7 @@ enum zt_owner {
     ZT_OWNER_OTHER,
     ZT_OWNER_MAPPING,
     ZT_OWNER_WORK, /* part of one of the mapping's rebuilds */
+    ZT_OWNER_VIEW, /* a work table that the view reads */
 };
 
 struct zt_item {

@@ -169,19 +169,3 @@ bool zt_swap_in(struct zt_job *job, const struct zt_swap *swap, struct zt_error 
            rename_tables(job, swap, err) && zt_ddl_settle(job, !target->mapping->is_single, err) &&
            zt_state_write(target, &job->next, err) && zt_ddl_drop_work(job, err);
 }
-
-bool zt_swap_clean_up(struct zt_job *job, struct zt_error *err)
-{
-    bool has_work = false;
-    for (size_t i = 0; i < job->inventory.count; i++) {
-        has_work |= job->inventory.entries[i].owner == ZT_OWNER_WORK;
-    }
-    /* The view may be reading a bridge. A `single` mapping knows too few of the view's tables. */
-    if (has_work && has_own_view(job) && !job->target->mapping->is_single &&
-        !zt_ddl_create_union(job, job->inventory.view->name, NULL, zt_ddl_zipper_tables(job),
-                             err) &&
-        err->kind != ZT_FAILED) {
-        return false;
-    }
-    return zt_ddl_drop_work(job, err);
-}

@@ -25,7 +25,4 @@ ZT_MUST_CHECK bool zt_swap_prepare(struct zt_job *job, struct zt_swap *swap, str
 /* Also writes `job->next`, and drops the old tables. */
 ZT_MUST_CHECK bool zt_swap_in(struct zt_job *job, const struct zt_swap *swap, struct zt_error *err);
 
-/* Drops what a rebuild that was cut short has left. */
-ZT_MUST_CHECK bool zt_swap_clean_up(struct zt_job *job, struct zt_error *err);
-
 #endif

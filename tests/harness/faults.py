@@ -25,8 +25,9 @@ PHASES = {"load": "scan", "live": "live", "backlog": "backlog", "sorted files": 
           "huge transaction": "files", "rescan": "scan", "export": "export", "rebuild": "rebuild"}
 # For a fault that came just after the phase that it was aimed at.
 MISSED = "other"
-FAULTS = ("kill", "stop", "cut", "stall", "silence", "source restart", "target restart")
-CHEAP_FAULTS = {"kill": 12, "stop": 1, "cut": 4, "stall": 2}
+FAULTS = ("kill", "kill at write", "stop", "cut", "stall", "silence", "source restart",
+          "target restart")
+CHEAP_FAULTS = {"kill": 12, "kill at write": 6, "stop": 1, "cut": 4, "stall": 2}
 
 MASK_KEY = b"a key for the notes, which are too large to publish"
 # The large teller has 3.6 MB, and the store writes sorted files from 2 MB on. It holds 80 MB in
@@ -212,6 +213,8 @@ class Round:
         ziptail, observer = self._ziptail, self._observer
         if fault in ("kill", "stop"):
             self._restart(end=ziptail.kill if fault == "kill" else ziptail.stop)
+        elif fault == "kill at write":
+            self._restart(end=partial(ziptail.kill_at_write, self._jitter.randint(1, 6)))
         elif fault == "stall":
             link.stall()
             time.sleep(self._jitter.uniform(0.05, 0.4))

@@ -12,6 +12,7 @@ It reads as READER and publishes as WRITER, and the daemon exports every second.
 held to an exit status, and no output may hold a password.
 """
 
+import fcntl
 import json
 import os
 import secrets
@@ -195,6 +196,29 @@ class Ziptail:
         """SIGKILL, which must find the daemon alive."""
         self._signal(signal.SIGKILL)
         self.wait_for_exit(-signal.SIGKILL)
+
+    def kill_at_write(self, number: int) -> None:
+        """SIGKILL right after the daemon's `number`th write to the store from now.
+
+        No timer could aim between two writes, so the kernel freezes the daemon after each.
+        """
+        assert self.daemon is not None, "the daemon was not started"
+        pid = self.daemon.pid
+        folder = os.open(self.store / "rocksdb", os.O_RDONLY)
+        try:
+            fcntl.fcntl(folder, fcntl.F_SETOWN, pid)
+            fcntl.fcntl(folder, fcntl.F_SETSIG, signal.SIGSTOP)
+            fcntl.fcntl(folder, fcntl.F_NOTIFY, fcntl.DN_MODIFY | fcntl.DN_MULTISHOT)
+            for left in reversed(range(number)):
+                self.wait_until(lambda: os.waitid(os.P_PID, pid, os.WSTOPPED | os.WNOHANG),
+                                "a write to the store")
+                if left:
+                    # Transactions queue up. One alone, if stored twice, would change no history.
+                    time.sleep(0.1)
+                    self._signal(signal.SIGCONT)
+            self.kill()
+        finally:
+            os.close(folder)
 
     def log(self) -> str:
         """What the daemon has printed, over all its runs."""

@@ -95,6 +95,7 @@ struct zt_db *zt_db_open(const char *path, const char *folder, enum zt_db_mode m
     db->folder = folder;
     db->mode = mode;
     pthread_mutex_init(&db->files_lock, NULL);
+    pthread_mutex_init(&db->log_lock, NULL);
     db->writing = rocksdb_writeoptions_create();
     rocksdb_writeoptions_disable_WAL(db->writing, mode == ZT_DB_SCRATCH);
 
@@ -142,17 +143,35 @@ void zt_db_close(struct zt_db *db)
         rocksdb_options_destroy(db->options);
         rocksdb_writeoptions_destroy(db->writing);
         pthread_mutex_destroy(&db->files_lock);
+        pthread_mutex_destroy(&db->log_lock);
     }
     free(db);
 }
 
+/* Writes `edits`, or syncs if there are none. */
+static bool use_log(struct zt_db *db, rocksdb_writebatch_t *edits, struct zt_error *err)
+{
+    pthread_mutex_lock(&db->log_lock);
+    if (!db->has_log_failed) {
+        char *problem = NULL;
+        if (edits) {
+            rocksdb_write(db->rocks, db->writing, edits, &problem);
+        } else {
+            rocksdb_flush_wal(db->rocks, 1, &problem);
+        }
+        db->has_log_failed = !zt_rocks_ok(db, problem, &db->log_error);
+    }
+    bool ok = !db->has_log_failed;
+    if (!ok) {
+        *err = db->log_error;
+    }
+    pthread_mutex_unlock(&db->log_lock);
+    return ok;
+}
+
 bool zt_db_sync(struct zt_db *db, struct zt_error *err)
 {
-    char *problem = NULL;
-    if (db->mode == ZT_DB_WRITE || db->mode == ZT_DB_CREATE) {
-        rocksdb_flush_wal(db->rocks, 1, &problem);
-    }
-    return zt_rocks_ok(db, problem, err);
+    return (db->mode != ZT_DB_WRITE && db->mode != ZT_DB_CREATE) || use_log(db, NULL, err);
 }
 
 bool zt_db_flush(struct zt_db *db, struct zt_error *err)
@@ -290,14 +309,14 @@ size_t zt_batch_size(struct zt_batch *batch)
 
 bool zt_db_write(struct zt_db *db, struct zt_batch *batch, struct zt_error *err)
 {
-    char *problem = NULL;
-    if (rocksdb_writebatch_count(batch->edits) > 0) {
-        rocksdb_write(db->rocks, db->writing, batch->edits, &problem);
-        /* Clearing it would keep the memory of its largest contents. */
-        rocksdb_writebatch_destroy(batch->edits);
-        batch->edits = rocksdb_writebatch_create();
+    if (rocksdb_writebatch_count(batch->edits) == 0) {
+        return true;
     }
-    return zt_rocks_ok(db, problem, err);
+    bool ok = use_log(db, batch->edits, err);
+    /* Clearing it would keep the memory of its largest contents. */
+    rocksdb_writebatch_destroy(batch->edits);
+    batch->edits = rocksdb_writebatch_create();
+    return ok;
 }
 
 void zt_db_compact(struct zt_db *db, struct zt_bytes from, struct zt_bytes end)

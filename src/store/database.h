@@ -12,7 +12,7 @@ enum zt_db_mode {
     ZT_DB_SCRATCH, /* new, and with no log */
 };
 
-/* Safe from any thread. */
+/* Safe from any thread. Once a write or a sync has failed, so does every later one. */
 struct zt_db;
 
 /* Messages call it the store in `folder`. Both strings must outlive it. */

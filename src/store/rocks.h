@@ -17,6 +17,11 @@ struct zt_db {
     /* A checkpoint lists the table files first and the log later. An ingestion between the two
      * would leave it a commit without that commit's files. */
     pthread_mutex_t files_lock;
+    /* Debian's RocksDB 7.8 ends the process if its log is synced after a write to it has failed.
+     * So writes and syncs take turns, and the first failure answers for all later ones. */
+    pthread_mutex_t log_lock;
+    bool has_log_failed;
+    struct zt_error log_error;
 };
 
 /* Takes RocksDB's error text, which is NULL for success. */

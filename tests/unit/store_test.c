@@ -357,6 +357,29 @@ UNIT_TEST(a_write_that_finds_no_room_loses_nothing)
     zt_store_close(store);
 }
 
+/* Other threads go on until the daemon has closed the store. */
+UNIT_TEST(a_failed_write_fails_those_who_come_after_it)
+{
+    signal(SIGXFSZ, SIG_IGN);
+    ZT_LOCAL_BUF(name);
+    add_commits("store", 1);
+    struct writing writing = start_writing("store");
+    writing.store->limits.ingest = SIZE_MAX;
+    limit_file_size(0);
+    bool ok = commit_rows(writing.writer);
+    limit_file_size(RLIM_INFINITY);
+    assert_false(ok);
+
+    err = (struct zt_error){0};
+    assert_null(zt_view_open(writing.store, &err));
+    assert_error(ZT_DISK_FULL, "make room");
+    err = (struct zt_error){0};
+    assert_false(zt_store_checkpoint(writing.store, &name, &err));
+    assert_error(ZT_DISK_FULL, "make room");
+    stop_writing(writing);
+    assert_int_equal(count_idle("store"), 1);
+}
+
 UNIT_TEST(drafts_of_the_options_file_do_not_pile_up)
 {
     add_commits("store", 1);
@@ -398,6 +421,7 @@ int main(void)
         STORE_TEST(a_newer_format_is_refused),
         STORE_TEST(damage_is_refused_and_left_as_it_is),
         STORE_TEST(a_write_that_finds_no_room_loses_nothing),
+        STORE_TEST(a_failed_write_fails_those_who_come_after_it),
         STORE_TEST(drafts_of_the_options_file_do_not_pile_up),
         STORE_TEST(too_many_changed_keys_cut_the_list_short),
     };

@@ -48,14 +48,15 @@ class Report:
     def measure(self, name: str, ours: Callable[[], Cost],
                 baseline: Optional[Callable[[], Cost]] = None) -> Figure:
         """The two take turns. Keeps the median times, and our highest peak."""
-        print(f"measuring {name}, {self.rows:,} rows", file=sys.stderr)
+        print(f"{name}, {self.rows:,} rows: ", end="", file=sys.stderr, flush=True)
         costs, baselines = [], []
         for _ in range(self.runs):
             costs.append(ours())
             if baseline and self.has_baselines:
                 baselines.append(baseline().seconds)
-        self.figures[name] = Figure(
+        figure = self.figures[name] = Figure(
             Cost(statistics.median(cost.seconds for cost in costs),
                  max(cost.megabytes for cost in costs)),
             statistics.median(baselines) if baselines else None)
-        return self.figures[name]
+        print(f"{figure.ours.seconds:.3f} s, {figure.ours.megabytes:.0f} MB", file=sys.stderr)
+        return figure

@@ -5,7 +5,7 @@
 #include "target/job.h"
 
 /* A name that nothing has had, not even in a job that was killed and whose last statement still
- * runs. The next export drops whatever is left under one. */
+ * runs. zt_ddl_drop_work clears away what is left under one. */
 const char *zt_ddl_work_name(struct zt_job *job);
 
 /* A table called `name`, that is or will become the place's. */

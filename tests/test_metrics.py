@@ -2,6 +2,7 @@
 
 import math
 import re
+import resource
 import socket
 import subprocess
 import time
@@ -9,7 +10,7 @@ from datetime import datetime
 
 import pytest
 
-from harness.process import free_port
+from harness.process import free_port, spawn
 from harness.product import ROOT, today
 from harness.proxy import Proxy
 from harness.server import CACHE
@@ -114,6 +115,31 @@ def test_gaps_are_counted(ziptail, metrics):
     start(ziptail, metrics)
     ziptail.wait_until(lambda: metrics.value("gaps", TABLE) == 1)
     assert metrics.value("gaps", "dim_u_zip") == 0
+
+
+def test_gaps_are_unknown_while_the_store_cannot_be_opened(ziptail, metrics):
+    ziptail.once()
+    ziptail.daemon = spawn(["prlimit", "--fsize=10:unlimited", *ziptail.command("run")],
+                           stderr=subprocess.DEVNULL, env=ziptail.environment)
+    ziptail.wait_until(metrics.answers, "the metrics")
+    assert math.isnan(metrics.value("gaps", TABLE))
+    resource.prlimit(ziptail.daemon.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    ziptail.wait_until(lambda: metrics.value("gaps", TABLE) == 0)
+
+
+def test_a_late_commit_to_two_tables_and_a_dropped_table(ziptail, metrics):
+    ziptail.sql("CREATE TABLE u (id INT PRIMARY KEY)")
+    ziptail.map("u", first_load={"day": "2024-01-01"})
+    ziptail.once()
+    ziptail.commit("DELETE FROM t", "INSERT INTO u VALUES (1)", at="2024-01-02 10:00")
+    ziptail.sql("DROP TABLE u")
+    start(ziptail, metrics)
+    ziptail.wait_until(lambda: "caught up" in ziptail.log())
+    assert metrics.value("late_commits_total") == 1
+    assert [metrics.value("dropped", table) for table in (TABLE, "dim_u_zip")] == [0, 1]
+    assert re.search("warning: .* was dropped", ziptail.log())
+    ziptail.sql("CREATE TABLE u (id INT PRIMARY KEY)")
+    ziptail.wait_until(lambda: metrics.value("dropped", "dim_u_zip") == 0)
 
 
 @pytest.mark.parametrize("server, settings, seconds", [

@@ -91,6 +91,22 @@ def test_a_wrong_password_fails_the_start_and_stays_as_the_status(ziptail, manag
     assert "READY=1" not in manager.heard
 
 
+@pytest.mark.parametrize("kind", ["8.4", "5.7-nogtid", "mariadb"])
+def test_a_purged_log_fails_the_start(private_server, make_ziptail, kind):
+    ziptail = make_ziptail(private_server(kind))
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY)")
+    ziptail.map("t")
+    ziptail.once()
+    ziptail.sql("INSERT INTO t VALUES (1)")
+    ziptail.server.purge_binlogs()
+    manager = Manager(ziptail)
+    with manager.socket:
+        ziptail.start(wait=False)
+        manager.expect("STATUS=the source")
+    ziptail.wait_for_exit(78)
+    assert not {"READY=1", "STATUS=following"} & set(manager.heard)
+
+
 def test_a_source_that_is_down_is_waited_for(ziptail, manager):
     ziptail.config["source"]["port"] = free_port()
     ziptail.start(wait=False)

@@ -21,6 +21,7 @@ struct zt_capture {
     struct zt_capture_setup setup;
     struct zt_changes *changes;
     int64_t complete_until, late_before; /* the second is worked out from the first */
+    uint64_t late_in;                    /* the last late transaction, by its number */
     struct zt_buf key, old_key, label;
 
     /* Of the current transaction: */
@@ -65,7 +66,8 @@ static void note_first_write(struct zt_capture *capture, struct tracked *tracked
     }
     if (capture->transaction->time < capture->late_before && !capture->setup.is_replay) {
         zt_ledger_raise_revision(capture->setup.writer, tracked->table);
-        capture->tally->late_commits++;
+        capture->tally->late_commits += capture->late_in != capture->number;
+        capture->late_in = capture->number;
     }
 }
 
@@ -171,8 +173,8 @@ static bool take_ddl(void *context, size_t index, const struct zt_touch *touch,
         return true;
     }
     bool is_dropped = touch->effect == ZT_EFFECT_DROPPED;
-    zt_log_info("%s.%s was %s by transaction %s: its chains close", table->database, table->name,
-                is_dropped ? "dropped or renamed" : "truncated", label_of(capture));
+    zt_log_warning("%s.%s was %s by transaction %s: its chains close", table->database, table->name,
+                   is_dropped ? "dropped or renamed" : "truncated", label_of(capture));
     if (is_dropped && table->state == ZT_TABLE_SUSPENDED) {
         suspend(capture, index, false, "DDL on the table");
     } else if (is_dropped) {

@@ -21,6 +21,9 @@ bool zt_activity_open(struct zt_activity *activity, const struct zt_settings *se
         .export_now = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .closing = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
     };
+    for (size_t i = 0; i < settings->mapping_count; i++) {
+        atomic_store(&activity->mappings[i].gaps, ZT_GAPS_UNKNOWN);
+    }
     return (activity->export_now >= 0 && activity->closing >= 0) ||
            ZT_FAIL(err, ZT_FAILED, "cannot create an eventfd: %s", strerror(errno));
 }
@@ -45,10 +48,11 @@ void zt_activity_note(struct zt_activity *activity, const struct zt_store_state 
         const struct zt_table *table = zt_store_find_table(state, source->database, source->table);
         struct zt_mapping_activity *mapping = &activity->mappings[i];
         atomic_store(&mapping->is_scan_pending, !table || zt_table_awaits_scan(table));
+        atomic_store(&mapping->is_dropped, table && table->state == ZT_TABLE_DROPPED);
+        atomic_store(&mapping->gaps, table ? (int64_t)table->gap_count : 0);
         if (table) {
             atomic_store(&mapping->complete_until,
                          zt_table_complete_until(table, progress->complete_until));
-            atomic_store(&mapping->gaps, table->gap_count);
         }
     }
 }

@@ -14,12 +14,13 @@ enum zt_phase {
 };
 
 #define ZT_RETENTION_UNKNOWN (-1)
+#define ZT_GAPS_UNKNOWN (-1)
 
 struct zt_mapping_activity {
     /* From the follower: */
-    atomic_bool is_scan_pending;
+    atomic_bool is_scan_pending, is_dropped;
     atomic_int_least64_t complete_until; /* an instant, or 0 */
-    atomic_size_t gaps;
+    atomic_int_least64_t gaps;           /* or ZT_GAPS_UNKNOWN, until the store has been read */
     /* From the exporter: */
     atomic_bool is_pinned;
     atomic_int_least64_t exported_at; /* an instant, or 0 */

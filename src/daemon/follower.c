@@ -70,6 +70,7 @@ static bool work_and_pump(struct zt_session *session, struct zt_error *err)
 {
     for (;;) {
         if (zt_agenda_is_due(session, &session->state->progress.position.place)) {
+            atomic_store(&session->activity->phase, ZT_PHASE_CONNECTED);
             if (!zt_roster_watch(session, err) || !zt_agenda_work(session, err)) {
                 return false;
             }
@@ -110,11 +111,7 @@ static bool run_session(const struct zt_follower *follower, struct zt_store *sto
         ok = take_new_position(&session, err);
         attempt->starts_over &= !ok;
     }
-    ok = ok && zt_session_commit(&session, true, err);
-    if (ok) {
-        atomic_store(&follower->activity->phase, ZT_PHASE_CONNECTED);
-    }
-    ok = ok && work_and_pump(&session, err);
+    ok = ok && zt_session_commit(&session, true, err) && work_and_pump(&session, err);
 
     attempt->had_history = needs_position(session.state, false);
     attempt->has_been_caught_up = session.has_been_caught_up;

@@ -86,9 +86,15 @@ static double is_scan_pending(struct zt_mapping_activity *mapping)
     return atomic_load(&mapping->is_scan_pending);
 }
 
+static double is_dropped(struct zt_mapping_activity *mapping)
+{
+    return atomic_load(&mapping->is_dropped);
+}
+
 static double gaps(struct zt_mapping_activity *mapping)
 {
-    return (double)atomic_load(&mapping->gaps);
+    int64_t count = atomic_load(&mapping->gaps);
+    return count == ZT_GAPS_UNKNOWN ? NAN : (double)count;
 }
 
 void zt_metrics_add(struct zt_buf *out, struct zt_activity *activity)
@@ -123,6 +129,8 @@ void zt_metrics_add(struct zt_buf *out, struct zt_activity *activity)
                          "The end of the last complete day, or 0.");
     add_for_each_mapping(out, activity, "scan_pending", is_scan_pending,
                          "1 while a first load or a rescan is due or running.");
+    add_for_each_mapping(out, activity, "dropped", is_dropped,
+                         "1 while the source has no table of that name.");
     add_for_each_mapping(out, activity, "gaps", gaps,
                          "Periods whose changes are known only by their result.");
 }

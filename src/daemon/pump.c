@@ -21,7 +21,7 @@ struct pump {
     struct zt_capture *capture;
     struct zt_capture_tally tally; /* since the last commit */
     struct zt_position anchor;     /* if it has GTIDs: where the position can take them up */
-    bool is_dirty, waits_for_place, is_done;
+    bool is_proven, is_dirty, waits_for_place, is_done;
     int64_t now, committed_at, next_probe_at, live_until;
 };
 
@@ -164,6 +164,15 @@ static bool commit_if_due(struct pump *pump, bool is_idle, struct zt_error *err)
     return commit(pump, false, err);
 }
 
+/* Not at the login, so that a log that is lost fails the service's start. */
+static void note_connection(struct pump *pump)
+{
+    if (!pump->is_proven && zt_assembler_has_reached(pump->assembler, place_of(pump))) {
+        pump->is_proven = true;
+        atomic_store(&pump->session->activity->phase, ZT_PHASE_CONNECTED);
+    }
+}
+
 static bool step(struct pump *pump, struct zt_error *err)
 {
     struct zt_session *session = pump->session;
@@ -183,6 +192,7 @@ static bool step(struct pump *pump, struct zt_error *err)
     if (read == ZT_READ_ITEM && !apply(pump, transaction, err)) {
         return false;
     }
+    note_connection(pump);
     take_up_gtids(pump);
     pump->now = zt_monotonic_now();
     if (pump->is_done) {

@@ -1,5 +1,8 @@
 /* All removals go before all writes. The row that a removal's key then finds, in whatever
- * collation, is the outdated one, since the primary key leaves room for no other. */
+ * collation, is the outdated one, since the primary key leaves room for no other.
+ *
+ * The changes are walked twice, so that their rows need not be held: first for the removals and
+ * for the tables that the writes need, and then to send the writes. */
 #include "target/increment.h"
 
 #include <stdlib.h>
@@ -23,16 +26,18 @@ struct outdated {
 
 struct increment {
     struct zt_job *job;
+    struct zt_key_list keys;
     struct zt_index ties;
     struct zt_batch row;
+    bool is_second_walk;
 
     struct outdated outdated[MOST_IN_A_TAIL]; /* of the present key */
     size_t outdated_count;
     struct zt_buf key;
 
     struct zt_outbox removals, writes;
-    struct zt_batch *batches;
-    size_t batch_count, text_size;
+    struct zt_batch *kept_removals;
+    size_t kept_count, text_size;
     const char *obstacle;
 };
 
@@ -43,21 +48,39 @@ static bool give_up(struct increment *increment, const char *obstacle)
     return false;
 }
 
-static bool keep_batch(void *context, struct zt_batch *batch, struct zt_error *err)
+static bool plan_batch(void *context, struct zt_batch *batch, struct zt_error *err)
 {
     (void)err;
     struct increment *increment = context;
-    *ZT_APPEND(&increment->job->arena, increment->batches, increment->batch_count) = *batch;
     increment->text_size += batch->text.size;
-    batch->text = (struct zt_buf){0};
+    if (batch->kind == ZT_BATCH_DELETE) {
+        *ZT_APPEND(&increment->job->arena, increment->kept_removals, increment->kept_count) =
+            *batch;
+        batch->text = (struct zt_buf){0};
+    }
     return increment->text_size < MOST_TEXT_BYTES || give_up(increment, too_much);
+}
+
+static bool send_batch(void *context, struct zt_batch *batch, struct zt_error *err)
+{
+    struct increment *increment = context;
+    const struct zt_target *target = increment->job->target;
+    const char *table = zt_place_name(&increment->job->arena, target->mapping, batch->place);
+    if (!zt_batch_send(target->sql, target->database, table, batch, err)) {
+        return err->sql_code == ZT_SQL_DUPLICATE_KEY &&
+               give_up(increment, "its tables already have a row with a new row's key");
+    }
+    return batch->kind != ZT_BATCH_DELETE ||
+           zt_sql_affected_rows(target->sql) == batch->row_count ||
+           give_up(increment, "its tables lack rows that were published");
 }
 
 static bool end_key(struct increment *increment, struct zt_error *err)
 {
     for (; increment->outdated_count > 0; increment->outdated_count--) {
         const struct outdated *old = &increment->outdated[increment->outdated_count - 1];
-        if (!old->is_kept && !zt_outbox_add(&increment->removals, &old->removal, err)) {
+        if (!old->is_kept && !increment->is_second_walk &&
+            !zt_outbox_add(&increment->removals, &old->removal, err)) {
             return false;
         }
     }
@@ -107,22 +130,30 @@ static bool take_row(void *context, const struct zt_target_row *row, struct zt_e
     return zt_outbox_add(&increment->writes, &increment->row, err);
 }
 
-static bool gather(struct increment *increment, struct zt_error *err)
+static bool walk(struct increment *increment, struct zt_error *err)
 {
     struct zt_job *job = increment->job;
-    uint64_t sequence = job->published.sequence;
     struct zt_rows rows = {job->view, &job->shape, &job->layout, take_row, increment};
-    struct zt_key_list keys = {0};
-    bool ok = zt_view_changed_keys(job->view, job->table, sequence, MOST_KEY_BYTES, &keys, err) &&
-              (!keys.is_cut_short || give_up(increment, too_much));
-    if (ok && keys.count > 0) {
-        ok = zt_batch_choose_kind(job->target->sql, &job->layout.forms[ZT_PLACE_MAIN],
-                                  &increment->row.kind, err) &&
-             zt_rows_of_changes(&rows, &keys, sequence, err) && end_key(increment, err) &&
-             zt_outbox_flush(&increment->removals, err) && zt_outbox_flush(&increment->writes, err);
+    return zt_rows_of_changes(&rows, &increment->keys, job->published.sequence, err) &&
+           end_key(increment, err) && zt_outbox_flush(&increment->removals, err) &&
+           zt_outbox_flush(&increment->writes, err);
+}
+
+static bool plan(struct increment *increment, struct zt_error *err)
+{
+    struct zt_job *job = increment->job;
+    struct zt_key_list *keys = &increment->keys;
+    if (!zt_view_changed_keys(job->view, job->table, job->published.sequence, MOST_KEY_BYTES, keys,
+                              err)) {
+        return false;
     }
-    zt_key_list_free(&keys);
-    return ok;
+    if (keys->is_cut_short) {
+        return give_up(increment, too_much);
+    }
+    return keys->count == 0 ||
+           (zt_batch_choose_kind(job->target->sql, &job->layout.forms[ZT_PLACE_MAIN],
+                                 &increment->row.kind, err) &&
+            walk(increment, err));
 }
 
 struct new_tables {
@@ -162,25 +193,20 @@ static bool provide_tables(struct increment *increment, struct zt_error *err)
     return ok && (!tables.has_any || zt_ddl_settle(job, tables.has_expired, err));
 }
 
-static bool send_batches(struct increment *increment, bool are_removals, struct zt_error *err)
+static bool send_changes(struct increment *increment, struct zt_error *err)
 {
-    struct zt_job *job = increment->job;
-    const struct zt_target *target = job->target;
-    for (size_t i = 0; i < increment->batch_count; i++) {
-        const struct zt_batch *batch = &increment->batches[i];
-        if ((batch->kind == ZT_BATCH_DELETE) != are_removals) {
-            continue;
-        }
-        const char *table = zt_place_name(&job->arena, target->mapping, batch->place);
-        if (!zt_batch_send(target->sql, target->database, table, batch, err)) {
-            return err->sql_code == ZT_SQL_DUPLICATE_KEY &&
-                   give_up(increment, "its tables already have a row with a new row's key");
-        }
-        if (are_removals && zt_sql_affected_rows(target->sql) != batch->row_count) {
-            return give_up(increment, "its tables lack rows that were published");
+    for (size_t i = 0; i < increment->kept_count; i++) {
+        if (!send_batch(increment, &increment->kept_removals[i], err)) {
+            return false;
         }
     }
-    return true;
+    if (increment->writes.row_count == 0) {
+        return true;
+    }
+    increment->is_second_walk = true;
+    increment->writes.take = send_batch;
+    increment->writes.row_count = 0;
+    return walk(increment, err);
 }
 
 static bool commit(struct increment *increment, struct zt_error *err)
@@ -189,8 +215,7 @@ static bool commit(struct increment *increment, struct zt_error *err)
     if (!zt_sql_runf(target->sql, err, "BEGIN")) {
         return false;
     }
-    if (send_batches(increment, true, err) && send_batches(increment, false, err) &&
-        zt_state_write(target, &increment->job->next, err)) {
+    if (send_changes(increment, err) && zt_state_write(target, &increment->job->next, err)) {
         return zt_sql_runf(target->sql, err, "COMMIT");
     }
     struct zt_error later;
@@ -202,8 +227,8 @@ static bool commit(struct increment *increment, struct zt_error *err)
 
 static void increment_free(struct increment *increment)
 {
-    for (size_t i = 0; i < increment->batch_count; i++) {
-        zt_buf_free(&increment->batches[i].text);
+    for (size_t i = 0; i < increment->kept_count; i++) {
+        zt_buf_free(&increment->kept_removals[i].text);
     }
     for (size_t i = 0; i < MOST_IN_A_TAIL; i++) {
         zt_buf_free(&increment->outdated[i].written.text);
@@ -214,6 +239,7 @@ static void increment_free(struct increment *increment)
     zt_buf_free(&increment->key);
     zt_buf_free(&increment->row.text);
     zt_index_free(&increment->ties);
+    zt_key_list_free(&increment->keys);
 }
 
 bool zt_increment_export(struct zt_job *job, struct zt_export_result *result, const char **obstacle,
@@ -221,9 +247,9 @@ bool zt_increment_export(struct zt_job *job, struct zt_export_result *result, co
 {
     struct increment increment = {.job = job};
     increment.removals = increment.writes = (struct zt_outbox){
-        .server = zt_sql_server(job->target->sql), .take = keep_batch, .context = &increment};
+        .server = zt_sql_server(job->target->sql), .take = plan_batch, .context = &increment};
     zt_ties_index(&increment.ties, job->published.ties);
-    bool ok = gather(&increment, err) && provide_tables(&increment, err) && commit(&increment, err);
+    bool ok = plan(&increment, err) && provide_tables(&increment, err) && commit(&increment, err);
     if (ok) {
         result->rows_written = increment.writes.row_count;
         result->rows_removed = increment.removals.row_count;

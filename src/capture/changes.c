@@ -94,7 +94,9 @@ static void take_table_map(struct zt_changes *changes, const struct zt_table_map
     }
     if (table.watched && table.watched->is_followed) {
         struct reader *reader = &changes->readers[table.watched->index];
-        if (!zt_bytes_equal(zt_buf_bytes(&reader->columns), map->columns)) {
+        if (!zt_bytes_equal(zt_buf_bytes(&reader->columns), map->columns) ||
+            reader->map.is_mariadb != map->is_mariadb ||
+            reader->map.server_major != map->server_major) {
             zt_buf_set(&reader->columns, map->columns);
             drop_format(reader);
         }

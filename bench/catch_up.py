@@ -28,7 +28,10 @@ def backlog(report: Report, ziptail: Ziptail, name: str, play: Callable[[], obje
     def catch_up() -> Cost:
         shutil.rmtree(ziptail.store)
         shutil.copytree(before, ziptail.store)
-        return timed(ziptail.command("run", "--once"))
+        cost = timed(ziptail.command("run", "--once"))
+        assert "rescan" not in cost.log
+        workloads.assert_stored(ziptail)
+        return cost
 
     def fetch() -> float:
         fetched = ziptail.folder / "fetched"
@@ -43,7 +46,6 @@ def backlog(report: Report, ziptail: Ziptail, name: str, play: Callable[[], obje
         fetching = sorted(fetch() for _ in range(report.runs))[report.runs // 2]
         report.notes.append(f"{name}: {fetching / figure.ours.seconds:.0%} of the speed of a loop "
                             f"that only fetches the events ({fetching:.2f} s)")
-    workloads.verify(ziptail)
     shutil.rmtree(before)
     return log_bytes
 

@@ -50,8 +50,9 @@ def measure_delays(ziptail: Ziptail, port: int) -> list[float]:
     writer = process.spawn([ziptail.server.program("mysql"), "--no-defaults", "--user=root",
                             f"--socket={ziptail.server.socket}", ziptail.database,
                             "--execute", "CALL paced()"])
+    deadline = time.monotonic() + 3 * SECONDS
     while counts[-1] < RATE * SECONDS:
-        assert not writer.poll() and ziptail.running
+        assert not writer.poll() and ziptail.running and time.monotonic() < deadline
         counts.append(stored_operations(port) - before)
         times.append(time.time())
         time.sleep(0.001)
@@ -81,6 +82,6 @@ def run(report: Report, server: Server, folder: Path) -> None:
     centiles = statistics.quantiles(measure_delays(ziptail, port), n=100)
     report.notes.append(f"commit to store at {RATE:,} transactions a second: median "
                         f"{centiles[49] * 1000:.1f} ms, p99 {centiles[98] * 1000:.1f} ms")
-    workloads.verify(ziptail)
     ziptail.stop()
+    workloads.assert_stored(ziptail)
     ziptail.drop_databases()

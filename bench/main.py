@@ -17,7 +17,9 @@ PARTS = {"catch-up": catch_up.run, "publishing": publishing.run, "live": live.ru
 
 def run(report: Report, parts: list[str]) -> Report:
     for part in parts:
-        with workloads.new_server() as server, tempfile.TemporaryDirectory() as folder:
+        # Syncing would only slow down the writing of a backlog, which is not measured.
+        server = workloads.new_server(syncs=part == "publishing")
+        with server, tempfile.TemporaryDirectory() as folder:
             PARTS[part](report, server, Path(folder))
     return report
 
@@ -52,7 +54,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     report = run(Report(options.rows, options.runs, has_baselines=True), parts)
     scaled = None if options.no_scale else run(
-        Report(10 * options.rows, 1, has_baselines=False), [p for p in parts if p != "live"])
+        Report(10 * options.rows, options.runs, has_baselines=False),
+        [part for part in parts if part != "live"])
     print_table(report, scaled)
 
 

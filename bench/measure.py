@@ -15,6 +15,7 @@ from harness.product import Word
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    log: str = ""
 
 
 def timed(command: Sequence[Word], stdin: Optional[Path] = None,
@@ -27,8 +28,9 @@ def timed(command: Sequence[Word], stdin: Optional[Path] = None,
         done = subprocess.run(["time", "-f", "%M", "-o", peak.name, *map(str, command)],
                               stdin=source, stdout=sink, stderr=subprocess.PIPE)
         seconds = time.perf_counter() - started
-        assert done.returncode == 0, f"{command}: {done.stderr.decode(errors='replace')}"
-        return Cost(seconds, int(peak.read()) / 1024)
+        log = done.stderr.decode(errors="replace")
+        assert done.returncode == 0, f"{command}: {log}"
+        return Cost(seconds, int(peak.read()) / 1024, log)
 
 
 class Figure(NamedTuple):

@@ -1,9 +1,10 @@
 """The first load, and from the store to tables and files."""
 
-import filecmp
 import itertools
+import re
 import shutil
 import subprocess
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Optional
 
@@ -14,6 +15,8 @@ from measure import Cost, Report, timed
 from workloads import COLUMNS
 
 INSERT_ROWS = 10_000
+# Past 32 tables, a rebuild on MySQL 8 writes each row twice.
+EXPIRED_DAYS = 40
 
 # The usual recipe: close the changed rows, add the new ones, and swap the table.
 NIGHTLY_REWRITE = f"""
@@ -32,32 +35,45 @@ def in_target(ziptail: Ziptail, *arguments: str, stdin: Optional[Path] = None) -
         ziptail.target_database, *arguments, account=WRITER), stdin=stdin)
 
 
-def assert_published(ziptail: Ziptail, table: str = "dim_mall_user_zip") -> None:
-    digest = f"SELECT COUNT(*), BIT_XOR(CRC32(CONCAT_WS('|', {COLUMNS}))) FROM"
-    assert (ziptail.target.sql(f"{digest} {table} WHERE end_date = '9999-12-31'")
-            == ziptail.sql(f"{digest} mall_user"))
+def assert_published(ziptail: Ziptail, table: str = "dim_mall_user_zip_all", changed: int = 0,
+                     expired: int = 0) -> None:
+    """`changed` rows have had a new version since the first load."""
+    digest = f"COUNT(*), SUM(CRC32(CONCAT_WS('|', {COLUMNS})))"
+    (*source, total), = ziptail.sql(f"SELECT {digest}, COUNT(*) FROM mall_user")
+    published = ziptail.target.sql(f"""
+        SELECT {digest}, SUM(start_date = '{workloads.LOAD_DAY}') FROM {table}
+        WHERE end_date = '9999-12-31'""")
+    assert published == [(*source, total - changed)]
+    assert ziptail.target.value(f"SELECT COUNT(*) FROM {table}") == total + changed + expired
 
 
 def measure_load(report: Report, ziptail: Ziptail) -> None:
     def load() -> Cost:
         shutil.rmtree(ziptail.store, ignore_errors=True)
-        return timed(ziptail.command("run", "--once"))
+        cost = timed(ziptail.command("run", "--once"))
+        workloads.assert_stored(ziptail)
+        return cost
 
     report.measure("first load", load, lambda: timed(workloads.print_table(ziptail)))
-    workloads.verify(ziptail)
 
 
 def measure_file(report: Report, ziptail: Ziptail, tsv: Path) -> None:
     printed, cut = ziptail.folder / "printed", ziptail.folder / "cut"
-    report.measure("export --format tsv",
-                   lambda: timed(ziptail.command("export", "--format", "tsv"), stdout=tsv),
-                   lambda: timed(workloads.print_table(ziptail), stdout=printed))
-    timed(workloads.print_table(ziptail), stdout=printed)
-    with cut.open("wb") as out:
-        subprocess.run(["cut", "-f1-7", tsv], stdout=out, check=True)
-    assert filecmp.cmp(printed, cut, shallow=False)
+
+    def print_table() -> Cost:
+        return timed(workloads.print_table(ziptail), stdout=printed)
+
+    def export() -> Cost:
+        cost = timed(ziptail.command("export", "--format", "tsv"), stdout=tsv)
+        with cut.open("wb") as out:
+            subprocess.run(["cut", "-f1-7", tsv], stdout=out, check=True)
+        subprocess.run(["cmp", printed, cut], check=True)
+        cut.unlink()
+        return cost
+
+    print_table()
+    report.measure("export --format tsv", export, print_table)
     printed.unlink()
-    cut.unlink()
 
 
 def write_inserts(tsv: Path, script: Path) -> None:
@@ -67,13 +83,27 @@ def write_inserts(tsv: Path, script: Path) -> None:
             out.write(f"INSERT INTO copy VALUES {values};\n")
 
 
+def add_expired_days(ziptail: Ziptail) -> None:
+    """Each has one row, which lived for a day."""
+    target = ziptail.config.pop("target")
+    day = date.fromisoformat(workloads.LOAD_DAY)
+    for _ in range(EXPIRED_DAYS):
+        for statement in ("INSERT INTO mall_user (uid, login_name) VALUES (1 << 40, 'brief')",
+                          "DELETE FROM mall_user WHERE uid = 1 << 40"):
+            day += timedelta(days=1)
+            ziptail.commit(statement, at=day.isoformat())
+    ziptail.once()
+    ziptail.config["target"] = target
+
+
 def measure_rebuild(report: Report, ziptail: Ziptail, tsv: Path) -> None:
     script = ziptail.folder / "inserts.sql"
     zone = "--init-command=SET time_zone = '+08:00'"
 
-    def rebuild() -> Cost:
+    def rebuild(expired: int = 0) -> Cost:
         cost = timed(ziptail.command("export", "--full"))
-        assert_published(ziptail)
+        assert f"rebuilt dim_mall_user_zip: {report.rows + expired} rows" in cost.log
+        assert_published(ziptail, expired=expired)
         return cost
 
     def fill_copy(*arguments: str, stdin: Optional[Path] = None) -> Cost:
@@ -83,30 +113,42 @@ def measure_rebuild(report: Report, ziptail: Ziptail, tsv: Path) -> None:
         ziptail.target.sql("DROP TABLE copy")
         return cost
 
-    report.measure("export --full", rebuild, lambda: fill_copy(
-        "--execute", f"LOAD DATA LOCAL INFILE '{tsv}' INTO TABLE copy CHARACTER SET utf8mb4"))
+    def load_data() -> Cost:
+        return fill_copy(
+            "--execute", f"LOAD DATA LOCAL INFILE '{tsv}' INTO TABLE copy CHARACTER SET utf8mb4")
+
+    report.measure("export --full", rebuild, load_data)
     if report.has_baselines:
         write_inserts(tsv, script)
     ziptail.server.sql("SET GLOBAL local_infile = 0")
     report.measure("export --full, local_infile off", rebuild, lambda: fill_copy(stdin=script))
     ziptail.server.sql("SET GLOBAL local_infile = 1")
+    add_expired_days(ziptail)
+    if report.has_baselines:
+        report.measure(f"export --full, {EXPIRED_DAYS} expired tables",
+                       lambda: rebuild(EXPIRED_DAYS), load_data)
+    else:
+        timed(ziptail.command("export"))
 
 
 def measure_increment(report: Report, ziptail: Ziptail) -> None:
     share = report.rows // 100
-    rounds = itertools.count()
+    changed = 0
     source = f"{ziptail.database}.mall_user"
     if report.has_baselines:
         ziptail.target.sql("CREATE TABLE nightly (PRIMARY KEY (uid, start_date)) "
                            "SELECT * FROM dim_mall_user_zip")
 
     def increment() -> Cost:
+        nonlocal changed
         target = ziptail.config.pop("target")
-        workloads.update(ziptail, report.rows, next(rounds) * share, share)
+        workloads.update(ziptail, report.rows, changed, share)
+        changed += share
         ziptail.once()
         ziptail.config["target"] = target
         cost = timed(ziptail.command("export"))
-        assert_published(ziptail)
+        assert f"{2 * share} rows written, {share} removed" in cost.log
+        assert_published(ziptail, changed=changed, expired=EXPIRED_DAYS)
         return cost
 
     def rewrite() -> Cost:
@@ -115,7 +157,7 @@ def measure_increment(report: Report, ziptail: Ziptail) -> None:
             JOIN nightly z ON z.uid = s.uid AND z.end_date = '9999-12-31'
             WHERE z.remark <> s.remark""")
         cost = in_target(ziptail, "--execute", NIGHTLY_REWRITE)
-        assert_published(ziptail, "nightly")
+        assert_published(ziptail, "nightly", changed)
         ziptail.target.sql("DROP TABLE changed, last_night")
         return cost
 
@@ -129,8 +171,9 @@ def measure_small_jobs(report: Report, ziptail: Ziptail) -> None:
         return min(timed(ziptail.command(name, *arguments), stdout=history) for _ in range(5))
 
     report.measure("export with no change", lambda: quickest_of_five("export"))
+    ziptail.run("verify", timeout=3600)
     report.measure("history of one key", lambda: quickest_of_five("history", "1"))
-    assert "loginName1" in history.read_text()
+    assert re.search(r"\bloginName1\b", history.read_text())
 
 
 def run(report: Report, server: Server, folder: Path) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from harness.product import Word, Ziptail
 from harness.server import READER, Account, Server
 
+LOAD_DAY = "2022-03-05"
 TRANSACTION_ROWS = 10_000
 COLUMNS = "uid, login_name, nick_name, remark, create_time, update_time, is_del"
 # Multiplying by a prime visits every key once, far from the last.
@@ -34,9 +35,14 @@ SCHEMA = f"""
     END"""
 
 
-def new_server() -> Server:
+# MySQL's defaults, which the harness turns off.
+DURABLE = ["--innodb-flush-log-at-trx-commit=1", "--sync-binlog=1", "--innodb-doublewrite=ON",
+           "--innodb-flush-method=O_DIRECT"]
+
+
+def new_server(syncs: bool) -> Server:
     return Server("8.4", "--innodb-buffer-pool-size=6G", "--innodb-redo-log-capacity=2G",
-                  "--max-binlog-size=1G", "--local-infile=1")
+                  "--max-binlog-size=1G", "--local-infile=1", *(DURABLE if syncs else []))
 
 
 def new_shop(server: Server, folder: Path) -> Ziptail:
@@ -44,7 +50,7 @@ def new_shop(server: Server, folder: Path) -> Ziptail:
     ziptail = Ziptail(server, folder)
     ziptail.sql(SCHEMA)
     ziptail.map("mall_user", soft_delete={"column": "is_del", "value": 1},
-                first_load={"day": "2022-03-05"})
+                first_load={"day": LOAD_DAY})
     del ziptail.config["target"]
     return ziptail
 
@@ -80,5 +86,9 @@ def print_table(ziptail: Ziptail) -> list[Word]:
                   "SET time_zone = '+08:00'; SELECT * FROM mall_user")
 
 
-def verify(ziptail: Ziptail) -> None:
+def assert_stored(ziptail: Ziptail) -> None:
+    """`verify` alone would pass a store that is right, but behind."""
+    status = ziptail.status()
+    assert [(status["position"],)] == ziptail.sql("SELECT @@gtid_executed")
+    assert status["gaps"] == [] and status["tables"][0]["state"] == "following"
     ziptail.run("verify", timeout=3600)

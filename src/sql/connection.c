@@ -146,6 +146,9 @@ static bool fail_to_connect(struct zt_sql *sql, struct zt_error *err)
     if (code == CR_SSL_CONNECTION_ERROR || code == MYSQL_TLS_REQUIRED) {
         keys = "tls";
     }
+    if (code == ER_TOO_MANY_USER_CONNECTIONS || code == ER_USER_LIMIT_REACHED) {
+        keys = "user's limits on the server, such as MAX_USER_CONNECTIONS";
+    }
     zt_error_set(err, kind, "cannot connect to the %s: %s (error %u); check %s.%s",
                  endpoint->section, message, code, endpoint->section, keys);
     err->sql_code = code;

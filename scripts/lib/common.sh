@@ -124,8 +124,10 @@ configure_in() {
         set -- "$@" --enable-werror
     fi
     [[ -n $conda_tool ]] || set -- --with-mysql=system "$@"
-    wanted="$* CC=${CC:-} CFLAGS=${CFLAGS:-} $cache"
     need_build_tools
+    # The tests install Connector/C, perhaps after the first build.
+    wanted="$* CC=${CC:-} CFLAGS=${CFLAGS:-} $cache"
+    wanted+=$(pkg-config --silence-errors --libs libmariadb || :)
     [[ configure -nt configure.ac && -f Makefile.in ]] || autoreconf --install --force
     if [[ -f $folder/Makefile && $(cat "$folder/options" 2>/dev/null) == "$wanted" ]]; then
         return

@@ -1,11 +1,9 @@
 /* All removals go before all writes. The row that a removal's key then finds, in whatever
- * collation, is the outdated one, since the primary key leaves room for no other.
- *
- * The changes are walked twice, so that their rows need not be held: first for the removals and
- * for the tables that the writes need, and then to send the writes. */
+ * collation, is the outdated one, since the primary key leaves room for no other. */
 #include "target/increment.h"
 
 #include <stdlib.h>
+#include <zstd.h>
 
 #include "target/ddl.h"
 #include "target/outbox.h"
@@ -24,20 +22,27 @@ struct outdated {
     bool is_kept;
 };
 
+/* Nothing is sent until the last key is read. Meanwhile, text in full would take much memory, and
+ * reading the keys again would double the time. */
+struct held_batch {
+    struct zt_batch batch; /* without its text */
+    struct zt_bytes packed;
+    size_t text_size;
+};
+
 struct increment {
     struct zt_job *job;
-    struct zt_key_list keys;
     struct zt_index ties;
     struct zt_batch row;
-    bool is_second_walk;
 
     struct outdated outdated[MOST_IN_A_TAIL]; /* of the present key */
     size_t outdated_count;
     struct zt_buf key;
 
     struct zt_outbox removals, writes;
-    struct zt_batch *kept_removals;
-    size_t kept_count, text_size;
+    struct held_batch *held;
+    size_t held_count, text_size;
+    struct zt_arena arena;
     const char *obstacle;
 };
 
@@ -48,39 +53,40 @@ static bool give_up(struct increment *increment, const char *obstacle)
     return false;
 }
 
-static bool plan_batch(void *context, struct zt_batch *batch, struct zt_error *err)
+static bool check_zstd(size_t result, struct zt_error *err)
 {
-    (void)err;
-    struct increment *increment = context;
-    increment->text_size += batch->text.size;
-    if (batch->kind == ZT_BATCH_DELETE) {
-        *ZT_APPEND(&increment->job->arena, increment->kept_removals, increment->kept_count) =
-            *batch;
-        batch->text = (struct zt_buf){0};
-    }
-    return increment->text_size < MOST_TEXT_BYTES || give_up(increment, too_much);
+    return !ZSTD_isError(result) ||
+           ZT_FAIL(err, ZT_FAILED, "cannot hold the changed rows in memory: %s",
+                   ZSTD_getErrorName(result));
 }
 
-static bool send_batch(void *context, struct zt_batch *batch, struct zt_error *err)
+static bool hold_batch(void *context, struct zt_batch *batch, struct zt_error *err)
 {
     struct increment *increment = context;
-    const struct zt_target *target = increment->job->target;
-    const char *table = zt_place_name(&increment->job->arena, target->mapping, batch->place);
-    if (!zt_batch_send(target->sql, target->database, table, batch, err)) {
-        return err->sql_code == ZT_SQL_DUPLICATE_KEY &&
-               give_up(increment, "its tables already have a row with a new row's key");
+    struct zt_bytes text = zt_buf_bytes(&batch->text);
+    increment->text_size += text.size;
+    if (increment->text_size >= MOST_TEXT_BYTES) {
+        return give_up(increment, too_much);
     }
-    return batch->kind != ZT_BATCH_DELETE ||
-           zt_sql_affected_rows(target->sql) == batch->row_count ||
-           give_up(increment, "its tables lack rows that were published");
+    ZT_LOCAL_BUF(packed);
+    size_t room = ZSTD_compressBound(text.size);
+    size_t size = ZSTD_compress(zt_buf_reserve(&packed, room), room, text.data, text.size, 1);
+    if (!check_zstd(size, err)) {
+        return false;
+    }
+    struct held_batch *held = ZT_APPEND(&increment->arena, increment->held, increment->held_count);
+    held->batch = *batch;
+    held->batch.text = (struct zt_buf){0};
+    held->packed = zt_bytes_of(zt_arena_copy(&increment->arena, packed.data, size), size);
+    held->text_size = text.size;
+    return true;
 }
 
 static bool end_key(struct increment *increment, struct zt_error *err)
 {
     for (; increment->outdated_count > 0; increment->outdated_count--) {
         const struct outdated *old = &increment->outdated[increment->outdated_count - 1];
-        if (!old->is_kept && !increment->is_second_walk &&
-            !zt_outbox_add(&increment->removals, &old->removal, err)) {
+        if (!old->is_kept && !zt_outbox_add(&increment->removals, &old->removal, err)) {
             return false;
         }
     }
@@ -130,30 +136,22 @@ static bool take_row(void *context, const struct zt_target_row *row, struct zt_e
     return zt_outbox_add(&increment->writes, &increment->row, err);
 }
 
-static bool walk(struct increment *increment, struct zt_error *err)
+static bool gather(struct increment *increment, struct zt_error *err)
 {
     struct zt_job *job = increment->job;
+    uint64_t sequence = job->published.sequence;
     struct zt_rows rows = {job->view, &job->shape, &job->layout, take_row, increment};
-    return zt_rows_of_changes(&rows, &increment->keys, job->published.sequence, err) &&
-           end_key(increment, err) && zt_outbox_flush(&increment->removals, err) &&
-           zt_outbox_flush(&increment->writes, err);
-}
-
-static bool plan(struct increment *increment, struct zt_error *err)
-{
-    struct zt_job *job = increment->job;
-    struct zt_key_list *keys = &increment->keys;
-    if (!zt_view_changed_keys(job->view, job->table, job->published.sequence, MOST_KEY_BYTES, keys,
-                              err)) {
-        return false;
+    struct zt_key_list keys = {0};
+    bool ok = zt_view_changed_keys(job->view, job->table, sequence, MOST_KEY_BYTES, &keys, err) &&
+              (!keys.is_cut_short || give_up(increment, too_much));
+    if (ok && keys.count > 0) {
+        ok = zt_batch_choose_kind(job->target->sql, &job->layout.forms[ZT_PLACE_MAIN],
+                                  &increment->row.kind, err) &&
+             zt_rows_of_changes(&rows, &keys, sequence, err) && end_key(increment, err) &&
+             zt_outbox_flush(&increment->removals, err) && zt_outbox_flush(&increment->writes, err);
     }
-    if (keys->is_cut_short) {
-        return give_up(increment, too_much);
-    }
-    return keys->count == 0 ||
-           (zt_batch_choose_kind(job->target->sql, &job->layout.forms[ZT_PLACE_MAIN],
-                                 &increment->row.kind, err) &&
-            walk(increment, err));
+    zt_key_list_free(&keys);
+    return ok;
 }
 
 struct new_tables {
@@ -193,20 +191,38 @@ static bool provide_tables(struct increment *increment, struct zt_error *err)
     return ok && (!tables.has_any || zt_ddl_settle(job, tables.has_expired, err));
 }
 
-static bool send_changes(struct increment *increment, struct zt_error *err)
+static bool send_batch(struct increment *increment, const struct held_batch *held,
+                       struct zt_error *err)
 {
-    for (size_t i = 0; i < increment->kept_count; i++) {
-        if (!send_batch(increment, &increment->kept_removals[i], err)) {
+    ZT_LOCAL_BUF(text);
+    uint8_t *room = zt_buf_reserve(&text, held->text_size);
+    text.size = ZSTD_decompress(room, held->text_size, held->packed.data, held->packed.size);
+    if (!check_zstd(text.size, err)) {
+        return false;
+    }
+    struct zt_batch batch = held->batch;
+    batch.text = text;
+
+    const struct zt_target *target = increment->job->target;
+    const char *table = zt_place_name(&increment->arena, target->mapping, batch.place);
+    if (!zt_batch_send(target->sql, target->database, table, &batch, err)) {
+        return err->sql_code == ZT_SQL_DUPLICATE_KEY &&
+               give_up(increment, "its tables already have a row with a new row's key");
+    }
+    return batch.kind != ZT_BATCH_DELETE || zt_sql_affected_rows(target->sql) == batch.row_count ||
+           give_up(increment, "its tables lack rows that were published");
+}
+
+static bool send_batches(struct increment *increment, bool are_removals, struct zt_error *err)
+{
+    for (size_t i = 0; i < increment->held_count; i++) {
+        const struct held_batch *held = &increment->held[i];
+        if ((held->batch.kind == ZT_BATCH_DELETE) == are_removals &&
+            !send_batch(increment, held, err)) {
             return false;
         }
     }
-    if (increment->writes.row_count == 0) {
-        return true;
-    }
-    increment->is_second_walk = true;
-    increment->writes.take = send_batch;
-    increment->writes.row_count = 0;
-    return walk(increment, err);
+    return true;
 }
 
 static bool commit(struct increment *increment, struct zt_error *err)
@@ -215,7 +231,8 @@ static bool commit(struct increment *increment, struct zt_error *err)
     if (!zt_sql_runf(target->sql, err, "BEGIN")) {
         return false;
     }
-    if (send_changes(increment, err) && zt_state_write(target, &increment->job->next, err)) {
+    if (send_batches(increment, true, err) && send_batches(increment, false, err) &&
+        zt_state_write(target, &increment->job->next, err)) {
         return zt_sql_runf(target->sql, err, "COMMIT");
     }
     struct zt_error later;
@@ -227,9 +244,7 @@ static bool commit(struct increment *increment, struct zt_error *err)
 
 static void increment_free(struct increment *increment)
 {
-    for (size_t i = 0; i < increment->kept_count; i++) {
-        zt_buf_free(&increment->kept_removals[i].text);
-    }
+    zt_arena_free(&increment->arena);
     for (size_t i = 0; i < MOST_IN_A_TAIL; i++) {
         zt_buf_free(&increment->outdated[i].written.text);
         zt_buf_free(&increment->outdated[i].removal.text);
@@ -239,7 +254,6 @@ static void increment_free(struct increment *increment)
     zt_buf_free(&increment->key);
     zt_buf_free(&increment->row.text);
     zt_index_free(&increment->ties);
-    zt_key_list_free(&increment->keys);
 }
 
 bool zt_increment_export(struct zt_job *job, struct zt_export_result *result, const char **obstacle,
@@ -247,9 +261,9 @@ bool zt_increment_export(struct zt_job *job, struct zt_export_result *result, co
 {
     struct increment increment = {.job = job};
     increment.removals = increment.writes = (struct zt_outbox){
-        .server = zt_sql_server(job->target->sql), .take = plan_batch, .context = &increment};
+        .server = zt_sql_server(job->target->sql), .take = hold_batch, .context = &increment};
     zt_ties_index(&increment.ties, job->published.ties);
-    bool ok = plan(&increment, err) && provide_tables(&increment, err) && commit(&increment, err);
+    bool ok = gather(&increment, err) && provide_tables(&increment, err) && commit(&increment, err);
     if (ok) {
         result->rows_written = increment.writes.row_count;
         result->rows_removed = increment.removals.row_count;

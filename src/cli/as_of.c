@@ -49,8 +49,8 @@ static void warn_of_doubts(const struct zt_reading *reading, int64_t until)
                            gap->cause);
         }
     }
-    int64_t stored =
-        zt_table_complete_until(table, zt_view_state(reading->view)->progress.complete_until);
+    int64_t stored = zt_table_complete_until(
+        table, zt_table_progress(zt_view_state(reading->view), table)->complete_until);
     if (until > stored) {
         zt_log_warning("that is not yet stored in full: changes%s%s may be missing",
                        stored > 0 ? " after " : "", stored > 0 ? zt_instant_text(stored).text : "");

@@ -17,7 +17,8 @@ static bool check_history(const struct zt_invocation *call, const struct zt_mapp
         return true;
     }
     int64_t complete = zt_table_complete_through(
-        reading.table, zt_view_state(reading.view)->progress.complete_until);
+        reading.table,
+        zt_table_progress(zt_view_state(reading.view), reading.table)->complete_until);
     if (options.pin_day > complete) {
         return ZT_FAIL(err, ZT_INCOMPLETE,
                        "%s is not complete yet, so its end is not known; name an earlier day, or "

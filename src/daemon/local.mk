@@ -2,6 +2,7 @@ libziptail_a_SOURCES += \
     src/daemon/activity.c src/daemon/activity.h \
     src/daemon/agenda.c src/daemon/agenda.h \
     src/daemon/client.c src/daemon/client.h \
+    src/daemon/configuration.c src/daemon/configuration.h \
     src/daemon/control.c src/daemon/control.h \
     src/daemon/daemon.c src/daemon/daemon.h \
     src/daemon/exporter.c src/daemon/exporter.h \

@@ -21,7 +21,8 @@ struct export
 
 static int64_t last_complete_day(const struct zt_view *view, const struct zt_table *table)
 {
-    return zt_table_complete_through(table, zt_view_state(view)->progress.complete_until);
+    return zt_table_complete_through(table,
+                                     zt_table_progress(zt_view_state(view), table)->complete_until);
 }
 
 bool zt_files_check_complete(const struct zt_view *view, const struct zt_table *table,

@@ -29,7 +29,7 @@ static bool copy_records(void *context, struct zt_db *to, const char *work_folde
     ZT_SCOPED(zt_stored_state_free) struct zt_store_state state = {0};
     struct zt_counters counters;
     return step == ZT_STEP_END && zt_db_sync(from->db, err) && zt_ingestion_finish(copy, err) &&
-           zt_stored_state_read(to, &state, &counters, err);
+           zt_stored_state_read(to, 0, &state, &counters, err);
 }
 
 static bool restore_records(void *context, struct zt_db *to, const char *work_folder,

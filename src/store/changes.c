@@ -12,6 +12,7 @@
 struct gathering {
     struct zt_view *view;
     struct zt_sorter keys;
+    uint64_t last_sequence;
     size_t max_bytes;
     bool is_cut_short;
 };
@@ -68,7 +69,7 @@ bool zt_view_changed_keys(struct zt_view *view, const struct zt_table *table, ui
                           size_t max_bytes, struct zt_key_list *list, struct zt_error *err)
 {
     struct gathering gathering = {.view = view, .max_bytes = max_bytes};
-    uint64_t last = view->state.progress.sequence;
+    uint64_t last = zt_table_progress(&view->state, table)->sequence;
     if (sequence >= last) {
         return finish(&gathering, true, list);
     }
@@ -105,8 +106,8 @@ static bool gather_day(struct gathering *gathering, struct zt_record day, int64_
         return zt_db_bad_record(db, "the change index", err);
     }
     int64_t reach = span.has_wall_time ? ZONE_REACH : 0;
-    if (id.last_sequence > gathering->view->state.progress.sequence ||
-        add_saturating(span.latest, reach) < from || add_saturating(span.earliest, -reach) >= to) {
+    if (id.last_sequence > gathering->last_sequence || add_saturating(span.latest, reach) < from ||
+        add_saturating(span.earliest, -reach) >= to) {
         return true;
     }
     ZT_LOCAL_BUF(changes);
@@ -121,7 +122,9 @@ bool zt_view_keys_between(struct zt_view *view, const struct zt_table *table, in
                           int64_t to, size_t max_bytes, struct zt_key_list *list,
                           struct zt_error *err)
 {
-    struct gathering gathering = {.view = view, .max_bytes = max_bytes};
+    struct gathering gathering = {.view = view,
+                                  .last_sequence = zt_table_progress(&view->state, table)->sequence,
+                                  .max_bytes = max_bytes};
     if (from >= to) {
         return finish(&gathering, true, list);
     }

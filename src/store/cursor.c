@@ -17,6 +17,7 @@ enum place {
 struct zt_cursor {
     struct zt_view *view;
     uint32_t table;
+    uint64_t last_sequence;
     struct zt_range *range;
     enum place place;
     struct zt_record record;
@@ -32,6 +33,7 @@ struct zt_cursor *zt_cursor_open(struct zt_view *view, const struct zt_table *ta
     struct zt_cursor *cursor = zt_alloc(1, sizeof *cursor);
     cursor->view = view;
     cursor->table = table->id;
+    cursor->last_sequence = zt_table_progress(&view->state, table)->sequence;
     cursor->range = zt_range_open(view->db, ZT_NAME(zt_table_start(ZT_CHAINS, table->id + 1)));
     return cursor;
 }
@@ -93,7 +95,7 @@ static enum zt_step move_on(struct zt_cursor *cursor, bool is_leaving, struct zt
 
 static bool is_committed(const struct zt_cursor *cursor)
 {
-    return cursor->at.sequence <= cursor->view->state.progress.sequence;
+    return cursor->at.sequence <= cursor->last_sequence;
 }
 
 enum zt_step zt_cursor_next_key(struct zt_cursor *cursor, struct zt_bytes *key,

@@ -18,6 +18,13 @@ struct zt_table *zt_store_find_table(const struct zt_store_state *state, const c
     return NULL;
 }
 
+const struct zt_progress *zt_table_progress(const struct zt_store_state *state,
+                                            const struct zt_table *table)
+{
+    (void)table;
+    return &state->progress;
+}
+
 /* RocksDB's checksums held, so a record that we cannot read is most likely a newer release's. */
 static bool decode(struct zt_bytes text, const struct zt_field *fields, void *object,
                    struct zt_arena *arena, struct zt_error *err)
@@ -41,11 +48,12 @@ static bool read_record(struct zt_db *db, enum zt_state_record record,
     return step == ZT_STEP_ITEM && decode(zt_buf_bytes(&text), fields, object, arena, err);
 }
 
-static bool read_tables(struct zt_db *db, struct zt_store_state *state, struct zt_error *err)
+static bool read_tables(struct zt_db *db, uint32_t only, struct zt_store_state *state,
+                        struct zt_error *err)
 {
-    ZT_SCOPED(zt_range_close)
-    struct zt_range *range = zt_range_open(db, ZT_NAME(zt_state_name(ZT_RECORD_END)));
-    zt_range_seek(range, ZT_NAME(zt_state_name(ZT_RECORD_TABLE)));
+    struct zt_name end = only ? zt_table_record_name(only + 1) : zt_state_name(ZT_RECORD_END);
+    ZT_SCOPED(zt_range_close) struct zt_range *range = zt_range_open(db, zt_name_bytes(&end));
+    zt_range_seek(range, ZT_NAME(zt_table_record_name(only)));
     struct zt_record record;
     enum zt_step step;
     while ((step = zt_range_peek(range, &record, err)) == ZT_STEP_ITEM) {
@@ -59,13 +67,13 @@ static bool read_tables(struct zt_db *db, struct zt_store_state *state, struct z
     return step == ZT_STEP_END;
 }
 
-bool zt_stored_state_read(struct zt_db *db, struct zt_store_state *state,
+bool zt_stored_state_read(struct zt_db *db, uint32_t only, struct zt_store_state *state,
                           struct zt_counters *counters, struct zt_error *err)
 {
     struct zt_head head = {0};
     bool ok = read_record(db, ZT_RECORD_IDENTITY, zt_identity_fields, state, &state->arena, err) &&
               read_record(db, ZT_RECORD_HEAD, zt_head_fields, &head, &state->arena, err) &&
-              read_tables(db, state, err);
+              read_tables(db, only, state, err);
     state->progress = head.progress;
     *counters = head.counters;
     return ok;

@@ -6,9 +6,11 @@
 #include "store/records.h"
 #include "store/state_fields.h"
 
-/* Fills a zeroed state, which the caller frees also after a failure. */
-ZT_MUST_CHECK bool zt_stored_state_read(struct zt_db *db, struct zt_store_state *state,
-                                        struct zt_counters *counters, struct zt_error *err);
+/* Fills a zeroed state, which the caller frees also after a failure. Unless `only` is 0, it gets
+ * no table but the one with that id. */
+ZT_MUST_CHECK bool zt_stored_state_read(struct zt_db *db, uint32_t only,
+                                        struct zt_store_state *state, struct zt_counters *counters,
+                                        struct zt_error *err);
 void zt_stored_state_free(struct zt_store_state *state);
 ZT_MUST_CHECK bool zt_stored_state_count_commits(struct zt_db *db, uint64_t *commits,
                                                  struct zt_error *err);

@@ -37,6 +37,10 @@ struct zt_store_state {
 struct zt_table *zt_store_find_table(const struct zt_store_state *state, const char *database,
                                      const char *name);
 
+/* How far one table has come. The table may be NULL. */
+const struct zt_progress *zt_table_progress(const struct zt_store_state *state,
+                                            const struct zt_table *table);
+
 /* Sees one part of a prepared transaction, borrowed for the call. */
 typedef bool zt_part_visitor(void *context, struct zt_bytes part, struct zt_error *err);
 

@@ -7,12 +7,17 @@
 
 struct zt_view *zt_view_open(struct zt_store *store, struct zt_error *err)
 {
+    return zt_view_open_table(store, 0, err);
+}
+
+struct zt_view *zt_view_open_table(struct zt_store *store, uint32_t table, struct zt_error *err)
+{
     struct zt_view *view = zt_alloc(1, sizeof *view);
     struct zt_counters counters;
     /* In this order, so that the sync covers all that the snapshot holds. */
     view->db = zt_db_snapshot(store->db);
     if (!zt_db_sync(store->db, err) ||
-        !zt_stored_state_read(view->db, &view->state, &counters, err)) {
+        !zt_stored_state_read(view->db, table, &view->state, &counters, err)) {
         zt_view_close(view);
         return NULL;
     }

@@ -9,6 +9,9 @@ struct zt_view;
 /* Syncs first, so that nothing is published that a power cut could take back. The caller closes
  * the view before the store. */
 struct zt_view *zt_view_open(struct zt_store *store, struct zt_error *err);
+/* The same, at a cost that does not grow with the number of tables: its state has just the table
+ * with that id, or none if that is gone. */
+struct zt_view *zt_view_open_table(struct zt_store *store, uint32_t table, struct zt_error *err);
 void zt_view_close(struct zt_view *view); /* accepts NULL */
 
 /* Borrowed until the view is closed. */

@@ -49,7 +49,7 @@ struct zt_writer *zt_writer_open(struct zt_store *store, struct zt_error *err)
     writer->batch = zt_batch_open();
     writer->spiller = (struct zt_spiller){store, writer->batch, 0};
     writer->synced_at = zt_monotonic_now();
-    if (!zt_stored_state_read(store->db, &writer->state, &writer->counters, err) ||
+    if (!zt_stored_state_read(store->db, 0, &writer->state, &writer->counters, err) ||
         !zt_parking_read(&writer->parking, store->db, err) ||
         !zt_discard_uncommitted(store->db, &writer->state, &writer->counters, &writer->parking.list,
                                 err)) {

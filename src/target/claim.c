@@ -23,14 +23,15 @@ static uint64_t last_gap_end(const struct zt_table *table)
 struct zt_target_state zt_claim_describe(struct zt_arena *arena, const struct zt_store_state *store,
                                          const struct zt_table *table)
 {
-    const struct zt_position *position = &store->progress.position;
+    const struct zt_progress *progress = zt_table_progress(store, table);
+    const struct zt_position *position = &progress->position;
     ZT_LOCAL_BUF(gtids);
     zt_gtid_set_add_text(&gtids, &position->gtids);
     return (struct zt_target_state){
         .store_id = store->id,
         .store_epoch = store->epoch,
         .history = history_of(arena, table),
-        .sequence = store->progress.sequence,
+        .sequence = progress->sequence,
         .log_file = position->place.file,
         .log_offset = position->place.offset,
         .gtids = position->has_gtids ? zt_arena_text(arena, zt_buf_text(&gtids)) : NULL,
@@ -110,7 +111,8 @@ bool zt_claim_check_copy(const struct zt_target *target, const struct zt_target_
                                .has_gtids = published->gtids != NULL};
     snprintf(goal.place.file, sizeof goal.place.file, "%s", published->log_file);
     bool ok = !goal.has_gtids || zt_gtid_set_parse(&goal.gtids, published->gtids, err);
-    bool has_caught_up = ok && zt_position_reached(&store->progress.position, &goal) &&
+    bool has_caught_up = ok &&
+                         zt_position_reached(&zt_table_progress(store, table)->position, &goal) &&
                          table->state != ZT_TABLE_SUSPENDED;
     zt_position_free(&goal);
     if (ok && last_gap_end(table) > published->last_gap_end) {

@@ -120,7 +120,8 @@ bool zt_job_plan(struct zt_job *job, int64_t pinned_to, struct zt_error *err)
         return false;
     }
     const struct zt_store_state *store = zt_view_state(job->view);
-    int64_t complete = zt_table_complete_through(job->table, store->progress.complete_until);
+    int64_t complete =
+        zt_table_complete_through(job->table, zt_table_progress(store, job->table)->complete_until);
     job->next = zt_claim_describe(&job->arena, store, job->table);
     job->next.complete_through = pinned_to == ZT_NO_DAY ? complete : ZT_MIN(complete, pinned_to);
     job->next.pinned_to = pinned_to;
@@ -139,7 +140,7 @@ bool zt_job_continues(struct zt_job *job, bool *continues, struct zt_error *err)
     const struct zt_store_state *store = zt_view_state(job->view);
     *continues = strcmp(published->store_id, store->id) == 0 &&
                  published->store_epoch == store->epoch &&
-                 published->sequence <= store->progress.sequence;
+                 published->sequence <= zt_table_progress(store, job->table)->sequence;
     /* A store whose folder was copied back has kept its epoch. */
     const char *label = "";
     if (*continues && !read_label(job, published->sequence, &label, err)) {

@@ -1,49 +1,19 @@
-#include "base/log.h"
 #include "cli/arguments.h"
 #include "cli/export_files.h"
-#include "cli/fresh_store.h"
-#include "cli/reading.h"
 #include "daemon/exporter.h"
-
-static void warn_if_unloaded(struct zt_store *store, const struct zt_mapping *mapping)
-{
-    struct zt_error err;
-    ZT_LOCAL_READING(reading);
-    reading.view = zt_view_open(store, &err);
-    if (reading.view) {
-        reading.table = zt_store_find_table(zt_view_state(reading.view), mapping->source.database,
-                                            mapping->source.table);
-        if (!zt_reading_need_rows(&reading, mapping, &err)) {
-            zt_log_warning("%s is not published: %s", mapping->target, err.message);
-        }
-    }
-}
 
 static bool export_tables(struct zt_invocation *call, struct zt_export_options options,
                           struct zt_error *err)
 {
-    struct zt_fresh_store fresh = {.folder = call->settings.store_path};
-    struct zt_exporter exporter = {&call->settings, zt_fresh_store_get, &fresh, true, NULL, NULL};
-    bool ok = true;
-    for (size_t i = 0; i < call->settings.mapping_count; i++) {
-        const struct zt_mapping *mapping = &call->settings.mappings[i];
-        struct zt_error failure;
-        if (!zt_table_option_selects(call, mapping)) {
-            continue;
-        }
-        if (zt_exporter_publish(&exporter, mapping, options, &failure)) {
-            warn_if_unloaded(fresh.store, mapping);
-        } else {
-            if (!ok) {
-                zt_log_error("%s", err->message);
-            }
-            *err = failure;
-            ok = false;
-        }
+    const struct zt_settings *settings = &call->settings;
+    bool *is_selected = zt_arena_alloc(&call->arena, settings->mapping_count, sizeof *is_selected);
+    for (size_t i = 0; i < settings->mapping_count; i++) {
+        is_selected[i] = zt_table_option_selects(call, &settings->mappings[i]);
     }
-    zt_sql_close(exporter.sql);
-    zt_store_close(fresh.store);
-    return ok;
+    return zt_export_once(&(struct zt_export_request){.settings = settings,
+                                                      .is_selected = is_selected,
+                                                      .options = options},
+                          err);
 }
 
 static bool export(struct zt_invocation *call, struct zt_error *err)

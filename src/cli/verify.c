@@ -18,7 +18,6 @@ struct verifier {
     struct zt_invocation *call;
     bool repairs;
     struct zt_fresh_store fresh;
-    struct zt_exporter exporter;
     uint64_t unmended;
 };
 
@@ -130,8 +129,11 @@ static bool verify_target(struct verifier *verifier, const struct zt_mapping *ma
         verifier->unmended += differences;
         return true;
     }
-    return zt_exporter_publish(&verifier->exporter, mapping,
-                               (struct zt_export_options){.full = differences > 0}, err);
+    struct zt_settings alone = *settings;
+    alone.mappings += mapping - settings->mappings;
+    alone.mapping_count = 1;
+    return zt_export_once(
+        &(struct zt_export_request){.settings = &alone, .options.full = differences > 0}, err);
 }
 
 /* Whether it is the first selected mapping of its source table. */
@@ -154,9 +156,6 @@ static bool verify(struct zt_invocation *call, struct zt_error *err)
         .call = call,
         .repairs = zt_flag(call, "repair"),
         .fresh.folder = settings->store_path,
-        .exporter = {.settings = settings,
-                     .get_store = zt_fresh_store_get,
-                     .context = &verifier.fresh},
     };
     bool ok = zt_table_option_check(call, err);
     for (size_t i = 0; ok && i < settings->mapping_count; i++) {
@@ -165,7 +164,6 @@ static bool verify(struct zt_invocation *call, struct zt_error *err)
              ((!leads(call, i) || verify_source(&verifier, &mapping->source, err)) &&
               (!settings->target_database || verify_target(&verifier, mapping, err)));
     }
-    zt_sql_close(verifier.exporter.sql);
     zt_store_close(verifier.fresh.store);
     return ok && (verifier.unmended == 0 ||
                   ZT_FAIL(err, ZT_FAILED, "%llu keys differ; `ziptail verify --repair` mends them",

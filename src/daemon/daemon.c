@@ -1,5 +1,6 @@
 #include "daemon/daemon.h"
 
+#include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -21,18 +22,27 @@ struct daemon {
     struct zt_run_options options;
     struct zt_activity activity;
     struct zt_follower follower;
-    struct zt_exporter exporter;
     struct zt_store *store;
     int listener;
     int waiting_sign; /* or -1 */
     struct zt_http *http;
 };
 
-static struct zt_store *get_store(void *context, struct zt_error *err)
+static void note_export(void *context, const struct zt_export_report *report)
 {
-    (void)err;
-    const struct daemon *daemon = context;
-    return daemon->store;
+    struct zt_activity *activity = context;
+    for (size_t i = 0; !report->problem && i < activity->settings->mapping_count; i++) {
+        if (strcmp(activity->settings->mappings[i].target, report->target) == 0) {
+            atomic_store(&activity->mappings[i].is_pinned, report->is_pinned);
+            atomic_store(&activity->mappings[i].exported_at, report->exported_at);
+        }
+    }
+}
+
+static void note_failed_round(void *context)
+{
+    struct zt_activity *activity = context;
+    atomic_fetch_add(&activity->export_failures, 1);
 }
 
 static void *serve_control(void *context)
@@ -45,10 +55,22 @@ static void *serve_control(void *context)
 static void *repeat_exports(void *context)
 {
     struct daemon *daemon = context;
-    const struct zt_settings *settings = daemon->follower.settings;
-    if (settings->target_database && settings->export_every && !daemon->options.once) {
-        zt_exporter_repeat(&daemon->exporter);
+    struct zt_activity *activity = &daemon->activity;
+    if (daemon->options.once) {
+        return NULL;
     }
+    struct zt_configuration *configuration = zt_configuration_new();
+    configuration->settings = *activity->settings;
+    struct zt_exporter *exporter =
+        zt_exporter_start(configuration, daemon->store,
+                          (struct zt_export_listener){note_export, note_failed_round, activity});
+    zt_configuration_release(configuration);
+    struct pollfd events[] = {{activity->closing, POLLIN, 0}, {activity->export_now, POLLIN, 0}};
+    while (poll(events, ZT_COUNT(events), -1) < 0 || !events[0].revents) {
+        eventfd_read(activity->export_now, &(eventfd_t){0});
+        zt_exporter_wake(exporter);
+    }
+    zt_exporter_stop(exporter);
     return NULL;
 }
 
@@ -57,8 +79,10 @@ static bool run_threads(struct daemon *daemon, struct zt_error *err)
     pthread_t control = zt_thread_start("control", serve_control, daemon);
     pthread_t exporter = zt_thread_start("export", repeat_exports, daemon);
     bool exports = daemon->follower.settings->target_database && !daemon->options.repair_table;
+    struct zt_export_request request = {.settings = daemon->follower.settings,
+                                        .store = daemon->store};
     bool ok = zt_follow(&daemon->follower, daemon->store, err) &&
-              (!exports || zt_exporter_publish_all(&daemon->exporter, err));
+              (!exports || zt_export_once(&request, err));
 
     eventfd_write(daemon->activity.closing, 1);
     if (!ok) {
@@ -67,8 +91,6 @@ static bool run_threads(struct daemon *daemon, struct zt_error *err)
     pthread_join(exporter, NULL);
     pthread_join(control, NULL);
     eventfd_read(daemon->activity.closing, &(eventfd_t){0});
-    zt_sql_close(daemon->exporter.sql);
-    daemon->exporter.sql = NULL;
     return ok;
 }
 
@@ -143,7 +165,6 @@ bool zt_daemon_run(const struct zt_settings *settings, struct zt_run_options opt
         .options = options,
         .waiting_sign = -1,
         .follower = {settings, &daemon.activity, options.once, options.resync},
-        .exporter = {settings, get_store, &daemon, options.once, NULL, &daemon.activity},
     };
     if (!zt_activity_open(&daemon.activity, settings, err)) {
         zt_activity_close(&daemon.activity);

@@ -75,6 +75,7 @@ bool zt_target_export(const struct zt_target *target, zt_store_getter *get_store
     struct zt_job job;
     bool ok = zt_job_begin(&job, target, get_store, context, err) &&
               (!job.table || publish(&job, options, result, err));
+    result->is_unloaded = !job.table;
     zt_job_end(&job);
     if (!ok && err->kind == ZT_NEEDS_FIX && err->sql_code) {
         struct zt_error cause = *err;

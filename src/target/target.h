@@ -20,6 +20,7 @@ struct zt_export_options {
 };
 
 struct zt_export_result {
+    bool is_unloaded; /* so there is nothing to publish yet */
     bool was_rebuilt;
     bool is_pinned;
     uint64_t rows_written, rows_removed;

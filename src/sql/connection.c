@@ -1,8 +1,6 @@
 #include "sql/connection.h"
 
-#include <errmsg.h>
 #include <fcntl.h>
-#include <mysqld_error.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <pthread.h>
@@ -12,27 +10,12 @@
 
 #include "base/pulse.h"
 #include "base/stop.h"
+#include "sql/failure.h"
 #include "sql/handle.h"
 #include "sql/login.h"
+#include "sql/upload.h"
 
 #define CONNECT_TIMEOUT_SECONDS 10
-
-/* Errors of one server alone, which the other's header lacks or numbers differently. */
-enum {
-    MARIADB_CONNECTION_KILLED = 1927,
-    MYSQL_ACCOUNT_LOCKED = 3118,
-    MYSQL_TLS_REQUIRED = 3159,
-    MYSQL_IDLE_TOO_LONG = 4031,
-    MARIADB_ACCOUNT_LOCKED = 4151,
-};
-
-struct zt_sql {
-    MYSQL *mysql;
-    const struct zt_endpoint *endpoint;
-    struct zt_server server;
-    int socket; /* our own duplicate: the library closes its descriptor when the link fails */
-    struct zt_sql *next;
-};
 
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct zt_sql *open_connections;
@@ -52,69 +35,6 @@ void zt_sql_init(void)
     zt_library_init();
 }
 
-MYSQL *zt_sql_handle(struct zt_sql *sql)
-{
-    return sql->mysql;
-}
-
-static enum zt_failure classify(unsigned code)
-{
-    switch (code) {
-    case CR_CONNECTION_ERROR:
-    case CR_CONN_HOST_ERROR:
-    case CR_UNKNOWN_HOST:
-    case CR_SERVER_GONE_ERROR:
-    case CR_SERVER_HANDSHAKE_ERR:
-    case CR_SERVER_LOST:
-    case CR_SSL_CONNECTION_ERROR:
-    case CR_MALFORMED_PACKET:
-    case ER_CON_COUNT_ERROR:
-    case ER_TOO_MANY_USER_CONNECTIONS:
-    case ER_USER_LIMIT_REACHED:
-    case ER_SERVER_SHUTDOWN:
-    case ER_SERVER_OFFLINE_MODE:
-    case ER_QUERY_INTERRUPTED:
-    case ER_LOCK_WAIT_TIMEOUT:
-    case ER_LOCK_DEADLOCK:
-    case ER_TABLESPACE_DISCARDED: /* until its import */
-    case ER_NET_READ_ERROR:
-    case ER_NET_READ_INTERRUPTED:
-    case ER_NET_ERROR_ON_WRITE:
-    case ER_NET_WRITE_INTERRUPTED:
-    case ER_NET_PACKETS_OUT_OF_ORDER:
-    case MYSQL_IDLE_TOO_LONG:
-    case MARIADB_CONNECTION_KILLED:
-        return ZT_UNREACHABLE;
-    case ER_ACCESS_DENIED_ERROR:
-    case ER_ACCESS_DENIED_NO_PASSWORD_ERROR:
-    case ER_DBACCESS_DENIED_ERROR:
-    case ER_TABLEACCESS_DENIED_ERROR:
-    case ER_COLUMNACCESS_DENIED_ERROR:
-    case ER_SPECIFIC_ACCESS_DENIED_ERROR:
-    case ER_HOST_NOT_PRIVILEGED:
-    case ER_HOST_IS_BLOCKED:
-    case MYSQL_ACCOUNT_LOCKED:
-    case MARIADB_ACCOUNT_LOCKED:
-    case ER_MUST_CHANGE_PASSWORD:
-    case ER_MUST_CHANGE_PASSWORD_LOGIN:
-    case MYSQL_TLS_REQUIRED:
-    case CR_AUTH_PLUGIN_CANNOT_LOAD:
-    case CR_AUTH_PLUGIN_ERR:
-        return ZT_NEEDS_FIX;
-    default:
-        return zt_library_lost_link(code) ? ZT_UNREACHABLE : ZT_FAILED;
-    }
-}
-
-bool zt_sql_fail(struct zt_sql *sql, struct zt_error *err)
-{
-    unsigned code = mysql_errno(sql->mysql);
-    zt_error_set(err, classify(code), "the %s says: %s (error %u)", sql->endpoint->section,
-                 mysql_error(sql->mysql), code);
-    err->sql_code = code;
-    return false;
-}
-
 static void set_options(MYSQL *mysql, const struct zt_endpoint *endpoint, unsigned timeout_seconds)
 {
     unsigned protocol = endpoint->socket ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
@@ -125,34 +45,6 @@ static void set_options(MYSQL *mysql, const struct zt_endpoint *endpoint, unsign
     mysql_options(mysql, MYSQL_OPT_MAX_ALLOWED_PACKET, &(unsigned long){1025 * ZT_MIB});
     mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8");
     mysql_options4(mysql, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "ziptail");
-    zt_sql_enable_uploads(mysql);
-}
-
-static bool fail_to_connect(struct zt_sql *sql, struct zt_error *err)
-{
-    const struct zt_endpoint *endpoint = sql->endpoint;
-    unsigned code = mysql_errno(sql->mysql);
-    const char *message = mysql_error(sql->mysql);
-    enum zt_failure kind = classify(code);
-    const char *keys = kind == ZT_NEEDS_FIX ? "user and password"
-                       : endpoint->socket   ? "socket, and that the server is up"
-                                            : "host and port, and that the server is up";
-    if (code == CR_SSL_CONNECTION_ERROR) {
-        /* A link cut in the handshake has the same number as a certificate that is refused. */
-        bool is_refusal = strcasestr(message, "certificate") || strstr(message, "required") ||
-                          strstr(message, "SSL_CTX") || strstr(message, "private key");
-        kind = is_refusal ? ZT_NEEDS_FIX : ZT_UNREACHABLE;
-    }
-    if (code == CR_SSL_CONNECTION_ERROR || code == MYSQL_TLS_REQUIRED) {
-        keys = "tls";
-    }
-    if (code == ER_TOO_MANY_USER_CONNECTIONS || code == ER_USER_LIMIT_REACHED) {
-        keys = "user's limits on the server, such as MAX_USER_CONNECTIONS";
-    }
-    zt_error_set(err, kind, "cannot connect to the %s: %s (error %u); check %s.%s",
-                 endpoint->section, message, code, endpoint->section, keys);
-    err->sql_code = code;
-    return false;
 }
 
 static void watch(struct zt_sql *sql)
@@ -196,6 +88,7 @@ struct zt_sql *zt_sql_connect(const struct zt_endpoint *endpoint, unsigned timeo
     struct zt_sql *sql = zt_alloc(1, sizeof *sql);
     *sql = (struct zt_sql){.mysql = mysql_init(NULL), .endpoint = endpoint, .socket = -1};
     set_options(sql->mysql, endpoint, timeout_seconds);
+    zt_sql_enable_uploads(sql);
     zt_pulse_wait();
     enum zt_login login = zt_sql_log_in(sql->mysql, endpoint);
     if (login == ZT_LOGIN_DONE) {
@@ -205,7 +98,7 @@ struct zt_sql *zt_sql_connect(const struct zt_endpoint *endpoint, unsigned timeo
     }
     /* A stop that came before watch() has not interrupted this connection. */
     if (!zt_keep_going(err) ||
-        !(login == ZT_LOGIN_DONE ? start_session(sql, err) : fail_to_connect(sql, err))) {
+        !(login == ZT_LOGIN_DONE ? start_session(sql, err) : zt_sql_fail_to_connect(sql, err))) {
         zt_sql_close(sql);
         return NULL;
     }

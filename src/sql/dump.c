@@ -1,6 +1,7 @@
 #include "sql/dump.h"
 
 #include "model/position.h"
+#include "sql/failure.h"
 #include "sql/handle.h"
 
 static bool announce(struct zt_sql *sql, const struct zt_dump_request *request, bool *has_checksums,
@@ -40,13 +41,13 @@ bool zt_dump_start(struct zt_sql *sql, const struct zt_dump_request *request, bo
         dump.gtids = zt_buf_bytes(&gtids);
     }
     return announce(sql, request, has_checksums, err) &&
-           (zt_library_start_dump(zt_sql_handle(sql), &dump) || zt_sql_fail(sql, err));
+           (zt_library_start_dump(sql->mysql, &dump) || zt_sql_fail(sql, err));
 }
 
 enum zt_step zt_dump_next(struct zt_sql *sql, struct zt_bytes *event, struct zt_error *err)
 {
     struct zt_bytes packet;
-    if (!zt_library_read_dump(zt_sql_handle(sql), &packet)) {
+    if (!zt_library_read_dump(sql->mysql, &packet)) {
         zt_sql_fail(sql, err);
         return ZT_STEP_ERROR;
     }

@@ -1,16 +1,16 @@
-/* The client library's handle, for the files of sql/ alone. */
+/* What a connection is made of, for the files of sql/ alone. */
 #ifndef ZT_SQL_HANDLE_H
 #define ZT_SQL_HANDLE_H
 
-#include "sql/connection.h"
 #include "sql/library/library.h"
+#include "sql/server.h"
 
-MYSQL *zt_sql_handle(struct zt_sql *sql);
-
-/* Fills `err` from the handle's last failure, and returns false. */
-bool zt_sql_fail(struct zt_sql *sql, struct zt_error *err);
-
-/* Before connecting: prepares for zt_sql_upload(). */
-void zt_sql_enable_uploads(MYSQL *mysql);
+struct zt_sql {
+    MYSQL *mysql;
+    const struct zt_endpoint *endpoint;
+    struct zt_server server;
+    int socket; /* our own duplicate: the library closes its descriptor when the link fails */
+    struct zt_sql *next; /* among the open ones */
+};
 
 #endif

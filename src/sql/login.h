@@ -2,7 +2,7 @@
 #ifndef ZT_SQL_LOGIN_H
 #define ZT_SQL_LOGIN_H
 
-#include "sql/handle.h"
+#include "sql/library/library.h"
 
 enum zt_login {
     ZT_LOGIN_DONE,

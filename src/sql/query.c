@@ -1,8 +1,10 @@
-/* The statements and results of sql/connection.h. */
+#include "sql/query.h"
+
 #include <stdlib.h>
 
 #include "base/pulse.h"
 #include "base/text.h"
+#include "sql/failure.h"
 #include "sql/handle.h"
 #include "sql/quote.h"
 
@@ -34,7 +36,7 @@ static bool visit_rows(MYSQL_RES *result, zt_row_visitor *visit, void *context,
 bool zt_sql_each_row(struct zt_sql *sql, struct zt_bytes statement, zt_row_visitor *visit,
                      void *context, struct zt_error *err)
 {
-    MYSQL *mysql = zt_sql_handle(sql);
+    MYSQL *mysql = sql->mysql;
     zt_pulse_wait();
     int failure = mysql_real_query(mysql, (const char *)statement.data, statement.size);
     zt_pulse_beat();
@@ -72,12 +74,12 @@ bool zt_sql_runf(struct zt_sql *sql, struct zt_error *err, const char *format, .
 
 uint64_t zt_sql_affected_rows(const struct zt_sql *sql)
 {
-    return mysql_affected_rows(zt_sql_handle((struct zt_sql *)sql));
+    return mysql_affected_rows(sql->mysql);
 }
 
 unsigned zt_sql_warnings(const struct zt_sql *sql)
 {
-    return mysql_warning_count(zt_sql_handle((struct zt_sql *)sql));
+    return mysql_warning_count(sql->mysql);
 }
 
 struct collector {
@@ -110,7 +112,7 @@ bool zt_sql_queryf(struct zt_sql *sql, struct zt_arena *arena, struct zt_result 
     zt_sql_vformat(&statement, format, args);
     va_end(args);
     *result = (struct zt_result){0};
-    struct collector collector = {zt_sql_handle(sql), arena, result};
+    struct collector collector = {sql->mysql, arena, result};
     return zt_sql_each_row(sql, zt_buf_bytes(&statement), collect_row, &collector, err);
 }
 

@@ -40,18 +40,18 @@ static void offer(MYSQL *mysql, struct zt_reader *data)
     mysql_set_local_infile_handler(mysql, open_data, read_data, close_data, explain, data);
 }
 
-void zt_sql_enable_uploads(MYSQL *mysql)
+void zt_sql_enable_uploads(struct zt_sql *sql)
 {
-    mysql_options(mysql, MYSQL_OPT_LOCAL_INFILE, &(unsigned){1});
-    offer(mysql, NULL);
+    mysql_options(sql->mysql, MYSQL_OPT_LOCAL_INFILE, &(unsigned){1});
+    offer(sql->mysql, NULL);
 }
 
 bool zt_sql_upload(struct zt_sql *sql, struct zt_bytes statement, struct zt_bytes data,
                    struct zt_error *err)
 {
     struct zt_reader reader = zt_reader_of(data);
-    offer(zt_sql_handle(sql), &reader);
+    offer(sql->mysql, &reader);
     bool ok = zt_sql_run(sql, statement, err);
-    offer(zt_sql_handle(sql), NULL);
+    offer(sql->mysql, NULL);
     return ok;
 }

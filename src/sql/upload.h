@@ -2,7 +2,10 @@
 #ifndef ZT_SQL_UPLOAD_H
 #define ZT_SQL_UPLOAD_H
 
-#include "sql/connection.h"
+#include "sql/query.h"
+
+/* For sql/connection.c, before it logs in. */
+void zt_sql_enable_uploads(struct zt_sql *sql);
 
 /* Runs a LOAD DATA LOCAL statement, with `data` as the file that it names. The server turns bad
  * values and duplicate keys into warnings. */

@@ -9,7 +9,7 @@ endif
 # the linker takes them before their namesakes in the archive.
 EXTRA_PROGRAMS += ziptail-mariadb
 CLEANFILES += ziptail-mariadb
-ziptail_mariadb_SOURCES = src/cli/main.c src/sql/connection.c src/sql/dump.c src/sql/query.c \
-    src/sql/upload.c src/sql/library/mariadb.c
+ziptail_mariadb_SOURCES = src/cli/main.c src/sql/connection.c src/sql/dump.c src/sql/failure.c \
+    src/sql/login.c src/sql/query.c src/sql/upload.c src/sql/library/mariadb.c
 ziptail_mariadb_CPPFLAGS = $(COMMON_CPPFLAGS) $(MARIADB_CFLAGS)
 ziptail_mariadb_LDADD = libziptail.a $(MARIADB_LIBS) $(DEPS_LIBS) -lm

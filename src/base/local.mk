@@ -8,6 +8,7 @@ libziptail_a_SOURCES += \
     src/base/macros.h \
     src/base/memory.c src/base/memory.h \
     src/base/pulse.c src/base/pulse.h \
+    src/base/queue.c src/base/queue.h \
     src/base/stop.c src/base/stop.h \
     src/base/text.c src/base/text.h \
     src/base/thread.c src/base/thread.h \
@@ -15,3 +16,4 @@ libziptail_a_SOURCES += \
     src/base/wire.h
 
 UNIT_TESTS += tests/unit/base_test
+UNIT_TESTS += tests/unit/queue_test

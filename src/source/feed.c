@@ -1,12 +1,11 @@
 #include "source/feed.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
+#include "base/queue.h"
 #include "base/stop.h"
 #include "base/thread.h"
 #include "base/time.h"
-#include "base/wire.h"
 #include "sql/dump.h"
 
 #define FULL_BYTES (2 * ZT_MIB)
@@ -18,55 +17,34 @@
 struct zt_feed {
     struct zt_sql *sql;
     pthread_t thread;
-
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    struct zt_buf filling;
-    size_t wake_at; /* the size that the reader waits for, or 0 */
-    bool is_stopping;
-    enum zt_step ending; /* ZT_STEP_ITEM until the dump is over */
-    struct zt_error error;
+    struct zt_queue *events;
 
     /* The reader's own: */
-    struct zt_buf draining;
-    struct zt_reader unread;
+    struct zt_inbox inbox;
     bool is_idle;
 };
 
 static void *fetch(void *context)
 {
-    struct zt_feed *feed = context;
-    for (bool goes_on = true; goes_on;) {
-        struct zt_bytes event;
-        enum zt_step step = zt_dump_next(feed->sql, &event, &feed->error);
-        pthread_mutex_lock(&feed->lock);
-        while (feed->filling.size >= FULL_BYTES && !feed->is_stopping) {
-            pthread_cond_wait(&feed->changed, &feed->lock);
-        }
-        if (step == ZT_STEP_ITEM) {
-            zt_write_sized(&feed->filling, event);
-        }
-        feed->ending = step;
-        goes_on = step == ZT_STEP_ITEM && !feed->is_stopping;
-        if (!goes_on || (feed->wake_at && feed->filling.size >= feed->wake_at)) {
-            feed->wake_at = 0;
-            pthread_cond_broadcast(&feed->changed);
-        }
-        pthread_mutex_unlock(&feed->lock);
-    }
+    const struct zt_feed *feed = context;
+    /* Read once, since the reader keeps writing to that cache line. */
+    struct zt_sql *sql = feed->sql;
+    struct zt_queue *events = feed->events;
+    struct zt_bytes event;
+    struct zt_error err;
+    enum zt_step step;
+    do {
+        step = zt_dump_next(sql, &event, &err);
+    } while (step == ZT_STEP_ITEM && zt_queue_put(events, event, &err));
+    zt_queue_close(events, step == ZT_STEP_ERROR ? &err : NULL);
     return NULL;
 }
 
 struct zt_feed *zt_feed_start(struct zt_sql *sql)
 {
     struct zt_feed *feed = zt_alloc(1, sizeof *feed);
-    pthread_condattr_t monotonic;
     feed->sql = sql;
-    pthread_mutex_init(&feed->lock, NULL);
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&feed->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    feed->events = zt_queue_new(FULL_BYTES);
     feed->thread = zt_thread_start("feed", fetch, feed);
     return feed;
 }
@@ -76,63 +54,28 @@ void zt_feed_stop(struct zt_feed *feed)
     if (!feed) {
         return;
     }
-    pthread_mutex_lock(&feed->lock);
-    feed->is_stopping = true;
-    pthread_cond_broadcast(&feed->changed);
-    pthread_mutex_unlock(&feed->lock);
+    zt_queue_close(feed->events, NULL);
     zt_sql_interrupt(feed->sql);
     pthread_join(feed->thread, NULL);
 
     zt_sql_close(feed->sql);
-    pthread_cond_destroy(&feed->changed);
-    pthread_mutex_destroy(&feed->lock);
-    zt_buf_free(&feed->filling);
-    zt_buf_free(&feed->draining);
+    zt_queue_free(feed->events);
+    zt_inbox_free(&feed->inbox);
     free(feed);
-}
-
-static enum zt_read refill(struct zt_feed *feed, struct zt_error *err)
-{
-    size_t wanted = feed->is_idle ? 1 : BATCH_BYTES;
-    int64_t deadline = zt_monotonic_now() + (feed->is_idle ? IDLE_WAIT : BATCH_WAIT);
-    if (feed->draining.capacity > 4 * FULL_BYTES) {
-        zt_buf_free(&feed->draining); /* it held one huge event */
-    }
-    feed->draining.size = 0;
-
-    pthread_mutex_lock(&feed->lock);
-    if (feed->filling.size < wanted && feed->ending == ZT_STEP_ITEM) {
-        feed->wake_at = wanted;
-        pthread_cond_timedwait(
-            &feed->changed, &feed->lock,
-            &(struct timespec){deadline / ZT_SECOND, deadline % ZT_SECOND * 1000});
-        feed->wake_at = 0;
-    }
-    zt_buf_swap(&feed->filling, &feed->draining);
-    enum zt_step ending = feed->ending;
-    pthread_cond_broadcast(&feed->changed);
-    pthread_mutex_unlock(&feed->lock);
-
-    feed->unread = zt_reader_of(zt_buf_bytes(&feed->draining));
-    feed->is_idle = feed->unread.left == 0;
-    if (!zt_keep_going(err)) {
-        return ZT_READ_ERROR;
-    }
-    if (!feed->is_idle) {
-        return ZT_READ_ITEM;
-    }
-    if (ending == ZT_STEP_ERROR) {
-        *err = feed->error;
-        return ZT_READ_ERROR;
-    }
-    return ending == ZT_STEP_END ? ZT_READ_END : ZT_READ_IDLE;
 }
 
 enum zt_read zt_feed_next(struct zt_feed *feed, struct zt_bytes *event, struct zt_error *err)
 {
-    enum zt_read read = feed->unread.left > 0 ? ZT_READ_ITEM : refill(feed, err);
-    if (read == ZT_READ_ITEM) {
-        *event = zt_read_sized(&feed->unread);
+    if (zt_inbox_is_empty(&feed->inbox)) {
+        feed->is_idle = feed->is_idle ? !zt_queue_await(feed->events, 1, IDLE_WAIT)
+                                      : !zt_queue_await(feed->events, BATCH_BYTES, BATCH_WAIT);
+        if (!zt_keep_going(err)) {
+            return ZT_READ_ERROR;
+        }
+        if (feed->is_idle) {
+            return ZT_READ_IDLE;
+        }
     }
-    return read;
+    enum zt_step step = zt_queue_take(feed->events, &feed->inbox, event, err);
+    return step == ZT_STEP_ITEM ? ZT_READ_ITEM : step == ZT_STEP_END ? ZT_READ_END : ZT_READ_ERROR;
 }

@@ -60,7 +60,7 @@ static bool has_file_for(struct zt_ingestion *ingestion, size_t size)
     }
     if (!ingestion->file && !ingestion->problem) {
         const char *path = zt_arena_printf(&ingestion->arena, "%s/%zu.sst", ingestion->work_folder,
-                                           ingestion->path_count);
+                                           atomic_fetch_add(&ingestion->db->file_count, 1));
         *ZT_APPEND(&ingestion->arena, ingestion->paths, ingestion->path_count) = path;
         rocksdb_envoptions_t *options = rocksdb_envoptions_create();
         ingestion->file = rocksdb_sstfilewriter_create(options, ingestion->db->options);

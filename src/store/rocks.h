@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <rocksdb/c.h>
+#include <stdatomic.h>
 
 #include "store/database.h"
 
@@ -14,6 +15,7 @@ struct zt_db {
     const rocksdb_snapshot_t *snapshot; /* if set, the rest belongs to another handle */
     rocksdb_options_t *options;
     rocksdb_writeoptions_t *writing;
+    atomic_size_t file_count; /* names new table files, so that ingestions can share a folder */
     /* A checkpoint lists the table files first and the log later. An ingestion between the two
      * would leave it a commit without that commit's files. */
     pthread_mutex_t files_lock;

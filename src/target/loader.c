@@ -2,12 +2,19 @@
 
 #include <stdlib.h>
 
+#include "base/queue.h"
 #include "base/thread.h"
 #include "target/dialect.h"
 
 #define WORKERS 2
 /* Sent without workers, since connecting costs more than it saves on so little. */
 #define SMALL_SIZE (512 * ZT_KIB)
+
+/* Whoever takes it from the queue frees the batch's text. */
+struct upload {
+    const char *table;
+    struct zt_batch batch;
+};
 
 struct worker {
     struct zt_loader *loader;
@@ -21,13 +28,7 @@ struct zt_loader {
     size_t seen_size;
     struct worker workers[WORKERS];
     size_t worker_count;
-
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t changed;
-    const char *table; /* of the batch that waits for a worker; NULL if none does */
-    struct zt_batch batch;
-    bool is_finishing, has_failed;
-    struct zt_error failure;
+    struct zt_queue *uploads;
 };
 
 struct zt_loader *zt_loader_new(struct zt_sql *sql, const char *database)
@@ -35,39 +36,26 @@ struct zt_loader *zt_loader_new(struct zt_sql *sql, const char *database)
     struct zt_loader *loader = zt_alloc(1, sizeof *loader);
     loader->sql = sql;
     loader->database = database;
-    pthread_mutex_init(&loader->lock, NULL);
-    pthread_cond_init(&loader->changed, NULL);
+    loader->uploads = zt_queue_new(ZT_QUEUE_ONE_MESSAGE);
     return loader;
 }
 
 static void *work(void *context)
 {
     struct worker *worker = context;
-    struct zt_loader *loader = worker->loader;
-    pthread_mutex_lock(&loader->lock);
-    while (loader->table || !loader->is_finishing) {
-        if (!loader->table) {
-            pthread_cond_wait(&loader->changed, &loader->lock);
-            continue;
-        }
-        const char *table = loader->table;
-        struct zt_batch batch = loader->batch;
-        bool is_wanted = !loader->has_failed;
-        loader->table = NULL;
-        pthread_cond_broadcast(&loader->changed);
-        pthread_mutex_unlock(&loader->lock);
-
-        struct zt_error err;
-        bool ok = !is_wanted || zt_batch_send(worker->sql, loader->database, table, &batch, &err);
-        zt_buf_free(&batch.text);
-
-        pthread_mutex_lock(&loader->lock);
-        if (!ok && !loader->has_failed) {
-            loader->has_failed = true;
-            loader->failure = err;
+    const struct zt_loader *loader = worker->loader;
+    ZT_LOCAL_INBOX(inbox);
+    struct upload upload;
+    struct zt_error err;
+    bool ok = true;
+    while (zt_queue_take_item(loader->uploads, &inbox, &upload, sizeof upload, &err) ==
+           ZT_STEP_ITEM) {
+        ok = ok && zt_batch_send(worker->sql, loader->database, upload.table, &upload.batch, &err);
+        zt_buf_free(&upload.batch.text);
+        if (!ok) {
+            zt_queue_close(loader->uploads, &err);
         }
     }
-    pthread_mutex_unlock(&loader->lock);
     return NULL;
 }
 
@@ -97,39 +85,23 @@ bool zt_loader_send(struct zt_loader *loader, const char *table, struct zt_batch
     if (loader->worker_count == 0) {
         return zt_batch_send(loader->sql, loader->database, table, batch, err);
     }
-    pthread_mutex_lock(&loader->lock);
-    while (loader->table) {
-        pthread_cond_wait(&loader->changed, &loader->lock);
+    struct upload upload = {table, *batch};
+    if (!zt_queue_put(loader->uploads, zt_bytes_of(&upload, sizeof upload), err)) {
+        return false;
     }
-    bool ok = !loader->has_failed;
-    if (ok) {
-        loader->table = table;
-        loader->batch = *batch;
-        batch->text = (struct zt_buf){0};
-        pthread_cond_broadcast(&loader->changed);
-    } else {
-        *err = loader->failure;
-    }
-    pthread_mutex_unlock(&loader->lock);
-    return ok;
+    batch->text = (struct zt_buf){0};
+    return true;
 }
 
 bool zt_loader_finish(struct zt_loader *loader, struct zt_error *err)
 {
-    pthread_mutex_lock(&loader->lock);
-    loader->is_finishing = true;
-    pthread_cond_broadcast(&loader->changed);
-    pthread_mutex_unlock(&loader->lock);
+    zt_queue_close(loader->uploads, NULL);
     for (size_t i = 0; i < loader->worker_count; i++) {
         pthread_join(loader->workers[i].thread, NULL);
         zt_sql_close(loader->workers[i].sql);
     }
-    bool ok = !loader->has_failed;
-    if (!ok) {
-        *err = loader->failure;
-    }
-    pthread_cond_destroy(&loader->changed);
-    pthread_mutex_destroy(&loader->lock);
+    bool ok = zt_queue_went_well(loader->uploads, err);
+    zt_queue_free(loader->uploads);
     free(loader);
     return ok;
 }

@@ -2,6 +2,7 @@
 
 #include "files/escape.h"
 #include "files/heading.h"
+#include "store/labels.h"
 #include "zipper/cells.h"
 #include "zipper/chain.h"
 #include "zipper/types.h"
@@ -26,6 +27,7 @@ struct source {
 struct walk {
     const struct source *source;
     struct zt_chain chain;
+    struct zt_labels *labels;
     struct zt_cells *old_cells, *new_cells;
     struct zt_fields *values, *fields;
     struct zt_buf label, changed;
@@ -95,12 +97,12 @@ static bool send_link(struct walk *walk, const struct zt_link *link, struct zt_e
     if (link->kind == ZT_OP_OPEN) {
         kind = walk->chain.live.is_present ? "update" : "insert";
     }
-    zt_field_of_wall(walk->fields, TIME, zt_calendar_wall(walk->chain.calendar, link->time),
-                     &walk->row[TIME]);
+    int64_t wall = zt_calendar_wall(walk->chain.calendar, link->time);
+    zt_field_of_wall(walk->fields, TIME, wall, &walk->row[TIME]);
     walk->row[KIND] = zt_text_field(kind);
     walk->row[CHANGED] = describe_change(walk, link);
     zt_chain_add(&walk->chain, link);
-    return walk->visit(walk->context, walk->row, zt_day_of(link->time), err);
+    return walk->visit(walk->context, walk->row, zt_whole_days(wall), err);
 }
 
 static bool send_operation(struct walk *walk, const struct zt_operation *operation,
@@ -115,7 +117,7 @@ static bool send_operation(struct walk *walk, const struct zt_operation *operati
     walk->label.size = 0;
     if (operation->sequence == 0) {
         zt_buf_add_text(&walk->label, load_position ? load_position : "");
-    } else if (!zt_view_add_label(walk->source->view, operation->sequence, &walk->label, err)) {
+    } else if (!zt_labels_add(walk->labels, operation->sequence, &walk->label, err)) {
         return false;
     }
     walk->row[ORIGIN] = zt_text_field(origins[operation->origin]);
@@ -137,6 +139,7 @@ static bool walk_history(const struct zt_listing *listing, zt_listed_row_visitor
     const struct zt_shape *shape = source->shape;
     struct walk walk = {
         .source = source,
+        .labels = zt_labels_open(source->view),
         .old_cells = zt_cells_new(shape),
         .new_cells = zt_cells_new(shape),
         .values = zt_fields_new(source->columns, shape->column_count),
@@ -154,6 +157,7 @@ static bool walk_history(const struct zt_listing *listing, zt_listed_row_visitor
     } while (step == ZT_STEP_ITEM && send_operation(&walk, &operation, err));
 
     zt_cursor_close(cursor);
+    zt_labels_close(walk.labels);
     zt_chain_free(&walk.chain);
     zt_cells_free(walk.old_cells);
     zt_cells_free(walk.new_cells);

@@ -15,3 +15,5 @@ libziptail_a_SOURCES += \
     src/files/snapshot.c src/files/snapshot.h \
     src/files/spool.c src/files/spool.h
 UNIT_TESTS += tests/unit/spool_test
+libziptail_a_SOURCES += src/store/labels.c src/store/labels.h
+UNIT_TESTS += tests/unit/label_test

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "store/handle.h"
+#include "store/labels.h"
 #include "store/parking.h"
 
 struct zt_view *zt_view_open(struct zt_store *store, struct zt_error *err)
@@ -41,26 +42,10 @@ const struct zt_store_state *zt_view_state(const struct zt_view *view)
 bool zt_view_add_label(struct zt_view *view, uint64_t sequence, struct zt_buf *out,
                        struct zt_error *err)
 {
-    uint64_t last = view->state.progress.sequence;
-    if (sequence == 0 || sequence > last) {
-        return true;
-    }
-    ZT_SCOPED(zt_range_close)
-    struct zt_range *range = zt_range_open(view->db, ZT_NAME(zt_labels_name(last + 1)));
-    zt_range_seek(range, ZT_NAME(zt_labels_name(sequence)));
-    struct zt_record record = {0};
-    if (zt_range_peek(range, &record, err) == ZT_STEP_ERROR) {
-        return false;
-    }
-    ZT_LOCAL_BUF(label);
-    struct zt_reader in = zt_reader_of(record.value);
-    for (uint64_t at = zt_read_varint(&in); zt_list_read(&in, &label) == ZT_STEP_ITEM; at++) {
-        if (at == sequence) {
-            zt_buf_add_bytes(out, zt_buf_bytes(&label));
-            return true;
-        }
-    }
-    return zt_db_bad_record(view->db, "a transaction's label", err);
+    struct zt_labels *labels = zt_labels_open(view);
+    bool ok = zt_labels_add(labels, sequence, out, err);
+    zt_labels_close(labels);
+    return ok;
 }
 
 bool zt_view_read_parked(struct zt_view *view, const char *xid, zt_part_visitor *visit,

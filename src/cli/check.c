@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "cli/command.h"
@@ -34,11 +35,7 @@ static void show(const char *message, bool is_warning)
 static bool check_folder(const char *path, struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
-    char *folder = zt_arena_text(&arena, path);
-    for (char *slash; access(folder, F_OK) != 0 && (slash = strrchr(folder + 1, '/'));) {
-        *slash = '\0';
-    }
-    const char *nearest = access(folder, F_OK) == 0 ? folder : "/";
+    const char *nearest = zt_path_nearest(&arena, path);
     return access(zt_arena_printf(&arena, "%s/.", nearest), W_OK | X_OK) == 0 ||
            ZT_FAIL(err, ZT_NEEDS_FIX,
                    "store.path: %s is no folder that this user can write in: create %s for the "

@@ -3,11 +3,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
+#include "base/secret.h"
 #include "base/time.h"
 #include "cli/command.h"
 #include "config/draft.h"
-#include "config/file.h"
 #include "config/names.h"
 #include "config/url.h"
 #include "source/catalog.h"
@@ -30,11 +31,11 @@ static bool find_password(struct zt_invocation *call, struct zt_draft *draft, st
         return ZT_FAIL(err, ZT_USAGE, "both the URL and --password-file give a password; keep one");
     }
     ZT_LOCAL_BUF(secret);
-    if (!zt_config_read_secret(path, &secret, err)) {
+    if (!zt_secret_read(path, &secret, err)) {
         return ZT_FAIL_IN(err, "--password-file");
     }
     *password = zt_arena_copy(&call->arena, secret.data, secret.size);
-    return zt_config_absolute_path(&call->arena, path, &draft->password_file, err);
+    return zt_path_absolute(&call->arena, path, &draft->password_file, err);
 }
 
 static bool add_table(struct zt_arena *arena, struct zt_draft *draft, const char *text,

@@ -1,15 +1,15 @@
 #include "config/config.h"
 
-#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 
+#include "base/file.h"
+#include "base/secret.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "config/conflicts.h"
 #include "config/document.h"
 #include "config/endpoint.h"
-#include "config/file.h"
 #include "config/fingerprint.h"
 #include "config/keys.h"
 #include "config/mapping.h"
@@ -117,7 +117,7 @@ static struct zt_bytes read_key_file(struct zt_config_reader *reader, const stru
     zt_config_require(reader, root, "mask_key_file", fix);
     ZT_LOCAL_BUF(key);
     struct zt_error err = {0};
-    if (path && (!zt_config_read_secret(path, &key, &err) || key.size == 0)) {
+    if (path && (!zt_secret_read(path, &key, &err) || key.size == 0)) {
         zt_config_problem(reader, zt_config_entry(root, "mask_key_file")->value,
                           "mask_key_file: %s; %s", err.kind ? err.message : "the file is empty",
                           fix);
@@ -161,7 +161,7 @@ static void read_settings(struct zt_config_reader *reader, const struct zt_node 
 static bool find_folder(struct zt_config_reader *reader, struct zt_error *err)
 {
     char folder[PATH_MAX];
-    if (!realpath(dirname(zt_arena_text(reader->arena, reader->path)), folder)) {
+    if (!realpath(zt_path_parent(reader->arena, reader->path), folder)) {
         return ZT_FAIL(err, ZT_NEEDS_FIX, "cannot find the folder of %s", reader->path);
     }
     reader->folder = zt_arena_text(reader->arena, folder);
@@ -176,7 +176,7 @@ bool zt_config_load(struct zt_arena *arena, const char *path, bool needs_passwor
         .arena = arena, .findings = findings, .path = path, .needs_passwords = needs_passwords};
     ZT_LOCAL_BUF(text);
     struct zt_error err;
-    if (!zt_config_read_file(path, MAX_FILE_SIZE, &text, &err) || !find_folder(&reader, &err)) {
+    if (!zt_file_read(path, MAX_FILE_SIZE, &text, &err) || !find_folder(&reader, &err)) {
         zt_findings_problem(findings, "%s; name the configuration file with --config", err.message);
         return false;
     }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "config/file.h"
+#include "base/secret.h"
 #include "config/names.h"
 #include "config/values.h"
 
@@ -32,7 +32,7 @@ static const char *read_password_file(struct zt_config_reader *reader,
     }
     ZT_LOCAL_BUF(secret);
     struct zt_error err;
-    if (zt_config_read_secret(path, &secret, &err)) {
+    if (zt_secret_read(path, &secret, &err)) {
         if (strcspn(zt_buf_text(&secret), "\r\n") == secret.size) {
             return zt_arena_copy(reader->arena, secret.data, secret.size);
         }

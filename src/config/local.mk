@@ -4,7 +4,6 @@ libziptail_a_SOURCES += \
     src/config/document.c src/config/document.h \
     src/config/draft.c src/config/draft.h \
     src/config/endpoint.c src/config/endpoint.h \
-    src/config/file.c src/config/file.h \
     src/config/fingerprint.c src/config/fingerprint.h \
     src/config/keys.c src/config/keys.h \
     src/config/mapping.c src/config/mapping.h \

@@ -2,9 +2,9 @@
 
 #include <unistr.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "config/endpoint.h"
-#include "config/file.h"
 #include "config/values.h"
 
 static bool refuse(struct zt_error *err, const char *cause)
@@ -54,7 +54,7 @@ static bool read_parameter(struct zt_arena *arena, char *name, struct zt_endpoin
     int path = zt_config_find_word("socket, ssl_ca, ssl_cert, ssl_key", name);
     int mode = value ? zt_config_find_word(ZT_TLS_MODES, value) : -1;
     if (value && path >= 0) {
-        return zt_config_absolute_path(arena, value, paths[path], err);
+        return zt_path_absolute(arena, value, paths[path], err);
     }
     if (mode < 0 || zt_config_find_word("ssl_mode", name) < 0) {
         return ZT_FAIL(err, ZT_USAGE,

@@ -1,18 +1,15 @@
 #include "files/folder.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/folder.h"
 #include "base/log.h"
-#include "files/draft.h"
 #include "files/printer.h"
 #include "files/spool.h"
 
@@ -25,16 +22,6 @@ struct filling {
     struct zt_output *open_rows; /* most rows are open, and these need no sorting */
     struct zt_buf line;
 };
-
-static bool make_folders(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = 0;
-        mkdir(path, ACCESSPERMS);
-        *slash = '/';
-    }
-    return mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST;
-}
 
 static bool take_lock(const struct zt_folder *folder)
 {
@@ -64,27 +51,25 @@ bool zt_folder_open(struct zt_folder *folder, const char *path, const char *part
 {
     *folder = (struct zt_folder){.partition_column = partition_column, .lock = -1};
     char real[PATH_MAX];
-    if (!make_folders(zt_arena_text(&folder->arena, path)) || !realpath(path, real)) {
+    if (!zt_folder_create(path, ACCESSPERMS) || !realpath(path, real)) {
         return zt_fail_on_file(err, "create the folder", path);
     }
     folder->path = zt_arena_text(&folder->arena, real);
     folder->lock = open(real, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *entries = folder->lock >= 0 && take_lock(folder) ? opendir(real) : NULL;
-    if (!entries) {
+    const char **names =
+        folder->lock >= 0 && take_lock(folder) ? zt_folder_list(&folder->arena, real) : NULL;
+    if (!names) {
         return zt_fail_on_file(err, "open the folder", path);
     }
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        note_entry(folder, entry->d_name);
+    for (; *names; names++) {
+        note_entry(folder, *names);
     }
-    closedir(entries);
     return true;
 }
 
 void zt_folder_close(struct zt_folder *folder)
 {
-    if (folder->lock >= 0) {
-        close(folder->lock);
-    }
+    zt_file_close(&folder->lock);
     zt_arena_free(&folder->arena);
 }
 
@@ -99,7 +84,7 @@ bool zt_folder_mark(struct zt_folder *folder, bool is_whole, struct zt_error *er
     if (is_whole) {
         return zt_output_write_file(path, (struct zt_bytes){0}, err);
     }
-    return ((unlink(path) == 0 || errno == ENOENT) && zt_sync_folder(folder->path)) ||
+    return ((unlink(path) == 0 || errno == ENOENT) && zt_path_sync(folder->path)) ||
            zt_fail_on_file(err, "remove", path);
 }
 
@@ -109,27 +94,11 @@ static const char *partition_path(struct zt_folder *folder, int64_t day)
                            zt_day_text(day).text);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status;
-    (void)type;
-    (void)place;
-    return remove(path);
-}
-
-static int remove_stray(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    bool stays = place->level == 0 ||
-                 (place->level == 1 && type == FTW_F && strcmp(path + place->base, DATA_FILE) == 0);
-    return stays ? 0 : remove_entry(path, status, type, place);
-}
-
-/* Links are removed, never followed. */
 static bool clear_partition(struct zt_folder *folder, int64_t day, bool keeps_data,
                             struct zt_error *err)
 {
     const char *path = partition_path(folder, day);
-    return nftw(path, keeps_data ? remove_stray : remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0 ||
+    return (keeps_data ? zt_folder_clear(path, DATA_FILE) : zt_folder_remove(path)) ||
            zt_fail_on_file(err, "clear", path);
 }
 

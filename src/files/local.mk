@@ -1,6 +1,5 @@
 libziptail_a_SOURCES += \
     src/files/create_table.c src/files/create_table.h \
-    src/files/draft.c src/files/draft.h \
     src/files/escape.c src/files/escape.h \
     src/files/export.c src/files/export.h \
     src/files/field.c src/files/field.h \

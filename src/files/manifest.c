@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "base/time.h"
-#include "files/draft.h"
 #include "files/output.h"
 
 #define PATH_FORMAT "%s/_ziptail.json"

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -12,7 +11,7 @@
 #include <zlib.h>
 
 #include "base/memory.h"
-#include "files/draft.h"
+#include "base/temp_file.h"
 
 #define BLOCK_SIZE (256 * ZT_KIB)
 #define GZIP_WINDOW (16 + MAX_WBITS)
@@ -21,7 +20,7 @@ struct zt_output {
     struct zt_arena arena;
     const char *name;
     const char *destination; /* of the draft; NULL if there is none */
-    struct zt_draft draft;
+    struct zt_temp_file draft;
     int fd;
     bool is_compressed;
     bool has_lost_reader;
@@ -40,8 +39,7 @@ static bool open_file(struct zt_output *output, const char *path)
     /* A link stays a link. */
     char real[PATH_MAX];
     output->destination = zt_arena_text(&output->arena, realpath(path, real) ? real : path);
-    return zt_draft_open(&output->draft,
-                         dirname(zt_arena_text(&output->arena, output->destination))) &&
+    return zt_temp_file_open(&output->draft, zt_path_parent(&output->arena, output->destination)) &&
            (!exists || fchmod(output->draft.fd, old.st_mode & ACCESSPERMS) == 0 || errno == EPERM);
 }
 
@@ -72,7 +70,7 @@ void zt_output_close(struct zt_output *output)
 {
     if (output) {
         deflateEnd(&output->gzip);
-        zt_draft_close(&output->draft);
+        zt_temp_file_close(&output->draft);
         zt_buf_free(&output->text);
         zt_buf_free(&output->packed);
         zt_arena_free(&output->arena);
@@ -122,7 +120,7 @@ bool zt_output_drain(struct zt_output *output, struct zt_error *err)
 bool zt_output_finish(struct zt_output *output, struct zt_error *err)
 {
     return write_text(output, true, err) &&
-           (!output->destination || zt_draft_publish(&output->draft, output->destination) ||
+           (!output->destination || zt_temp_file_publish(&output->draft, output->destination) ||
             zt_fail_on_file(err, "write", output->name));
 }
 

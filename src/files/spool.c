@@ -2,12 +2,10 @@
  * So reading needs only a place in each run. */
 #include "files/spool.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/memory.h"
-#include "files/draft.h"
+#include "base/temp_file.h"
 
 #define READ_SIZE (256 * ZT_KIB)
 
@@ -26,7 +24,7 @@ struct zt_spool {
     int64_t *days; /* sorted */
     struct zt_buf *lines;
     size_t day_count;
-    struct zt_draft file;
+    struct zt_temp_file file;
     off_t file_size;
     struct run *runs;
     size_t run_count;
@@ -44,7 +42,7 @@ void zt_spool_free(struct zt_spool *spool)
     for (size_t i = 0; i < spool->day_count; i++) {
         zt_buf_free(&spool->lines[i]);
     }
-    zt_draft_close(&spool->file);
+    zt_temp_file_close(&spool->file);
     free(spool->days);
     free(spool->lines);
     free(spool->runs);
@@ -76,7 +74,7 @@ static struct zt_buf *lines_of(struct zt_spool *spool, int64_t day)
 
 static bool write_run(struct zt_spool *spool)
 {
-    if (spool->run_count == 0 && !zt_draft_open(&spool->file, spool->folder)) {
+    if (spool->run_count == 0 && !zt_temp_file_open(&spool->file, spool->folder)) {
         return false;
     }
     off_t start = spool->file_size;
@@ -116,8 +114,7 @@ size_t zt_spool_days(const struct zt_spool *spool, const int64_t **days)
 static bool read_at(const struct zt_spool *spool, off_t offset, void *to, size_t size,
                     struct zt_error *err)
 {
-    errno = EIO; /* for a short read */
-    return pread(spool->file.fd, to, size, offset) == (ssize_t)size ||
+    return zt_read_at(spool->file.fd, offset, to, size) ||
            zt_fail_on_file(err, "read back a file in", spool->folder);
 }
 

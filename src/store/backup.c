@@ -41,10 +41,10 @@ static bool restore_records(void *context, struct zt_db *to, const char *work_fo
 bool zt_store_backup(struct zt_store *store, const char *backup_folder, struct zt_error *err)
 {
     bool is_new = access(backup_folder, F_OK) != 0;
-    if (!zt_folder_make(backup_folder, err)) {
+    if (!zt_store_folder_make(backup_folder, err)) {
         return false;
     }
-    if (!zt_folder_is_empty(backup_folder)) {
+    if (!zt_store_folder_is_vacant(backup_folder)) {
         return ZT_FAIL(err, ZT_FAILED, "%s is not empty; back up into a new or empty folder",
                        backup_folder);
     }

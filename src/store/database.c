@@ -1,8 +1,10 @@
 #include "store/database.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/pulse.h"
 #include "store/files.h"
@@ -74,6 +76,17 @@ static void allow_many_open_files(void)
     }
 }
 
+/* RocksDB leaves one behind whenever it fails to write its OPTIONS file, and never removes it. */
+static void remove_option_drafts(const char *path)
+{
+    ZT_LOCAL_ARENA(arena);
+    for (const char **name = zt_folder_list(&arena, path); name && *name; name++) {
+        if (fnmatch("OPTIONS-*.dbtmp", *name, 0) == 0) {
+            unlink(zt_arena_printf(&arena, "%s/%s", path, *name));
+        }
+    }
+}
+
 /* The plain call opens every file twice: first in the hope that the store is fully compacted. */
 static rocksdb_t *open_for_reading(const rocksdb_options_t *options, const char *path,
                                    char **problem)
@@ -109,7 +122,7 @@ struct zt_db *zt_db_open(const char *path, const char *folder, enum zt_db_mode m
 
     allow_many_open_files();
     if (mode == ZT_DB_WRITE) {
-        zt_folder_remove_files(path, ".dbtmp"); /* see SILENT */
+        remove_option_drafts(path);
     }
     if (!problem) {
         db->rocks = mode == ZT_DB_READ ? open_for_reading(db->options, path, &problem)

@@ -55,7 +55,7 @@ bool zt_store_build(const char *folder, bool is_backup, zt_store_filler *fill, v
     ZT_LOCAL_ARENA(arena);
     ZT_SCOPED(zt_work_folder_remove) struct zt_work_folder work = {0};
     make_new_files_private();
-    if (!zt_folder_make(folder, err) || !zt_work_folder_make(&work, folder, &arena, err)) {
+    if (!zt_store_folder_make(folder, err) || !zt_work_folder_make(&work, folder, &arena, err)) {
         return false;
     }
     const char *path = zt_arena_printf(&arena, "%s/" ZT_DATA_FOLDER, work.path);
@@ -65,7 +65,8 @@ bool zt_store_build(const char *folder, bool is_backup, zt_store_filler *fill, v
               zt_stored_state_count_commits(db, &stamp.commits, err);
     zt_db_close(db);
     return ok && zt_stamp_write(path, stamp, err) &&
-           zt_file_move(path, folder, ZT_DATA_FOLDER, err);
+           (zt_path_move(path, zt_arena_printf(&arena, "%s/" ZT_DATA_FOLDER, folder)) ||
+            zt_file_failure("create the store in", folder, err));
 }
 
 /* Opens the database for reading, if it has all that the stamp promises. */
@@ -193,7 +194,7 @@ void zt_store_remove_checkpoint(struct zt_store *store, const char *name)
     ZT_LOCAL_ARENA(arena);
     const char *start = zt_arena_printf(&arena, "%s/checkpoint-", work_name(store));
     if (strncmp(name, start, strlen(start)) == 0 && !strchr(name + strlen(start), '/')) {
-        zt_folder_remove(zt_arena_printf(&arena, "%s/%s", store->folder, name));
+        zt_store_folder_withdraw(zt_arena_printf(&arena, "%s/%s", store->folder, name));
     }
 }
 
@@ -220,7 +221,7 @@ struct zt_store *zt_store_peek(const char *folder, struct zt_error *err)
 struct zt_store *zt_store_open_scratch(const char *folder, struct zt_error *err)
 {
     struct zt_store *store = new_store(folder, ZT_DB_SCRATCH);
-    if (zt_folder_make(folder, err) &&
+    if (zt_store_folder_make(folder, err) &&
         zt_work_folder_make(&store->work, folder, &store->arena, err)) {
         store->data_path = zt_arena_printf(&store->arena, "%s/" ZT_DATA_FOLDER, store->work.path);
         store->db = zt_db_open(store->data_path, store->folder, ZT_DB_SCRATCH, err);

@@ -197,7 +197,7 @@ UNIT_TEST(checkpoints_beside_a_busy_writer_are_whole)
 
 UNIT_TEST(scratch_stores_leave_nothing)
 {
-    MUST(zt_folder_make(path_of("store/ziptail-work-dead/rocksdb"), &err));
+    MUST(zt_store_folder_make(path_of("store/ziptail-work-dead/rocksdb"), &err));
     struct zt_store *first = zt_store_open_scratch(path_of("store"), &err);
     struct zt_store *second = zt_store_open_scratch(path_of("store"), &err);
     MUST(first && second);

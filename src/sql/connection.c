@@ -137,6 +137,9 @@ const struct zt_endpoint *zt_sql_endpoint(const struct zt_sql *sql)
 
 void zt_sql_interrupt(struct zt_sql *sql)
 {
+    /* Closing then resets the link. A server that waits for room to send would not notice a plain
+     * close for long, and would keep its statement's locks. */
+    setsockopt(sql->socket, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
     shutdown(sql->socket, SHUT_RDWR);
 }
 

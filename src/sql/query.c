@@ -1,5 +1,6 @@
 #include "sql/query.h"
 
+#include <mysqld_error.h>
 #include <stdlib.h>
 
 #include "base/pulse.h"
@@ -16,25 +17,48 @@ static MYSQL_ROW fetch_row(MYSQL_RES *result)
     return row;
 }
 
-static bool visit_rows(MYSQL_RES *result, zt_row_visitor *visit, void *context,
-                       struct zt_error *err)
+/* Without names, the result's columns in their order. */
+static bool find_columns(MYSQL_RES *result, const char *const *names, size_t count, size_t *places,
+                         struct zt_error *err)
 {
-    size_t count = mysql_num_fields(result);
+    const MYSQL_FIELD *fields = mysql_fetch_fields(result);
+    size_t field_count = mysql_num_fields(result);
+    for (size_t i = 0; i < count; i++) {
+        size_t place = names ? 0 : i;
+        while (names && place < field_count && strcmp(fields[place].name, names[i]) != 0) {
+            place++;
+        }
+        if (names && place == field_count) {
+            zt_error_set(err, ZT_FAILED, "the server's result has no column %s", names[i]);
+            err->sql_code = ER_BAD_FIELD_ERROR;
+            return false;
+        }
+        places[i] = place;
+    }
+    return true;
+}
+
+static bool visit_rows(MYSQL_RES *result, const char *const *names, size_t count,
+                       zt_row_visitor *visit, void *context, struct zt_error *err)
+{
     struct zt_bytes *cells = zt_alloc(count, sizeof *cells);
-    bool ok = true;
+    size_t *places = zt_alloc(count, sizeof *places);
+    bool ok = find_columns(result, names, count, places, err);
     for (MYSQL_ROW row; ok && (row = fetch_row(result));) {
         const unsigned long *sizes = mysql_fetch_lengths(result);
         for (size_t i = 0; i < count; i++) {
-            cells[i] = zt_bytes_of(row[i], sizes[i]);
+            cells[i] = zt_bytes_of(row[places[i]], sizes[places[i]]);
         }
         ok = !visit || visit(context, cells, err);
     }
+    free(places);
     free(cells);
     return ok;
 }
 
-bool zt_sql_each_row(struct zt_sql *sql, struct zt_bytes statement, zt_row_visitor *visit,
-                     void *context, struct zt_error *err)
+bool zt_sql_each_row_by_name(struct zt_sql *sql, struct zt_bytes statement,
+                             const char *const *names, size_t count, zt_row_visitor *visit,
+                             void *context, struct zt_error *err)
 {
     MYSQL *mysql = sql->mysql;
     zt_pulse_wait();
@@ -51,10 +75,17 @@ bool zt_sql_each_row(struct zt_sql *sql, struct zt_bytes statement, zt_row_visit
         return zt_sql_fail(sql, err);
     }
     /* The rows end the same way when the link breaks, so ask. */
-    bool ok = visit_rows(result, visit, context, err) &&
-              (mysql_errno(mysql) == 0 || zt_sql_fail(sql, err));
+    bool ok =
+        visit_rows(result, names, names ? count : mysql_num_fields(result), visit, context, err) &&
+        (mysql_errno(mysql) == 0 || zt_sql_fail(sql, err));
     mysql_free_result(result);
     return ok;
+}
+
+bool zt_sql_each_row(struct zt_sql *sql, struct zt_bytes statement, zt_row_visitor *visit,
+                     void *context, struct zt_error *err)
+{
+    return zt_sql_each_row_by_name(sql, statement, NULL, 0, visit, context, err);
 }
 
 bool zt_sql_run(struct zt_sql *sql, struct zt_bytes statement, struct zt_error *err)

@@ -40,5 +40,11 @@ typedef bool zt_row_visitor(void *context, const struct zt_bytes *cells, struct 
 /* Streams a result of any size. The visitor must not use the connection. */
 ZT_MUST_CHECK bool zt_sql_each_row(struct zt_sql *sql, struct zt_bytes statement,
                                    zt_row_visitor *visit, void *context, struct zt_error *err);
+/* The same, with just the named columns for cells, in that order. Fails as the server does for an
+ * unknown column if the result lacks one. */
+ZT_MUST_CHECK bool zt_sql_each_row_by_name(struct zt_sql *sql, struct zt_bytes statement,
+                                           const char *const *names, size_t count,
+                                           zt_row_visitor *visit, void *context,
+                                           struct zt_error *err);
 
 #endif

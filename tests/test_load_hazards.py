@@ -153,17 +153,19 @@ KEYS = {
 
 
 @pytest.mark.parametrize("server", ["5.7", "8.4", "9.6", "mariadb"], indirect=True)
-def test_chunks_by_any_kind_of_key_see_every_row_once(ziptail):
+@pytest.mark.parametrize("key", ["k, n", "k, n, p(1)"])
+def test_chunks_by_any_kind_of_key_see_every_row_once(ziptail, key):
     ziptail.sql("SET sql_mode = 'ALLOW_INVALID_DATES'")
     counts = []
     for number, (kind, values) in enumerate(KEYS.items()):
-        # Chunks end after 1, 9, 73 and 585 rows, so the first four values each end one.
-        ziptail.sql(f"CREATE TABLE k{number} (k {kind} NOT NULL, n INT, PRIMARY KEY (k, n));"
-                    f"INSERT INTO k{number} VALUES {', '.join(f'({k}, 0)' for k in values)}")
+        # With a LONGTEXT, chunks end after 1, 9, 73 and 585 rows: in each of the first four values.
+        ziptail.sql(f"CREATE TABLE k{number} (k {kind} NOT NULL, n INT, p VARCHAR(2) DEFAULT 'pp', "
+                    f"note LONGTEXT, PRIMARY KEY ({key})); INSERT INTO k{number} (k, n) "
+                    f"VALUES {', '.join(f'({k}, 0)' for k in values)}")
         for place, more in reversed(list(enumerate([1, 10, 100, 600][:len(values)]))):
             numbers = " UNION ALL ".join(f"SELECT {n + 1} AS n" for n in range(more))
-            ziptail.sql(f"INSERT INTO k{number} SELECT k, more.n FROM ({numbers}) more, (SELECT k "
-                        f"FROM k{number} WHERE n = 0 ORDER BY k LIMIT {place}, 1) chosen")
+            ziptail.sql(f"INSERT INTO k{number} (k, n) SELECT k, more.n FROM ({numbers}) more, "
+                        f"(SELECT k FROM k{number} WHERE n = 0 ORDER BY k LIMIT {place}, 1) chosen")
         counts.append(ziptail.source.value(f"SELECT COUNT(*) FROM k{number}"))
         ziptail.map(f"k{number}", layout="single")
     scanned = re.findall(r"loaded \S+: (\d+) rows", ziptail.once().stderr)

@@ -8,7 +8,9 @@ libziptail_a_SOURCES += \
     src/source/requirements.c src/source/requirements.h \
     src/source/resume.c src/source/resume.h \
     src/source/scan.c src/source/scan.h \
+    src/source/scan_plan.c src/source/scan_plan.h \
     src/source/scan_query.c src/source/scan_query.h \
+    src/source/scan_rows.c src/source/scan_rows.h \
     src/source/source.c src/source/source.h \
     src/source/stream.c src/source/stream.h \
     src/source/visibility.c src/source/visibility.h

@@ -1,234 +1,250 @@
 #include "source/scan.h"
 
+#include "base/log.h"
 #include "base/stop.h"
-#include "base/text.h"
-#include "model/value_text.h"
-#include "source/json_scan.h"
+#include "model/value.h"
 #include "source/scan_query.h"
-#include "sql/quote.h"
+#include "source/scan_rows.h"
 
 #define CHUNK_TIME (ZT_SECOND / 4)
 #define MAX_CHUNK_ROWS 200000
-#define MAX_HELD_BYTES (8 * ZT_MIB)
+#define FIRST_CHUNK_BYTES (4 * ZT_MIB)
+#define MAX_FIRST_CHUNK_ROWS 2000
 
 enum {
     LOCK_WAIT_TIMEOUT = 1205,
     DEFINITION_CHANGED = 1412
 };
 
-/* A JSON value that waits, with its row, for the connection to be free. */
-struct doubt {
-    size_t row; /* an index into the held rows */
-    size_t column;
-    struct zt_bytes text;
-    struct zt_buf document;
-};
-
 struct scanner {
-    struct zt_sql *sql;
+    struct zt_source *source;
     const struct zt_scan *scan;
-    struct zt_buf table, row, document, bookmark;
+    struct zt_scan_plan plan;
+    struct zt_scan_rows rows;
+    struct zt_buf after;   /* the last chunk's last values in the plan's index */
+    struct zt_sql *stream; /* in one pass: its own connection */
     /* Of the current chunk: */
-    uint64_t rows;
-    int64_t first_row_at;
+    uint64_t limit, count;
+    int64_t started_at, first_row_at;
     bool is_cut_short;
-    struct zt_arena arena;
-    struct zt_bytes *held;
-    size_t held_count, held_bytes;
-    struct doubt *doubts;
-    size_t doubt_count;
 };
 
-static struct zt_bytes hold(struct scanner *scanner, struct zt_bytes bytes)
+/* A bookmark by the key is its values alone. The others start with a NULL, which no key has. */
+static void add_bookmark_head(struct zt_buf *out, enum zt_scan_method method)
 {
-    scanner->held_bytes += bytes.size + sizeof(struct doubt);
-    return zt_bytes_of(zt_arena_copy(&scanner->arena, bytes.data, bytes.size), bytes.size);
+    if (method != ZT_SCAN_BY_KEY) {
+        zt_put_null(out);
+        zt_put_unsigned(out, method);
+    }
 }
 
-static bool put_json(struct scanner *scanner, size_t column, struct zt_bytes text,
-                     struct zt_error *err)
+/* What came before a bookmark in one order says nothing of another, so that scan starts over. */
+static void take_bookmark(struct scanner *scanner, struct zt_bytes bookmark)
 {
-    bool is_sure = false;
-    scanner->document.size = 0;
-    if (!zt_json_scan_text(zt_sql_server(scanner->sql), &scanner->document, text, &is_sure, err)) {
+    ZT_LOCAL_BUF(head);
+    add_bookmark_head(&head, scanner->plan.method);
+    struct zt_reader in = zt_reader_of(bookmark);
+    bool has_head = zt_bytes_equal(zt_read_bytes(&in, head.size), zt_buf_bytes(&head));
+    struct zt_bytes values = zt_read_rest(&in);
+    if (has_head && zt_value_of(values).kind != ZT_VALUE_NULL) {
+        zt_buf_set(&scanner->after, values);
+    }
+}
+
+static uint64_t widest_value(const struct zt_column *column)
+{
+    switch (column->type) {
+    case ZT_TYPE_TEXT:
+    case ZT_TYPE_BLOB:
+        return UINT64_C(1) << (8 * column->length);
+    case ZT_TYPE_JSON:
+    case ZT_TYPE_GEOMETRY:
+        return UINT32_MAX;
+    case ZT_TYPE_VECTOR:
+        return column->length * sizeof(float);
+    default:
+        return column->octets + 32;
+    }
+}
+
+/* Until a chunk has been timed, only the types tell how long one may take. */
+static uint64_t first_limit(const struct zt_schema *schema)
+{
+    uint64_t width = 1;
+    for (size_t i = 0; i < schema->column_count; i++) {
+        width += widest_value(&schema->columns[i]);
+    }
+    return ZT_MIN(FIRST_CHUNK_BYTES / width, MAX_FIRST_CHUNK_ROWS);
+}
+
+/* The time before the first row is left out: a smaller chunk would not shorten it. */
+static uint64_t next_limit(const struct scanner *scanner)
+{
+    uint64_t took = (uint64_t)(zt_monotonic_now() - scanner->first_row_at) + 1;
+    uint64_t limit = ZT_MIN(scanner->count * CHUNK_TIME / took, MAX_CHUNK_ROWS);
+    return ZT_MIN(limit, scanner->count * (scanner->is_cut_short ? 1 : 8));
+}
+
+static void begin_chunk(struct scanner *scanner, uint64_t limit)
+{
+    uint64_t rate = scanner->source->settings->scan_rows_per_second;
+    scanner->limit = ZT_MAX(rate ? ZT_MIN(limit, rate / 4) : limit, 1);
+    scanner->count = 0;
+    scanner->is_cut_short = false;
+    scanner->started_at = zt_monotonic_now();
+}
+
+/* Waits until the chunk's rows are paid for. */
+static bool keep_to_rate(const struct scanner *scanner, struct zt_error *err)
+{
+    uint64_t rate =
+        scanner->plan.blocks_writers ? 0 : scanner->source->settings->scan_rows_per_second;
+    int64_t due = rate ? scanner->started_at + (int64_t)(scanner->count * ZT_SECOND / rate) : 0;
+    return zt_pause(due - zt_monotonic_now(), err);
+}
+
+static bool go_to_next_chunk(struct scanner *scanner, struct zt_bytes bookmark,
+                             struct zt_error *err)
+{
+    const struct zt_scan *scan = scanner->scan;
+    uint64_t limit = next_limit(scanner);
+    if (!scan->chunk(scan->context, bookmark, err) || !keep_to_rate(scanner, err)) {
         return false;
     }
-    zt_put_json(&scanner->row, zt_buf_bytes(&scanner->document));
-    if (!is_sure) {
-        struct doubt doubt = {scanner->held_count, column, hold(scanner, text), {0}};
-        *ZT_APPEND(&scanner->arena, scanner->doubts, scanner->doubt_count) = doubt;
-    }
+    begin_chunk(scanner, limit);
     return true;
-}
-
-static bool put_cell(struct scanner *scanner, size_t index, struct zt_bytes text,
-                     struct zt_error *err)
-{
-    const struct zt_column *column = &scanner->scan->schema->columns[index];
-    uint64_t number = 0;
-    if (!text.data) {
-        zt_put_null(&scanner->row);
-        return true;
-    }
-    if (column->type == ZT_TYPE_JSON) {
-        return put_json(scanner, index, text, err);
-    }
-    bool fits = column->label_count > 0 ? zt_text_to_number(text, &number) &&
-                                              zt_put_choice(&scanner->row, column, number)
-                                        : zt_put_from_text(&scanner->row, column, text);
-    return fits || ZT_FAIL(err, ZT_FAILED, "column %s gave a value that is no %s", column->name,
-                           column->sql_type);
 }
 
 static bool take_row(void *context, const struct zt_bytes *cells, struct zt_error *err)
 {
     struct scanner *scanner = context;
-    const struct zt_scan *scan = scanner->scan;
-    if (scanner->held_bytes > MAX_HELD_BYTES) {
+    if (zt_scan_rows_are_full(&scanner->rows)) {
         scanner->is_cut_short = true; /* the next chunk reads the rest again */
         return true;
     }
-    if (scanner->rows++ == 0) {
+    if (scanner->count++ == 0) {
         scanner->first_row_at = zt_monotonic_now();
     }
-    size_t earlier_doubts = scanner->doubt_count;
-    scanner->row.size = 0;
-    for (size_t i = 0; i < scan->schema->column_count; i++) {
-        if (!scan->schema->columns[i].is_excluded && !put_cell(scanner, i, *cells++, err)) {
+    return zt_scan_rows_take(&scanner->rows, cells, err);
+}
+
+static bool move_bookmark(struct scanner *scanner, struct zt_buf *bookmark, struct zt_error *err)
+{
+    const struct zt_schema *order = &scanner->plan.order;
+    ZT_LOCAL_BUF(last);
+    zt_scan_key_of_row(&last, order, zt_buf_bytes(&scanner->rows.last));
+    zt_buf_swap(&last, &scanner->after);
+    add_bookmark_head(bookmark, scanner->plan.method);
+    zt_buf_add_bytes(bookmark, zt_buf_bytes(&scanner->after));
+    return !zt_bytes_equal(zt_buf_bytes(&last), zt_buf_bytes(&scanner->after)) ||
+           ZT_FAIL(err, ZT_FAILED, "the source does not order the index %s as it compares it",
+                   order->key_index);
+}
+
+static bool read_in_chunks(struct scanner *scanner, struct zt_error *err)
+{
+    for (;;) {
+        ZT_LOCAL_BUF(bookmark);
+        if (!zt_scan_read_chunk(scanner->source->sql, &scanner->plan, zt_buf_bytes(&scanner->after),
+                                scanner->limit, take_row, scanner, err) ||
+            !zt_scan_rows_release(&scanner->rows, err)) {
+            return false;
+        }
+        if (scanner->count < scanner->limit && !scanner->is_cut_short) {
+            return true;
+        }
+        if (!move_bookmark(scanner, &bookmark, err) ||
+            !go_to_next_chunk(scanner, zt_buf_bytes(&bookmark), err)) {
             return false;
         }
     }
-    if (scanner->doubt_count == earlier_doubts) {
-        return scan->row(scan->context, zt_buf_bytes(&scanner->row), err);
-    }
-    struct zt_bytes row = hold(scanner, zt_buf_bytes(&scanner->row));
-    *ZT_APPEND(&scanner->arena, scanner->held, scanner->held_count) = row;
-    return true;
 }
 
-static bool settle_doubts(struct scanner *scanner, struct zt_error *err)
+/* Our statement's metadata lock keeps DDL waiting, and DDL that waits keeps all others out. So we
+ * see whether another statement gets in, and fail with a lock timeout if not. */
+static bool give_way(const struct scanner *scanner, struct zt_error *err)
 {
-    const struct zt_schema *schema = scanner->scan->schema;
-    struct zt_json_doubt *questions =
-        zt_arena_alloc(&scanner->arena, scanner->doubt_count, sizeof *questions);
-    for (size_t i = 0; i < scanner->doubt_count; i++) {
-        struct doubt *doubt = &scanner->doubts[i];
-        ZT_LOCAL_BUF(name);
-        ZT_LOCAL_BUF(key);
-        ZT_LOCAL_BUF(where);
-        zt_sql_add_name(&name, schema->columns[doubt->column].name);
-        zt_bookmark_of_row(&key, schema, scanner->held[doubt->row]);
-        zt_scan_add_match(&where, schema, zt_buf_bytes(&key));
-        questions[i] =
-            (struct zt_json_doubt){doubt->text, hold(scanner, zt_buf_bytes(&name)),
-                                   hold(scanner, zt_buf_bytes(&where)), &doubt->document};
+    struct zt_sql *sql = scanner->source->sql;
+    struct zt_error later;
+    if (scanner->plan.blocks_writers) {
+        return true; /* it would give way to each of them, and never end */
     }
-    return zt_json_scan_exact(scanner->sql, zt_buf_bytes(&scanner->table), questions,
-                              scanner->doubt_count, err);
+    bool ok = zt_sql_runf(sql, err, "SET lock_wait_timeout = 0") && /* MySQL makes that 1 */
+              zt_sql_runf(sql, err, "SELECT 1 FROM %s LIMIT 0", scanner->plan.table.data);
+    return zt_sql_runf(sql, ok ? err : &later, "SET lock_wait_timeout = %U",
+                       (uint64_t)ZT_SOURCE_LOCK_WAIT_SECONDS) &&
+           ok;
 }
 
-static bool release_held_rows(struct scanner *scanner, struct zt_error *err)
+static bool take_streamed_row(void *context, const struct zt_bytes *cells, struct zt_error *err)
 {
-    const struct zt_scan *scan = scanner->scan;
-    size_t next = 0;
-    ZT_LOCAL_BUF(row);
-    for (size_t held = 0; held < scanner->held_count; held++) {
-        struct zt_reader in = zt_reader_of(scanner->held[held]);
-        row.size = 0;
-        for (size_t i = 0; i < scan->schema->column_count; i++) {
-            if (scan->schema->columns[i].is_excluded) {
-                continue;
-            }
-            struct zt_bytes cell = zt_value_skip(&in);
-            if (next < scanner->doubt_count && scanner->doubts[next].row == held &&
-                scanner->doubts[next].column == i) {
-                zt_put_json(&row, zt_buf_bytes(&scanner->doubts[next++].document));
-            } else {
-                zt_buf_add_bytes(&row, cell);
-            }
-        }
-        if (!scan->row(scan->context, zt_buf_bytes(&row), err)) {
-            return false;
-        }
+    struct scanner *scanner = context;
+    bool ok = take_row(scanner, cells, err);
+    if (ok && (scanner->count == scanner->limit || zt_scan_rows_are_full(&scanner->rows))) {
+        ok = give_way(scanner, err) && zt_scan_rows_release(&scanner->rows, err) &&
+             go_to_next_chunk(scanner, (struct zt_bytes){0}, err);
     }
-    return true;
-}
-
-static bool read_chunk(struct scanner *scanner, uint64_t limit, struct zt_error *err)
-{
-    ZT_LOCAL_BUF(query);
-    zt_scan_add_select(&query, zt_buf_bytes(&scanner->table), scanner->scan->schema,
-                       zt_buf_bytes(&scanner->bookmark), limit);
-    scanner->rows = 0;
-    scanner->is_cut_short = false;
-    bool ok = zt_sql_each_row(scanner->sql, zt_buf_bytes(&query), take_row, scanner, err) &&
-              (scanner->doubt_count == 0 ||
-               (settle_doubts(scanner, err) && release_held_rows(scanner, err)));
-    for (size_t i = 0; i < scanner->doubt_count; i++) {
-        zt_buf_free(&scanner->doubts[i].document);
+    if (!ok) {
+        zt_sql_interrupt(scanner->stream); /* or the rest would be fetched and dropped */
     }
-    zt_arena_free(&scanner->arena);
-    scanner->held = NULL;
-    scanner->doubts = NULL;
-    scanner->held_count = scanner->held_bytes = scanner->doubt_count = 0;
     return ok;
 }
 
-static bool move_bookmark(struct scanner *scanner, struct zt_error *err)
+static bool read_in_one_pass(struct scanner *scanner, struct zt_error *err)
+{
+    ZT_LOCAL_BUF(query);
+    zt_scan_add_select(&query, scanner->plan.table, scanner->scan->schema);
+    scanner->stream = zt_source_connect_again(scanner->source, ZT_SOURCE_TIMEOUT_SECONDS, err);
+    bool ok =
+        scanner->stream &&
+        zt_sql_runf(scanner->stream, err, "SET lock_wait_timeout = %U",
+                    (uint64_t)ZT_SOURCE_LOCK_WAIT_SECONDS) &&
+        zt_sql_each_row(scanner->stream, zt_buf_bytes(&query), take_streamed_row, scanner, err);
+    zt_sql_close(scanner->stream);
+    if (!ok && err->sql_code == LOCK_WAIT_TIMEOUT) {
+        zt_log_warning("%s.%s: the scan gives way to a lock on the table and starts over, for no "
+                       "index lets it go on: give the table a primary key on whole columns",
+                       scanner->scan->database, scanner->scan->table);
+    }
+    return ok && zt_scan_rows_release(&scanner->rows, err);
+}
+
+/* Whether to try again, as the failure came of DDL. */
+static bool wait_out_ddl(struct zt_error *err)
+{
+    return (err->sql_code == LOCK_WAIT_TIMEOUT || err->sql_code == DEFINITION_CHANGED) &&
+           zt_pause(CHUNK_TIME, err);
+}
+
+static bool read_table(struct scanner *scanner, struct zt_arena *arena, struct zt_error *err)
 {
     const struct zt_scan *scan = scanner->scan;
-    ZT_LOCAL_BUF(last);
-    zt_bookmark_of_row(&last, scan->schema, zt_buf_bytes(&scanner->row));
-    zt_buf_swap(&last, &scanner->bookmark);
-    if (zt_bytes_equal(zt_buf_bytes(&last), zt_buf_bytes(&scanner->bookmark))) {
-        return ZT_FAIL(err, ZT_FAILED, "the source does not order the index %s as it compares it",
-                       scan->schema->key_index);
-    }
-    return scan->chunk(scan->context, zt_buf_bytes(&scanner->bookmark), err);
-}
-
-/* The time before the first row is left out: a smaller chunk would not shorten it. */
-static uint64_t next_limit(const struct scanner *scanner, uint64_t rate)
-{
-    uint64_t took = (uint64_t)(zt_monotonic_now() - scanner->first_row_at) + 1;
-    uint64_t limit = ZT_MIN(scanner->rows * CHUNK_TIME / took, MAX_CHUNK_ROWS);
-    limit = ZT_MIN(limit, scanner->rows * (scanner->is_cut_short ? 1 : 8));
-    return ZT_MAX(rate ? ZT_MIN(limit, rate / 4) : limit, 1);
-}
-
-static bool read_chunks(struct scanner *scanner, uint64_t rate, struct zt_error *err)
-{
-    for (uint64_t limit = 1;;) {
-        int64_t started = zt_monotonic_now();
-        if (!read_chunk(scanner, limit, err)) {
-            bool met_ddl =
-                err->sql_code == LOCK_WAIT_TIMEOUT || err->sql_code == DEFINITION_CHANGED;
-            if (!met_ddl || !zt_pause(CHUNK_TIME, err)) {
-                return false;
-            }
-            continue;
-        }
-        if (scanner->rows < limit && !scanner->is_cut_short) {
-            return true;
-        }
-        limit = next_limit(scanner, rate);
-        int64_t due = rate ? started + (int64_t)(scanner->rows * ZT_SECOND / rate) : 0;
-        if (!move_bookmark(scanner, err) || !zt_pause(due - zt_monotonic_now(), err)) {
+    while (!zt_scan_plan(scanner->source->sql, arena, scan->database, scan->table, scan->schema,
+                         &scanner->plan, err)) {
+        if (!wait_out_ddl(err)) {
             return false;
         }
     }
+    take_bookmark(scanner, scan->bookmark);
+    do {
+        zt_scan_rows_drop(&scanner->rows);
+        begin_chunk(scanner, first_limit(scan->schema));
+        if (scanner->plan.method == ZT_SCAN_IN_ONE_PASS ? read_in_one_pass(scanner, err)
+                                                        : read_in_chunks(scanner, err)) {
+            return true;
+        }
+    } while (wait_out_ddl(err));
+    return false;
 }
 
 bool zt_scan_run(struct zt_source *source, const struct zt_scan *scan, struct zt_error *err)
 {
-    struct scanner scanner = {.sql = source->sql, .scan = scan};
-    zt_sql_format(&scanner.table, "%N.%N", scan->database, scan->table);
-    zt_buf_set(&scanner.bookmark, scan->bookmark);
-    bool ok = read_chunks(&scanner, source->settings->scan_rows_per_second, err);
-    zt_buf_free(&scanner.table);
-    zt_buf_free(&scanner.row);
-    zt_buf_free(&scanner.document);
-    zt_buf_free(&scanner.bookmark);
+    ZT_LOCAL_ARENA(arena);
+    struct scanner scanner = {.source = source, .scan = scan};
+    scanner.rows = (struct zt_scan_rows){.sql = source->sql, .scan = scan, .plan = &scanner.plan};
+    bool ok = read_table(&scanner, &arena, err);
+    zt_scan_rows_free(&scanner.rows);
+    zt_buf_free(&scanner.after);
     return ok;
 }
 

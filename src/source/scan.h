@@ -1,5 +1,6 @@
-/* Reading a live table without locks, in chunks short enough that DDL never waits long. A row
- * that does not change meanwhile is seen exactly once; the others may be missed or repeated. */
+/* Reading a live table so that DDL never waits long. A row that does not change meanwhile is seen
+ * once; the others may be missed or repeated. After a wait for a lock, or from a bookmark that no
+ * longer suits the indexes, any row may be repeated. */
 #ifndef ZT_SOURCE_SCAN_H
 #define ZT_SOURCE_SCAN_H
 
@@ -12,7 +13,8 @@ struct zt_scan {
     struct zt_bytes bookmark; /* to go on after; empty to start at the beginning */
     /* The row is borrowed for the call, which must not use the source. */
     bool (*row)(void *context, struct zt_bytes row, struct zt_error *err);
-    /* After each chunk but the last: all up to the bookmark has been seen. */
+    /* After each chunk but the last: all up to the bookmark has been seen. It is empty if the table
+     * has no index by which to go on. */
     bool (*chunk)(void *context, struct zt_bytes bookmark, struct zt_error *err);
     void *context;
 };

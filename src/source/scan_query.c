@@ -1,14 +1,18 @@
 #include "source/scan_query.h"
 
+#include <float.h>
+
+#include "base/charset.h"
+#include "base/text.h"
+#include "model/value_text.h"
 #include "sql/literal.h"
 #include "sql/quote.h"
 
-void zt_bookmark_of_row(struct zt_buf *bookmark, const struct zt_schema *schema,
-                        struct zt_bytes row)
+void zt_scan_key_of_row(struct zt_buf *key, const struct zt_schema *schema, struct zt_bytes row)
 {
-    bookmark->size = 0;
+    key->size = 0;
     for (size_t i = 0; i < schema->key_count; i++) {
-        zt_buf_add_bytes(bookmark, zt_row_cell(schema, row, schema->key[i].column));
+        zt_buf_add_bytes(key, zt_row_cell(schema, row, schema->key[i].column));
     }
 }
 
@@ -29,10 +33,53 @@ static const char *selection_of(const struct zt_column *column)
     }
 }
 
+bool zt_put_selected(struct zt_buf *row, const struct zt_column *column, struct zt_bytes text)
+{
+    uint64_t number = 0;
+    return column->label_count > 0
+               ? zt_text_to_number(text, &number) && zt_put_choice(row, column, number)
+               : zt_put_from_text(row, column, text);
+}
+
+bool zt_is_printed_exactly(const struct zt_column *column)
+{
+    for (size_t i = 0; i < column->label_count; i++) {
+        struct zt_bytes label = column->labels[i];
+        /* No label prints as '', and the catalog prints '?' for what it cannot. */
+        if (label.size == 0 || memchr(label.data, '?', label.size) || !zt_column_is_utf8(column)) {
+            return false;
+        }
+    }
+    if (column->type == ZT_TYPE_FLOAT) {
+        return column->length == sizeof(double) && !strchr(column->sql_type, '(');
+    }
+    return strcmp(column->sql_type, "year(2)") != 0;
+}
+
+bool zt_put_printed(struct zt_buf *row, const struct zt_column *column, struct zt_bytes text)
+{
+    if (column->type == ZT_TYPE_BIT) {
+        struct zt_reader in = zt_reader_of(text);
+        zt_put_unsigned(row, zt_read_be(&in, ZT_MIN(text.size, sizeof(uint64_t))));
+        return in.left == 0;
+    }
+    if (column->label_count == 0) {
+        return zt_put_from_text(row, column, text);
+    }
+    ZT_LOCAL_BUF(labels);
+    return text.size == 0 ? zt_put_choice(row, column, 0)
+                          : zt_charset_to_utf8(&labels, column->charset, text) &&
+                                zt_put_from_text(row, column, zt_buf_bytes(&labels));
+}
+
 static void add_comparison(struct zt_buf *out, const struct zt_column *column, const char *relation,
                            const struct zt_value *value)
 {
-    zt_sql_format(out, column->type == ZT_TYPE_SET ? selection_of(column) : "%N", column->name);
+    /* A SET is compared as a double, which may round; but a cast keeps it from its index. */
+    uint64_t bits = 0;
+    bool would_round = column->type == ZT_TYPE_SET && zt_choice_number(column, value, &bits) &&
+                       bits >> DBL_MANT_DIG;
+    zt_sql_format(out, would_round ? selection_of(column) : "%N", column->name);
     zt_sql_format(out, " %s ", relation);
     zt_sql_add_literal(out, column, value);
 }
@@ -66,19 +113,19 @@ static void add_equal_parts(struct zt_buf *out, const struct zt_schema *schema, 
     }
 }
 
-void zt_scan_add_match(struct zt_buf *out, const struct zt_schema *schema, struct zt_bytes bookmark)
+void zt_scan_add_match(struct zt_buf *out, const struct zt_schema *schema, struct zt_bytes key)
 {
-    struct zt_reader in = zt_reader_of(bookmark);
+    struct zt_reader in = zt_reader_of(key);
     add_equal_parts(out, schema, schema->key_count, &in);
 }
 
 /* Spelled out, because (a, b) > (1, 2) does not seek on every server. */
-static void add_after(struct zt_buf *out, const struct zt_schema *schema, struct zt_bytes bookmark)
+static void add_after(struct zt_buf *out, const struct zt_schema *schema, struct zt_bytes key)
 {
     for (size_t i = 0; i < schema->key_count; i++) {
         const struct zt_key_part *part = &schema->key[i];
         const struct zt_column *column = &schema->columns[part->column];
-        struct zt_reader in = zt_reader_of(bookmark);
+        struct zt_reader in = zt_reader_of(key);
         zt_buf_add_text(out, i ? " OR " : " WHERE ");
         add_equal_parts(out, schema, i, &in);
         zt_buf_add_text(out, " AND ");
@@ -91,8 +138,7 @@ static void add_after(struct zt_buf *out, const struct zt_schema *schema, struct
     }
 }
 
-void zt_scan_add_select(struct zt_buf *out, struct zt_bytes table, const struct zt_schema *schema,
-                        struct zt_bytes bookmark, uint64_t limit)
+void zt_scan_add_select(struct zt_buf *out, struct zt_bytes table, const struct zt_schema *schema)
 {
     const char *separator = "SELECT ";
     for (size_t i = 0; i < schema->column_count; i++) {
@@ -105,9 +151,14 @@ void zt_scan_add_select(struct zt_buf *out, struct zt_bytes table, const struct 
     }
     zt_buf_add_text(out, " FROM ");
     zt_buf_add_bytes(out, table);
+}
+
+void zt_scan_add_range(struct zt_buf *out, const struct zt_schema *schema, struct zt_bytes key,
+                       uint64_t limit)
+{
     zt_sql_format(out, " FORCE INDEX (%N)", schema->key_index);
-    if (bookmark.size > 0) {
-        add_after(out, schema, bookmark);
+    if (key.size > 0) {
+        add_after(out, schema, key);
     }
     for (size_t i = 0; i < schema->key_count; i++) {
         const struct zt_key_part *part = &schema->key[i];
@@ -115,4 +166,17 @@ void zt_scan_add_select(struct zt_buf *out, struct zt_bytes table, const struct 
                       part->is_descending ? " DESC" : "");
     }
     zt_sql_format(out, " LIMIT %U", limit);
+}
+
+void zt_scan_add_handler_read(struct zt_buf *out, const char *handler,
+                              const struct zt_schema *schema, struct zt_bytes key, uint64_t limit)
+{
+    struct zt_reader in = zt_reader_of(key);
+    zt_sql_format(out, "HANDLER %N READ %N ", handler, schema->key_index);
+    for (size_t i = 0; key.size > 0 && i < schema->key_count; i++) {
+        struct zt_value value = zt_value_read(&in);
+        zt_buf_add_text(out, i ? ", " : "> (");
+        zt_sql_add_literal(out, &schema->columns[schema->key[i].column], &value);
+    }
+    zt_sql_format(out, "%s LIMIT %U", key.size > 0 ? ")" : "FIRST", limit);
 }

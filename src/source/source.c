@@ -30,11 +30,12 @@ bool zt_source_open(struct zt_source *source, const struct zt_settings *settings
     }
     source->server = *zt_sql_server(source->sql);
     source->identity = identify(source->sql, &source->arena, err);
-    /* Give up on a metadata lock before the link counts as silent. Scans need the key's index. */
+    /* Scans need the key's index. */
     if (!source->identity ||
         !zt_sql_runf(source->sql, err,
-                     "SET lock_wait_timeout = 5 /*!80003 , optimizer_switch = "
-                     "'use_invisible_indexes=on' */") ||
+                     "SET lock_wait_timeout = %U /*!80003 , optimizer_switch = "
+                     "'use_invisible_indexes=on' */",
+                     (uint64_t)ZT_SOURCE_LOCK_WAIT_SECONDS) ||
         !zt_sql_queryf(source->sql, &source->arena, &source->variables, err, variables_query) ||
         !zt_sql_queryf(source->sql, &source->arena, &source->collations, err,
                        "SELECT id, character_set_name FROM information_schema.collations")) {

@@ -7,6 +7,8 @@
 
 /* A link that is silent for this long counts as lost. */
 #define ZT_SOURCE_TIMEOUT_SECONDS 30
+/* A statement gives up on a metadata lock sooner. */
+#define ZT_SOURCE_LOCK_WAIT_SECONDS 5
 
 /* The members are to be read only. */
 struct zt_source {

@@ -1,9 +1,13 @@
 #include "target/dialect.h"
 
+#include <unistr.h>
+
 #include "zipper/types.h"
 
 #define FIRST_MYSQL_WITH_VECTORS 90000
 #define FIRST_MYSQL_8 80000
+#define MAX_MYSQL_SCALE 30
+#define MAX_MYSQL_LABEL_LENGTH 255
 
 bool zt_dialect_is_mysql_57(const struct zt_server *server)
 {
@@ -24,6 +28,38 @@ bool zt_dialect_prepare(struct zt_sql *sql, struct zt_error *err)
     return zt_sql_runf(
         sql, err, "SET sql_notes = 1, unique_checks = 1, foreign_key_checks = 0%s",
         !zt_dialect_is_mysql_57(zt_sql_server(sql)) ? ", explicit_defaults_for_timestamp = 1" : "");
+}
+
+bool zt_dialect_read_innodb(struct zt_sql *sql, struct zt_innodb *innodb, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_result result;
+    if (!zt_sql_queryf(sql, &arena, &result, err,
+                       "SELECT @@innodb_page_size, @@innodb_strict_mode + 0")) {
+        return false;
+    }
+    size_t page_size = zt_result_number(&result, 0, 0);
+    size_t in_smallest_page = zt_sql_server(sql)->is_mariadb ? 1173 : 768;
+    *innodb = (struct zt_innodb){
+        .page_size = page_size,
+        .max_key_size = page_size > 8 * ZT_KIB   ? 3072
+                        : page_size > 4 * ZT_KIB ? 1536
+                                                 : in_smallest_page,
+        .is_strict = zt_result_number(&result, 0, 1),
+    };
+    return true;
+}
+
+static bool has_long_label(const struct zt_column *column)
+{
+    for (size_t i = 0; i < column->label_count; i++) {
+        struct zt_bytes label = column->labels[i];
+        if (label.size > MAX_MYSQL_LABEL_LENGTH &&
+            u8_mbsnlen(label.data, label.size) > MAX_MYSQL_LABEL_LENGTH) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool find_collation(struct zt_sql *sql, const char *charset, const char *collation,
@@ -64,7 +100,15 @@ bool zt_dialect_adapt(struct zt_sql *sql, struct zt_arena *arena, struct zt_colu
                       bool is_key, struct zt_error *err)
 {
     const struct zt_server *server = zt_sql_server(sql);
+    if (!server->is_mariadb && !zt_dialect_is_mysql_57(server) && has_long_label(column)) {
+        zt_type_make_text(column);
+    }
     switch (column->type) {
+    case ZT_TYPE_DECIMAL:
+        if (!server->is_mariadb && column->scale > MAX_MYSQL_SCALE) {
+            zt_type_make_text(column);
+        }
+        return true;
     case ZT_TYPE_JSON:
         if (server->is_mariadb) {
             zt_type_make_text(column);

@@ -143,3 +143,32 @@ def test_a_folder_that_holds_other_rows_is_refused(lake, ziptail):
     assert_refused("damaged")
     (lake.folder / "_ziptail.json").unlink()
     assert_refused("did not write")
+
+
+def test_a_restored_store_does_not_drop_the_days_that_it_lacks(private_server, make_ziptail):
+    lake = Lake(make_ziptail(private_server("5.7")))
+    ziptail = lake.ziptail
+    ziptail.run("backup", "backup")
+    for day in (5, 6):
+        ziptail.commit(f"UPDATE t SET a = {day} WHERE id = 1", at=f"2024-01-0{day} 12:00")
+    ziptail.once()
+    lake.export()
+    rows = lake.rows()
+
+    def restore():
+        shutil.rmtree(ziptail.store)
+        ziptail.run("restore", "backup")
+
+    restore()
+    ziptail.once()
+    lake.export()
+    restore()
+    path = lake.folder / "_ziptail.json"
+    manifest = path.read_text()
+    path.write_text(json.dumps({**json.loads(manifest), "complete_through": "2999-01-01"}))
+    assert "catch up" in lake.export(status=78).stderr
+    path.write_text(manifest)
+    ziptail.server.purge_binlogs()
+    ziptail.once("--resync")
+    assert "has a gap" in lake.export(status=78).stderr
+    assert lake.rows() == rows

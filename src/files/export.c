@@ -91,6 +91,12 @@ static bool check_names(const struct export *export, struct zt_error *err)
                    export->request->mapping->target, partition_column);
 }
 
+/* Differs after each restore. */
+static const char *describe_epoch(const struct export *export)
+{
+    return zt_arena_printf(export->arena, "-%08x-", zt_view_state(export->view)->epoch);
+}
+
 /* A renamed column, say, raises no revision, and yet no older partition reads right after it. */
 static const char *describe_form(const struct export *export)
 {
@@ -103,9 +109,8 @@ static const char *describe_form(const struct export *export)
                       has_digits ? column->type : 0, has_digits ? column->scale : 0,
                       family == ZT_FAMILY_REAL ? column->length : 0);
     }
-    return zt_arena_printf(export->arena, "%s-%08x-%08lx", export->request->mapping->fingerprint,
-                           zt_view_state(export->view)->epoch,
-                           crc32_z(0, columns.data, columns.size));
+    return zt_arena_printf(export->arena, "%s%s%08lx", export->request->mapping->fingerprint,
+                           describe_epoch(export), crc32_z(0, columns.data, columns.size));
 }
 
 static struct zt_manifest describe(const struct export *export)
@@ -125,6 +130,7 @@ static struct zt_manifest describe(const struct export *export)
         .revision = (int64_t)zt_table_revision(table, request->mapping),
         .form = describe_form(export),
         .complete_through = request->part == ZT_PART_ALL ? complete : ZT_NO_DAY,
+        .last_gap_end = table->gap_count ? table->gaps[table->gap_count - 1].to : 0,
     };
 }
 
@@ -150,6 +156,26 @@ static bool check_owner(const struct zt_folder *folder, const struct zt_manifest
                    "%s holds a history of %s that this store does not, from another store or "
                    "from before `forget`; %s",
                    folder->path, old->source, fix);
+}
+
+/* Nor may a store from a backup, until it has read all that the folder's store had. */
+static bool check_restored(const struct export *export, const struct zt_folder *folder,
+                           const struct zt_manifest *old, const struct zt_manifest *new,
+                           struct zt_error *err)
+{
+    if (!folder->has_partitions || strstr(old->form, describe_epoch(export))) {
+        return true;
+    }
+    bool has_gap = new->last_gap_end > old->last_gap_end;
+    return (!has_gap &&
+            last_complete_day(export->view, export->shape.table) >= old->complete_through) ||
+           ZT_FAIL(
+               err, ZT_NEEDS_FIX,
+               "%s holds history that the store lacks, since the store is from a backup, and %s; "
+               "or give --output another folder, or move this one away",
+               folder->path,
+               has_gap ? "has a gap where the log was gone: restore a later one"
+                       : "has not replayed the log that far yet: let `ziptail run` catch up");
 }
 
 /* The last day whose changes need no writing, or ZT_NO_DAY. A night that was missed, or exported
@@ -199,7 +225,7 @@ static bool write_folder(struct export *export, struct zt_folder *folder, struct
     struct zt_manifest old;
     struct zt_manifest new = describe(export);
     if (!zt_manifest_read(export->arena, folder->path, &old, err) ||
-        !check_owner(folder, &old, &new, err)) {
+        !check_owner(folder, &old, &new, err) || !check_restored(export, folder, &old, &new, err)) {
         return false;
     }
     /* What will still be true if the export is killed. */

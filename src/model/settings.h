@@ -20,6 +20,7 @@ struct zt_endpoint {
     const char *socket;
     const char *user;
     const char *password;
+    const char *password_file; /* if set, each login reads the password there afresh */
     enum zt_tls_mode tls_mode;
     const char *tls_ca, *tls_cert, *tls_key;
 };

@@ -52,12 +52,14 @@ enum {
     TYPE_COMPRESSED_QUERY = 165,
     TYPE_COMPRESSED_ROWS_V1 = 166,
     TYPE_COMPRESSED_ROWS_V2 = 169,
+    TYPE_ROWS_FRAGMENT = 172,
 };
 
 enum {
     FLAG_FILE_IN_USE = 0x01,
     FLAG_THREAD_SPECIFIC = 0x04,
     FLAG_ARTIFICIAL = 0x20,
+    FLAG_IGNORABLE = 0x80,
 };
 
 enum {
@@ -206,7 +208,7 @@ static uint8_t first_of_rows(uint8_t type)
     return type == TYPE_PARTIAL_UPDATE ? TYPE_ROWS_V2 : 0;
 }
 
-/* False if the code is unknown. */
+/* False, and noise, if the code is unknown. */
 static bool find_kind(uint8_t type, enum zt_event_kind *kind)
 {
     switch (type) {
@@ -267,7 +269,7 @@ static bool find_kind(uint8_t type, enum zt_event_kind *kind)
         *kind = ZT_EVENT_NOISE;
         return true;
     default:
-        *kind = ZT_EVENT_ROWS;
+        *kind = first_of_rows(type) ? ZT_EVENT_ROWS : ZT_EVENT_NOISE;
         return first_of_rows(type) != 0;
     }
 }
@@ -332,7 +334,13 @@ static bool decode(struct zt_decoder *decoder, struct zt_bytes raw, size_t cut,
     uint64_t flags = zt_read_le(&in, 2);
     event->is_artificial = flags & FLAG_ARTIFICIAL;
     event->is_session_bound = flags & FLAG_THREAD_SPECIFIC;
-    if (!find_kind(event->type, &event->kind)) {
+    if (event->type == TYPE_ROWS_FRAGMENT && decoder->is_mariadb) {
+        return ZT_FAIL(err, ZT_NEEDS_FIX,
+                       "the binlog has a row event in fragments, which this ziptail does not join; "
+                       "keep binlog_row_event_fragment_threshold at its default of 1 GiB");
+    }
+    event->is_unknown = !find_kind(event->type, &event->kind);
+    if (event->is_unknown && !(flags & FLAG_IGNORABLE)) {
         return ZT_FAIL(err, ZT_NEEDS_FIX,
                        "the binlog has an event of type %u, which this ziptail does not know; "
                        "upgrade ziptail, or turn off the server's feature that writes it",

@@ -1,5 +1,6 @@
 /* Binlog event bytes to typed events, for MySQL 5.7 to 9 and MariaDB. No I/O. Any input is
- * safe: what is damaged or unknown is an error, never skipped. */
+ * safe: what is damaged is an error, and so is what is unknown, unless the server marks it as
+ * ignorable. */
 #ifndef ZT_BINLOG_EVENT_H
 #define ZT_BINLOG_EVENT_H
 
@@ -91,6 +92,7 @@ struct zt_event {
     uint32_t server_id;    /* of the server on which it first ran */
     uint32_t end_offset;   /* the low 32 bits of where it ends in its file; 0 if it is in none */
     bool is_artificial;    /* made for this connection; not in the file at this place */
+    bool is_unknown;       /* noise only because the server says that it may be ignored */
     bool is_session_bound; /* a name in the statement may mean a temporary table */
     union {
         struct zt_place_event place;

@@ -250,7 +250,8 @@ UNIT_TEST(any_changed_byte_after_the_format_is_noticed)
 }
 
 /* After a recording, an event that servers write only in rare states. */
-static bool play_made_up(struct playback *playback, int server, uint8_t type, struct zt_bytes body)
+static bool play_flagged(struct playback *playback, int server, uint8_t type, unsigned flags,
+                         struct zt_bytes body)
 {
     ZT_LOCAL_BUF(file);
     load(&file, "rows", server);
@@ -260,11 +261,16 @@ static bool play_made_up(struct playback *playback, int server, uint8_t type, st
     zt_write_le(&file, 1, 4);
     zt_write_le(&file, ZT_EVENT_HEADER_SIZE + body.size + 4, 4);
     zt_write_le(&file, 0, 4);
-    zt_write_le(&file, 0x80, 2); /* "may be ignored" */
+    zt_write_le(&file, flags, 2);
     zt_buf_add_bytes(&file, body);
     zt_write_le(&file, 0, 4);
     seal_event(file.data + start, file.size - start);
     return play(playback, zt_buf_bytes(&file), false);
+}
+
+static bool play_made_up(struct playback *playback, int server, uint8_t type, struct zt_bytes body)
+{
+    return play_flagged(playback, server, type, 0, body);
 }
 
 UNIT_TEST(an_unknown_event_is_an_error)
@@ -276,6 +282,15 @@ UNIT_TEST(an_unknown_event_is_an_error)
         assert_int_equal(playback.err.kind, ZT_NEEDS_FIX);
         assert_has(playback.err.message, "does not know");
     }
+}
+
+UNIT_TEST(an_ignorable_event_is_noise_unless_it_has_rows)
+{
+    LOCAL_PLAYBACK(playback);
+    assert_true(play_flagged(&playback, MYSQL_8_4, 100, 0x80, LITERAL_BYTES("anything")));
+    assert_true(play_flagged(&playback, MARIADB, 200, 0x80, LITERAL_BYTES("")));
+    assert_false(play_flagged(&playback, MARIADB, 172, 0x80, LITERAL_BYTES("")));
+    assert_has(playback.err.message, "binlog_row_event_fragment_threshold");
 }
 
 UNIT_TEST(places_past_4_gib_and_incidents)
@@ -325,6 +340,7 @@ int main(void)
         cmocka_unit_test(a_diff_finds_its_column_after_an_excluded_one),
         cmocka_unit_test(any_changed_byte_after_the_format_is_noticed),
         cmocka_unit_test(an_unknown_event_is_an_error),
+        cmocka_unit_test(an_ignorable_event_is_noise_unless_it_has_rows),
         cmocka_unit_test(places_past_4_gib_and_incidents),
         cmocka_unit_test(a_payload_must_hold_whole_events_within_the_limit),
     };

@@ -5,8 +5,10 @@ libziptail_a_SOURCES += \
     src/source/foreign_keys.c src/source/foreign_keys.h \
     src/source/json_scan.c src/source/json_scan.h \
     src/source/labels.c src/source/labels.h \
+    src/source/refusal.c src/source/refusal.h \
     src/source/requirements.c src/source/requirements.h \
     src/source/resume.c src/source/resume.h \
+    src/source/role.c src/source/role.h \
     src/source/scan.c src/source/scan.h \
     src/source/scan_plan.c src/source/scan_plan.h \
     src/source/scan_query.c src/source/scan_query.h \

@@ -1,6 +1,12 @@
 #include "source/requirements.h"
 
+#include <stdlib.h>
+
+#include "source/role.h"
 #include "sql/dump.h"
+
+/* About the default, past which we could not hold the event anyway. */
+#define LEAST_FRAGMENT_THRESHOLD 1000000000
 
 static void require_setting(const struct zt_source *source, const char *name, const char *wanted,
                             struct zt_findings *findings)
@@ -66,24 +72,59 @@ bool zt_requirements_allow_replica(const struct zt_source *source, struct zt_err
 {
     return strcmp(zt_source_variable(source, "log_slave_updates"), "ON") == 0 ||
            strcmp(zt_source_variable(source, "log_replica_updates"), "ON") == 0 ||
-           ZT_FAIL(
-               err, ZT_NEEDS_FIX,
-               "the source is a replica that does not log what it "
-               "replicates: start it with log_slave_updates=ON, or point ziptail at its primary");
+           ZT_FAIL(err, ZT_NEEDS_FIX,
+                   "the source is a replica that does not log what it replicates: start it with "
+                   "log_slave_updates=ON, or point ziptail at its primary. If it has been "
+                   "promoted, %s",
+                   zt_promotion_advice(source));
 }
 
-static bool check_replica(struct zt_source *source, struct zt_findings *findings,
-                          struct zt_error *err)
+static bool check_role(struct zt_source *source, struct zt_findings *findings, struct zt_error *err)
 {
-    bool is_replica = false;
-    if (!zt_source_is_replica(source, &is_replica, err)) {
+    enum zt_role role = ZT_ROLE_PRIMARY;
+    struct zt_error problem;
+    if (!zt_source_role(source, &role, err)) {
         return false;
     }
-    struct zt_error problem;
-    if (is_replica && !zt_requirements_allow_replica(source, &problem)) {
+    if (zt_role_is_replica(role) && !zt_requirements_allow_replica(source, &problem)) {
         zt_findings_add(findings, &problem);
+    } else if (role == ZT_ROLE_STOPPED_REPLICA) {
+        zt_findings_warning(findings,
+                            "the source is set up as a replica but is not replicating, so only a "
+                            "later commit completes a day, and an idle day stays open: start its "
+                            "replication or, if it has been promoted, %s",
+                            zt_promotion_advice(source));
+    } else if (role == ZT_ROLE_LIKELY_PRIMARY) {
+        zt_findings_warning(findings,
+                            "the source has been a replica, and counts as promoted since it takes "
+                            "writes and has run a RESET. If it is only paused, days complete too "
+                            "early: GRANT SLAVE MONITOR ON *.* to source.user, so that ziptail "
+                            "can tell");
     }
     return true;
+}
+
+static void check_fragments(const struct zt_source *source, struct zt_findings *findings)
+{
+    const char *threshold = zt_source_variable(source, "binlog_row_event_fragment_threshold");
+    if (threshold[0] && strtoull(threshold, NULL, 10) < LEAST_FRAGMENT_THRESHOLD) {
+        zt_findings_problem(findings,
+                            "the source splits row events above %s bytes, and ziptail does not "
+                            "join them: run SET GLOBAL binlog_row_event_fragment_threshold = "
+                            "DEFAULT, and take it out of my.cnf",
+                            threshold);
+    }
+}
+
+static void check_commit_order(const struct zt_source *source, struct zt_findings *findings)
+{
+    if (!source->has_gtids &&
+        strcmp(zt_source_variable(source, "binlog_order_commits"), "OFF") == 0) {
+        zt_findings_warning(findings,
+                            "the source has binlog_order_commits=OFF and no GTIDs, so each scan "
+                            "waits for a moment with no commit under way: run SET GLOBAL "
+                            "binlog_order_commits = ON, and put it in my.cnf too");
+    }
 }
 
 /* Only asking for the log shows whether we may: roles hide grants. */
@@ -124,6 +165,15 @@ bool zt_requirements_check(struct zt_source *source, struct zt_findings *finding
                                       "binlog_format=ROW in my.cnf and restart it");
         return true;
     }
+    if (zt_source_variable(source, "binlog_storage_engine")[0]) {
+        zt_findings_problem(findings,
+                            "the source keeps its binlog inside a storage engine, where it has no "
+                            "file offsets: take binlog_storage_engine out of my.cnf and restart "
+                            "it, or point ziptail at a replica that has binlog files");
+        return true;
+    }
+    check_fragments(source, findings);
+    check_commit_order(source, findings);
     require_setting(source, "binlog_format", "ROW", findings);
     require_setting(source, "binlog_row_image", "FULL", findings);
     if (!zt_source_log_status(source, &arena, &status, err)) {
@@ -131,6 +181,6 @@ bool zt_requirements_check(struct zt_source *source, struct zt_findings *finding
                check_dump(source, "", findings, err);
     }
     check_filters(source, zt_result_text(&status, 0, 2), zt_result_text(&status, 0, 3), findings);
-    return check_replica(source, findings, err) &&
+    return check_role(source, findings, err) &&
            check_dump(source, zt_result_text(&status, 0, 0), findings, err);
 }

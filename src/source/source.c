@@ -9,7 +9,9 @@
 static const char variables_query[] =
     "SHOW GLOBAL VARIABLES WHERE variable_name IN ('log_bin', 'binlog_format', "
     "'binlog_row_image', 'log_slave_updates', 'log_replica_updates', "
-    "'innodb_native_foreign_keys', 'server_id', 'group_replication_group_name')";
+    "'innodb_native_foreign_keys', 'server_id', 'group_replication_group_name', "
+    "'gtid_mode', 'binlog_order_commits', 'binlog_storage_engine', "
+    "'binlog_row_event_fragment_threshold')";
 
 static const char *identify(struct zt_sql *sql, struct zt_arena *arena, struct zt_error *err)
 {
@@ -44,7 +46,9 @@ bool zt_source_open(struct zt_source *source, const struct zt_settings *settings
     source->server_id = (uint32_t)strtoul(zt_source_variable(source, "server_id"), NULL, 10);
     source->logs_cascades =
         strcmp(zt_source_variable(source, "innodb_native_foreign_keys"), "OFF") == 0;
-    return zt_source_note_gtid_mode(source, err);
+    source->has_gtids =
+        source->server.is_mariadb || strcmp(zt_source_variable(source, "gtid_mode"), "ON") == 0;
+    return true;
 }
 
 void zt_source_close(struct zt_source *source)
@@ -154,31 +158,6 @@ bool zt_source_probe(struct zt_source *source, struct zt_probe *probe, struct zt
         .end = zt_log_place_at(zt_result_text(&status, 0, 0), zt_result_number(&status, 0, 1)),
     };
     return true;
-}
-
-/* MariaDB shows its replica status only to a privilege that we do not ask for. A stopped replica
- * keeps its heartbeat period until it is reset. */
-static const char mariadb_replica_query[] =
-    "SELECT 1 FROM information_schema.global_status WHERE variable_name IN "
-    "('SLAVES_RUNNING', 'SLAVE_HEARTBEAT_PERIOD') AND "
-    "(variable_value > 0 OR @@gtid_slave_pos <> '' AND @@gtid_slave_pos = @@gtid_binlog_pos)";
-
-bool zt_source_is_replica(struct zt_source *source, bool *is_replica, struct zt_error *err)
-{
-    ZT_LOCAL_ARENA(arena);
-    struct zt_result channels;
-    const char *query = source->server.is_mariadb         ? mariadb_replica_query
-                        : source->server.version >= 80022 ? "SHOW REPLICA STATUS"
-                                                          : "SHOW SLAVE STATUS";
-    bool ok = zt_sql_queryf(source->sql, &arena, &channels, err, query);
-    /* That leaves out a group's channels. Its secondaries are the members that take no writes. */
-    if (ok && channels.row_count == 0 &&
-        zt_source_variable(source, "group_replication_group_name")[0]) {
-        ok = zt_sql_queryf(source->sql, &arena, &channels, err,
-                           "SELECT 1 FROM DUAL WHERE @@global.super_read_only");
-    }
-    *is_replica = channels.row_count > 0;
-    return ok;
 }
 
 bool zt_source_note_gtid_mode(struct zt_source *source, struct zt_error *err)

@@ -18,7 +18,9 @@ struct zt_source {
     const char *identity; /* as in struct zt_position */
     uint32_t server_id;
     bool has_gtids;
-    bool logs_cascades; /* rows that foreign keys change have row events */
+    bool logs_cascades;         /* rows that foreign keys change have row events */
+    bool hides_channels;        /* of replication, from our user */
+    uint64_t resets_as_replica; /* its count of RESETs when it was last seen to replicate */
     struct zt_result variables, collations;
     struct zt_arena arena;
 };
@@ -44,6 +46,7 @@ struct zt_probe {
 };
 ZT_MUST_CHECK bool zt_source_probe(struct zt_source *source, struct zt_probe *probe,
                                    struct zt_error *err);
+/* See source/role.h. */
 ZT_MUST_CHECK bool zt_source_is_replica(struct zt_source *source, bool *is_replica,
                                         struct zt_error *err);
 

@@ -1,9 +1,12 @@
 #include "source/stream.h"
 
 #include <libdeflate.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/log.h"
+#include "source/refusal.h"
 #include "source/resume.h"
 #include "sql/dump.h"
 
@@ -13,7 +16,6 @@
 #define CHECKSUM_BYTES 4
 /* Time, type and server id: the server edits the rest of a format description. */
 #define FORMAT_PROOF_BYTES 9
-#define MARIADB_SAME_SERVER_ID 4052
 
 struct zt_stream {
     const struct zt_source *source;
@@ -132,7 +134,7 @@ static bool fail_proof(const struct zt_stream *stream, struct zt_error *err)
                  "the source's binlog was reset or replaced: %s no longer holds, before offset "
                  "%llu, what ziptail read there",
                  place->file, (unsigned long long)place->offset);
-    return zt_fail_as_lost_log(err);
+    return zt_fail_as_lost_log(err, ZT_LOG_DIVERGED);
 }
 
 bool zt_stream_reject(const struct zt_stream *stream, struct zt_error *err)
@@ -142,25 +144,28 @@ bool zt_stream_reject(const struct zt_stream *stream, struct zt_error *err)
     }
     zt_error_prefix(err, "cannot read the binlog near %s:%llu", stream->here.file,
                     (unsigned long long)stream->here.offset);
-    return zt_fail_as_lost_log(err);
+    return zt_fail_as_lost_log(err, ZT_LOG_UNREADABLE);
 }
 
 static void explain_refusal(const struct zt_stream *stream, struct zt_error *err)
 {
-    if (err->sql_code == MARIADB_SAME_SERVER_ID ||
-        (err->sql_code == ZT_SQL_DUMP_REFUSED && strstr(err->message, "same server_"))) {
-        zt_error_set(err, ZT_UNREACHABLE,
-                     "another reader with the server_id %u has connected to the source: give each "
-                     "its own source.server_id",
-                     stream->server_id);
-    } else if (err->sql_code == ZT_SQL_DUMP_REFUSED && stream->needs_proof) {
+    const char *mode =
+        stream->source->has_gtids ? "ON" : zt_source_variable(stream->source, "gtid_mode");
+    zt_explain_refusal(err, stream->server_id, stream->plan.by_gtids ? "" : mode);
+    /* In a log that is not ours, our offset lies inside some event. */
+    if (stream->needs_proof && zt_log_loss_of(err) == ZT_LOG_UNREADABLE) {
         fail_proof(stream, err);
-    } else if (err->sql_code == ZT_SQL_DUMP_REFUSED) {
-        zt_error_set(err, ZT_FAILED,
-                     "the source cannot send the log that ziptail needs: it has purged it, was "
-                     "reset, or lacks transactions that the store holds (%.1200s)",
-                     err->message);
-        zt_fail_as_lost_log(err);
+    }
+}
+
+static void warn_of_unknown(const struct zt_stream *stream, const struct zt_event *event)
+{
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT; /* the log is read again and again */
+    if (!atomic_flag_test_and_set(&has_warned)) {
+        zt_log_warning(
+            "the binlog has an event of the unknown type %u near %s:%llu; ziptail passes "
+            "over it, and over all others that the source marks as ignorable",
+            event->type, stream->here.file, (unsigned long long)stream->here.offset);
     }
 }
 
@@ -249,7 +254,8 @@ static enum zt_read next_outer(struct zt_stream *stream, struct zt_event *event,
     }
 }
 
-enum zt_read zt_stream_next(struct zt_stream *stream, struct zt_event *event, struct zt_error *err)
+static enum zt_read next_event(struct zt_stream *stream, struct zt_event *event,
+                               struct zt_error *err)
 {
     for (;;) {
         if (stream->is_in_payload) {
@@ -268,6 +274,15 @@ enum zt_read zt_stream_next(struct zt_stream *stream, struct zt_event *event, st
             return read;
         }
     }
+}
+
+enum zt_read zt_stream_next(struct zt_stream *stream, struct zt_event *event, struct zt_error *err)
+{
+    enum zt_read read = next_event(stream, event, err);
+    if (read == ZT_READ_ITEM && event->is_unknown) {
+        warn_of_unknown(stream, event);
+    }
+    return read;
 }
 
 bool zt_stream_is_proven(const struct zt_stream *stream)

@@ -8,7 +8,7 @@
 
 struct zt_stream;
 
-/* Proves that the server's log continues the position; see zt_is_lost_log(). With a `server_id`
+/* Proves that the server's log continues the position; see zt_log_loss_of(). With a `server_id`
  * of 0 the stream ends where the log does, and disturbs no other reader. The caller closes it. */
 struct zt_stream *zt_stream_open(struct zt_source *source, const struct zt_position *from,
                                  uint32_t server_id, struct zt_error *err);

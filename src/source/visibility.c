@@ -109,6 +109,16 @@ bool zt_visible_position(struct zt_source *source, struct zt_position *position,
     return ok;
 }
 
+static bool orders_commits(struct zt_source *source, bool *is_ordered, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_result setting;
+    bool ok =
+        zt_sql_queryf(source->sql, &arena, &setting, err, "SELECT @@global.binlog_order_commits");
+    *is_ordered = zt_result_number(&setting, 0, 0);
+    return ok;
+}
+
 bool zt_position_is_visible(struct zt_source *source, const struct zt_position *position,
                             uint64_t later, bool *is_visible, struct zt_error *err)
 {
@@ -123,12 +133,14 @@ bool zt_position_is_visible(struct zt_source *source, const struct zt_position *
     if (!read_horizon(source, &horizon, err)) {
         return false;
     }
-    /* Transactions finish in the log's order, so the unfinished ones are its last. */
-    *is_visible = source->server.is_mariadb
-                      ? zt_log_place_compare(&horizon.end, &position->place) >= 0 ||
-                            strcmp(position->server, source->identity) != 0
-                      : horizon.unfinished <= later;
-    return true;
+    if (source->server.is_mariadb) {
+        *is_visible = zt_log_place_compare(&horizon.end, &position->place) >= 0 ||
+                      strcmp(position->server, source->identity) != 0;
+        return true;
+    }
+    /* Where transactions finish in the log's order, the unfinished ones are its last. */
+    *is_visible = horizon.unfinished == 0;
+    return *is_visible || horizon.unfinished > later || orders_commits(source, is_visible, err);
 }
 
 bool zt_oldest_position(struct zt_source *source, struct zt_position *position,

@@ -25,13 +25,10 @@ static const char tuning[] =
     /* A power cut may tear the log anywhere after its last sync. */
     "wal_recovery_mode=kPointInTimeRecovery; avoid_flush_during_shutdown=true;"
     "allow_fallocate=false; max_manifest_file_size=4M;"
-    "keep_log_file_num=1; fail_if_options_file_error=false;"
+    /* At this level Debian's RocksDB 7.8 writes nothing to its LOG file. It keeps its assertions,
+     * and one of them ends the process when that file is written again after the disk was full. */
+    "info_log_level=HEADER_LEVEL; keep_log_file_num=1;"
     "stats_dump_period_sec=0; stats_persist_period_sec=0";
-
-/* A level above all messages. Debian's RocksDB 7.8 keeps its assertions, and one of them ends the
- * process when its LOG file is written again after the disk was full. RocksDB has no name for this
- * level, so it gives up on its OPTIONS file, which we never read, and leaves a draft behind. */
-#define SILENT 6
 
 /* Up to this much log, a checkpoint copies it rather than make a tiny table file. */
 #define CHECKPOINT_LOG_BYTES (256 * ZT_KIB)
@@ -118,7 +115,6 @@ struct zt_db *zt_db_open(const char *path, const char *folder, enum zt_db_mode m
     db->options = rocksdb_options_create();
     rocksdb_get_options_from_string(defaults, tuning, db->options, &problem);
     rocksdb_options_destroy(defaults);
-    rocksdb_options_set_info_log_level(db->options, SILENT);
 
     allow_many_open_files();
     if (mode == ZT_DB_WRITE) {

@@ -380,13 +380,36 @@ UNIT_TEST(a_failed_write_fails_those_who_come_after_it)
     assert_int_equal(count_idle("store"), 1);
 }
 
-UNIT_TEST(drafts_of_the_options_file_do_not_pile_up)
+UNIT_TEST(no_draft_of_the_options_file_stays)
 {
     add_commits("store", 1);
-    const char *draft = find_file("store/rocksdb/*.dbtmp");
-    MUST(draft);
+    assert_null(find_file("store/rocksdb/*.dbtmp"));
+    MUST(zt_file_replace(path_of("store/rocksdb"), "OPTIONS-000001.dbtmp", LITERAL_BYTES("x"),
+                         &err));
     add_commits("store", 1);
-    assert_int_not_equal(access(draft, F_OK), 0);
+    assert_null(find_file("store/rocksdb/*.dbtmp"));
+}
+
+/* Each limit stops the opening at another of RocksDB's files. */
+UNIT_TEST(opening_on_a_full_disk_fails_cleanly)
+{
+    add_commits("store", 1);
+    signal(SIGXFSZ, SIG_IGN);
+    unsigned failures = 0;
+    for (rlim_t limit = 1; limit < 64 * ZT_KIB; limit *= 2) {
+        limit_file_size(limit);
+        struct zt_store *store = zt_store_open(path_of("store"), &err);
+        bool has_opened = store != NULL;
+        zt_store_close(store);
+        limit_file_size(RLIM_INFINITY);
+        if (!has_opened) {
+            assert_error(ZT_DISK_FULL, "make room");
+            failures++;
+        }
+    }
+    assert_true(failures > 0);
+    add_commits("store", 1);
+    assert_int_equal(count_idle("store"), 2);
 }
 
 UNIT_TEST(too_many_changed_keys_cut_the_list_short)
@@ -422,7 +445,8 @@ int main(void)
         STORE_TEST(damage_is_refused_and_left_as_it_is),
         STORE_TEST(a_write_that_finds_no_room_loses_nothing),
         STORE_TEST(a_failed_write_fails_those_who_come_after_it),
-        STORE_TEST(drafts_of_the_options_file_do_not_pile_up),
+        STORE_TEST(no_draft_of_the_options_file_stays),
+        STORE_TEST(opening_on_a_full_disk_fails_cleanly),
         STORE_TEST(too_many_changed_keys_cut_the_list_short),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

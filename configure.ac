@@ -12,7 +12,7 @@ AM_PROG_AR
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
 
-PKG_CHECK_MODULES([DEPS], [yaml-0.1 jansson zlib libdeflate libzstd libcrypto libsystemd libmicrohttpd])
+PKG_CHECK_MODULES([DEPS], [yaml-0.1 jansson zlib libdeflate libzstd libssl libcrypto libsystemd libmicrohttpd])
 # RocksDB's pkg-config file carries C++ flags, so look for the library itself.
 AC_CHECK_LIB([rocksdb], [rocksdb_open], [],
     [AC_MSG_ERROR([RocksDB is missing: install librocksdb-dev])])
@@ -41,7 +41,8 @@ saved_LIBS=$LIBS
 LIBS="$MYSQL_LIBS $LIBS"
 AC_CHECK_FUNC([mysql_binlog_open], [client_library=mysql],
     [AC_CHECK_FUNC([mariadb_rpl_errno], [client_library=mariadb],
-        [AC_MSG_ERROR([libmysqlclient 8 or MariaDB Connector/C 3.3.5, or later, is missing:
+        [AC_MSG_ERROR([found neither MariaDB Connector/C 3.3.5 or later, nor a libmysqlclient that
+exports mysql_binlog_open() (the shared library of 8.0.33 does not):
 install default-libmysqlclient-dev, or pass --with-mysql=PREFIX])])])
 LIBS=$saved_LIBS
 AM_CONDITIONAL([USES_MARIADB_LIBRARY], [test "$client_library" = mariadb])

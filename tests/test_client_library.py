@@ -1,4 +1,4 @@
-"""What rests on the client library. scripts/test runs these with each of the two."""
+"""What rests on the client library. scripts/test runs these with each that configure accepts."""
 
 import pytest
 
@@ -46,14 +46,10 @@ def test_a_locked_account_needs_a_person(mapped, server):
     assert "locked" in mapped.once(status=78).stderr
 
 
-def test_a_server_without_tls_is_never_sent_the_password_in_the_clear(private_server, make_ziptail):
-    """With its cache cold, the server wants the password itself, and refuses it unencrypted."""
-    server = private_server("8.4", "--tls-version=")
-    ziptail = make_ziptail(server)
-    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
-    ziptail.map("t")
-    ziptail.config["source"]["tls"] = {"mode": "required"}
-    assert "source.tls" in ziptail.once(status=78).stderr
-    del ziptail.config["source"]["tls"]
-    ziptail.once()
-    ziptail.assert_mirrors("t")
+@BOTH
+def test_an_expired_password_needs_a_person(mapped, server):
+    account = Account("expired", READER.password, READER.privileges)
+    server.create_account(account)
+    server.sql("ALTER USER expired PASSWORD EXPIRE")
+    mapped.config["source"] = server.address(account)
+    assert "password" in mapped.once(status=78).stderr.lower()

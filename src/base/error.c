@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <sysexits.h>
 
 ZT_PRINTF(2, 0)
@@ -27,9 +28,8 @@ void zt_error_prefix(struct zt_error *err, const char *format, ...)
     struct zt_error context = make_error(err->kind, format, args);
     va_end(args);
 
-    unsigned sql_code = err->sql_code;
-    zt_error_set(err, err->kind, "%s: %s", context.message, err->message);
-    err->sql_code = sql_code;
+    zt_error_set(&context, err->kind, "%s: %s", context.message, err->message);
+    memcpy(err->message, context.message, sizeof err->message);
 }
 
 int zt_exit_status(const struct zt_error *err)

@@ -19,7 +19,8 @@ enum zt_failure {
 
 struct zt_error {
     enum zt_failure kind;
-    unsigned sql_code; /* the server's or client library's error number, or 0 */
+    unsigned sql_code;     /* the server's or client library's error number, or 0 */
+    bool is_refused_login; /* see sql/connection.h */
     char message[2048];
 };
 
@@ -34,7 +35,7 @@ enum zt_step {
 void zt_error_set(struct zt_error *err, enum zt_failure kind, const char *format, ...)
     ZT_PRINTF(3, 4);
 
-/* Puts "context: " before the message and keeps the kind. */
+/* Puts "context: " before the message and keeps the rest. */
 void zt_error_prefix(struct zt_error *err, const char *format, ...) ZT_PRINTF(2, 3);
 
 /* For `return ZT_FAIL(err, kind, format, ...)` and `return ZT_FAIL_IN(err, format, ...)`. */

@@ -30,3 +30,19 @@ bool zt_secret_read(const char *path, struct zt_buf *secret, struct zt_error *er
     }
     return true;
 }
+
+bool zt_password_read(struct zt_arena *arena, const char *path, const char **password,
+                      struct zt_error *err)
+{
+    ZT_LOCAL_BUF(secret);
+    if (zt_secret_read(path, &secret, err)) {
+        if (strcspn(zt_buf_text(&secret), "\r\n") == secret.size) {
+            *password = zt_arena_copy(arena, secret.data, secret.size);
+            return true;
+        }
+        zt_error_set(err, ZT_NEEDS_FIX, "%s is not one line of text", path);
+    }
+    return ZT_FAIL(err, ZT_NEEDS_FIX,
+                   "%s; it must hold the password alone, and be readable by this user",
+                   err->message);
+}

@@ -1,6 +1,7 @@
 #include "config/endpoint.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/secret.h"
 #include "config/names.h"
@@ -23,35 +24,30 @@ static bool has_at_most_one(struct zt_config_reader *reader, const struct zt_nod
     return true;
 }
 
-static const char *read_password_file(struct zt_config_reader *reader,
-                                      const struct zt_node *section)
+static void read_password_file(struct zt_config_reader *reader, const struct zt_node *section,
+                               struct zt_endpoint *endpoint)
 {
     const char *path = zt_config_path(reader, section, "password_file");
     if (!path) {
-        return NULL;
+        return;
     }
-    ZT_LOCAL_BUF(secret);
     struct zt_error err;
-    if (zt_secret_read(path, &secret, &err)) {
-        if (strcspn(zt_buf_text(&secret), "\r\n") == secret.size) {
-            return zt_arena_copy(reader->arena, secret.data, secret.size);
-        }
-        zt_error_set(&err, ZT_NEEDS_FIX, "%s is not one line of text", path);
-    }
-    if (reader->needs_passwords) {
+    if (!zt_password_read(reader->arena, path, &endpoint->password, &err) &&
+        reader->needs_passwords) {
         zt_config_problem(reader, zt_config_entry(section, "password_file")->value,
-                          "password_file: %s; it must hold the password alone, and be readable by "
-                          "this user",
-                          err.message);
+                          "password_file: %s", err.message);
     }
-    return NULL;
+    /* A pipe can be read only once. */
+    struct stat status;
+    endpoint->password_file = stat(path, &status) != 0 || S_ISREG(status.st_mode) ? path : NULL;
 }
 
-static const char *read_password(struct zt_config_reader *reader, const struct zt_node *section)
+static void read_password(struct zt_config_reader *reader, const struct zt_node *section,
+                          struct zt_endpoint *endpoint)
 {
     if (!has_at_most_one(reader, section,
                          (const char *[]){"password", "password_file", "password_env", NULL})) {
-        return NULL;
+        return;
     }
     struct zt_node *variable = zt_config_text(reader, section, "password_env");
     if (variable) {
@@ -62,10 +58,15 @@ static const char *read_password(struct zt_config_reader *reader, const struct z
                               "the environment variable that 'password_env' "
                               "names is not set; set it, and give its name without a $");
         }
-        return password ? zt_arena_text(reader->arena, password) : NULL;
+        endpoint->password = password ? zt_arena_text(reader->arena, password) : NULL;
+        return;
     }
     struct zt_node *password = zt_config_secret(reader, section, "password");
-    return password ? password->text : read_password_file(reader, section);
+    if (password) {
+        endpoint->password = password->text;
+    } else {
+        read_password_file(reader, section, endpoint);
+    }
 }
 
 static void read_tls(struct zt_config_reader *reader, const struct zt_node *section,
@@ -130,7 +131,7 @@ static struct zt_endpoint read_endpoint(struct zt_config_reader *reader,
                       zt_arena_printf(reader->arena, "name ziptail's account on the %s", name));
     struct zt_node *user = zt_config_text(reader, section, "user");
     endpoint.user = user ? user->text : NULL;
-    endpoint.password = read_password(reader, section);
+    read_password(reader, section, &endpoint);
     read_tls(reader, section, &endpoint);
     return endpoint;
 }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/pulse.h"
+#include "base/secret.h"
 #include "base/stop.h"
 #include "sql/failure.h"
 #include "sql/handle.h"
@@ -33,6 +34,7 @@ static const char session_setup[] =
 void zt_sql_init(void)
 {
     zt_library_init();
+    zt_sql_load_login_plugins();
 }
 
 static void set_options(MYSQL *mysql, const struct zt_endpoint *endpoint, unsigned timeout_seconds)
@@ -82,6 +84,25 @@ static bool start_session(struct zt_sql *sql, struct zt_error *err)
     return true;
 }
 
+static bool log_in(struct zt_sql *sql, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_endpoint fresh = *sql->endpoint;
+    if (fresh.password_file &&
+        !zt_password_read(&arena, fresh.password_file, &fresh.password, err)) {
+        return ZT_FAIL_IN(err, "%s.password_file", fresh.section);
+    }
+    zt_pulse_wait();
+    enum zt_login login = zt_sql_log_in(sql->mysql, &fresh);
+    if (login == ZT_LOGIN_DONE) {
+        watch(sql);
+    } else if (login == ZT_LOGIN_ABANDONED) {
+        sql->mysql = NULL;
+    }
+    /* A stop that came before watch() has not interrupted this connection. */
+    return zt_keep_going(err) && (login == ZT_LOGIN_DONE || zt_sql_fail_to_connect(sql, err));
+}
+
 struct zt_sql *zt_sql_connect(const struct zt_endpoint *endpoint, unsigned timeout_seconds,
                               struct zt_error *err)
 {
@@ -89,16 +110,9 @@ struct zt_sql *zt_sql_connect(const struct zt_endpoint *endpoint, unsigned timeo
     *sql = (struct zt_sql){.mysql = mysql_init(NULL), .endpoint = endpoint, .socket = -1};
     set_options(sql->mysql, endpoint, timeout_seconds);
     zt_sql_enable_uploads(sql);
-    zt_pulse_wait();
-    enum zt_login login = zt_sql_log_in(sql->mysql, endpoint);
-    if (login == ZT_LOGIN_DONE) {
-        watch(sql);
-    } else if (login == ZT_LOGIN_ABANDONED) {
-        sql->mysql = NULL;
-    }
-    /* A stop that came before watch() has not interrupted this connection. */
-    if (!zt_keep_going(err) ||
-        !(login == ZT_LOGIN_DONE ? start_session(sql, err) : zt_sql_fail_to_connect(sql, err))) {
+    /* A server may let an expired password in, and refuse the first statement. */
+    if (!log_in(sql, err) || !start_session(sql, err)) {
+        err->is_refused_login = err->kind == ZT_NEEDS_FIX;
         zt_sql_close(sql);
         return NULL;
     }

@@ -19,6 +19,14 @@ void zt_sql_init(void);
  * `timeout_seconds` counts as lost; 0 waits for as long as TCP keepalives are answered. */
 struct zt_sql *zt_sql_connect(const struct zt_endpoint *endpoint, unsigned timeout_seconds,
                               struct zt_error *err);
+/* Whether zt_sql_connect() failed on the credentials, not on the link: a wrong password, a locked,
+ * blocked or expired account, a certificate that either side refuses, or a password or TLS file
+ * that cannot be used. It is ZT_NEEDS_FIX, yet a later try may work, since each one reads those
+ * files afresh. Holds after zt_error_prefix(). */
+static inline bool zt_sql_is_refused_login(const struct zt_error *err)
+{
+    return err->is_refused_login;
+}
 void zt_sql_close(struct zt_sql *sql); /* accepts NULL */
 const struct zt_server *zt_sql_server(const struct zt_sql *sql);
 const struct zt_endpoint *zt_sql_endpoint(const struct zt_sql *sql);

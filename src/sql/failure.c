@@ -4,13 +4,16 @@
 #include <mysqld_error.h>
 
 #include "sql/handle.h"
+#include "sql/tls_files.h"
 
 /* Errors of one server alone, which the other's header lacks or numbers differently. */
 enum {
     MARIADB_CONNECTION_KILLED = 1927,
     MYSQL_ACCOUNT_LOCKED = 3118,
     MYSQL_TLS_REQUIRED = 3159,
+    MYSQL_TOO_MANY_WRONG_PASSWORDS = 3955,
     MYSQL_IDLE_TOO_LONG = 4031,
+    MARIADB_TOO_MANY_WRONG_PASSWORDS = 4150,
     MARIADB_ACCOUNT_LOCKED = 4151,
 };
 
@@ -48,15 +51,7 @@ static enum zt_failure classify(unsigned code)
     case ER_TABLEACCESS_DENIED_ERROR:
     case ER_COLUMNACCESS_DENIED_ERROR:
     case ER_SPECIFIC_ACCESS_DENIED_ERROR:
-    case ER_HOST_NOT_PRIVILEGED:
-    case ER_HOST_IS_BLOCKED:
-    case MYSQL_ACCOUNT_LOCKED:
-    case MARIADB_ACCOUNT_LOCKED:
     case ER_MUST_CHANGE_PASSWORD:
-    case ER_MUST_CHANGE_PASSWORD_LOGIN:
-    case MYSQL_TLS_REQUIRED:
-    case CR_AUTH_PLUGIN_CANNOT_LOAD:
-    case CR_AUTH_PLUGIN_ERR:
         return ZT_NEEDS_FIX;
     default:
         return zt_library_lost_link(code) ? ZT_UNREACHABLE : ZT_FAILED;
@@ -72,21 +67,47 @@ bool zt_sql_fail(struct zt_sql *sql, struct zt_error *err)
     return false;
 }
 
+/* In answer to a statement, some of these numbers mean something else on the other server. */
+static enum zt_failure classify_login(unsigned code, const char *message)
+{
+    switch (code) {
+    case ER_HOST_NOT_PRIVILEGED:
+    case ER_HOST_IS_BLOCKED:
+    case ER_MUST_CHANGE_PASSWORD_LOGIN:
+    case ER_NOT_SUPPORTED_AUTH_MODE:
+    case ER_PLUGIN_IS_NOT_LOADED:
+    case MYSQL_ACCOUNT_LOCKED:
+    case MARIADB_ACCOUNT_LOCKED:
+    case MYSQL_TOO_MANY_WRONG_PASSWORDS:
+    case MARIADB_TOO_MANY_WRONG_PASSWORDS:
+    case MYSQL_TLS_REQUIRED:
+    case CR_AUTH_PLUGIN_CANNOT_LOAD:
+    case CR_AUTH_PLUGIN_ERR:
+        return ZT_NEEDS_FIX;
+    case CR_SSL_CONNECTION_ERROR:
+        /* A link cut in the handshake has the same number as a certificate that is refused. */
+        return strcasestr(message, "certificate") || strcasestr(message, "verif") ||
+                       strstr(message, "required") || strstr(message, "unknown ca") ||
+                       strstr(message, "SSL_CTX") || strstr(message, "private key")
+                   ? ZT_NEEDS_FIX
+                   : ZT_UNREACHABLE;
+    default:
+        return classify(code);
+    }
+}
+
 bool zt_sql_fail_to_connect(struct zt_sql *sql, struct zt_error *err)
 {
     const struct zt_endpoint *endpoint = sql->endpoint;
     unsigned code = mysql_errno(sql->mysql);
     const char *message = mysql_error(sql->mysql);
-    enum zt_failure kind = classify(code);
+    if (code == CR_SSL_CONNECTION_ERROR && !zt_tls_files_check(endpoint, err)) {
+        return false;
+    }
+    enum zt_failure kind = classify_login(code, message);
     const char *keys = kind == ZT_NEEDS_FIX ? "user and password"
                        : endpoint->socket   ? "socket, and that the server is up"
                                             : "host and port, and that the server is up";
-    if (code == CR_SSL_CONNECTION_ERROR) {
-        /* A link cut in the handshake has the same number as a certificate that is refused. */
-        bool is_refusal = strcasestr(message, "certificate") || strstr(message, "required") ||
-                          strstr(message, "SSL_CTX") || strstr(message, "private key");
-        kind = is_refusal ? ZT_NEEDS_FIX : ZT_UNREACHABLE;
-    }
     if (code == CR_SSL_CONNECTION_ERROR || code == MYSQL_TLS_REQUIRED) {
         keys = "tls";
     }

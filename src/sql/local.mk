@@ -9,4 +9,5 @@ libziptail_a_SOURCES += \
     src/sql/query.c src/sql/query.h \
     src/sql/quote.c src/sql/quote.h \
     src/sql/server.h \
+    src/sql/tls_files.c src/sql/tls_files.h \
     src/sql/upload.c src/sql/upload.h

@@ -9,6 +9,19 @@
 #include "base/stop.h"
 #include "base/thread.h"
 
+/* Each library loads a plugin at its first use, and fails all but one of the threads that then want
+ * it at once. One that is not installed is missed only by the accounts that need it. */
+void zt_sql_load_login_plugins(void)
+{
+    static const char *const names[] = {"mysql_native_password", "caching_sha2_password",
+                                        "sha256_password", "client_ed25519"};
+    MYSQL *mysql = mysql_init(NULL);
+    for (size_t i = 0; i < ZT_COUNT(names); i++) {
+        mysql_client_find_plugin(mysql, names[i], ZT_LIBRARY_LOGIN_PLUGIN);
+    }
+    mysql_close(mysql);
+}
+
 /* It owns copies of the texts, since it may outlive the settings. */
 struct attempt {
     MYSQL *mysql;

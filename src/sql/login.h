@@ -10,6 +10,9 @@ enum zt_login {
     ZT_LOGIN_ABANDONED, /* for a stop; the handle is still in use, and must not be touched again */
 };
 
+/* Call once, before starting threads. */
+void zt_sql_load_login_plugins(void);
+
 enum zt_login zt_sql_log_in(MYSQL *mysql, const struct zt_endpoint *endpoint);
 
 #endif

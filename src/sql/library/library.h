@@ -8,6 +8,9 @@
 #include "base/error.h"
 #include "model/settings.h"
 
+/* The type of an authentication plugin, which only libmysqlclient's mysql.h has a name for. */
+#define ZT_LIBRARY_LOGIN_PLUGIN 2
+
 void zt_library_init(void);
 
 /* Logs in, with TLS as the mysql client would use it. `password` is never NULL. */

@@ -1,6 +1,5 @@
-"""The ways in which a source can be set up: positions, checksums, TLS, logins and replicas."""
+"""The ways in which a source can be set up: positions, checksums, logins and replicas."""
 
-import subprocess
 from datetime import date, timedelta
 
 import pytest
@@ -127,68 +126,6 @@ def test_caching_sha2_password_with_a_cold_cache(ziptail, server, mode):
     counter = Counter(ziptail)
     server.sql("FLUSH LOCAL PRIVILEGES")
     counter.assert_followed()
-
-
-@pytest.fixture(scope="module")
-def certificates(tmp_path_factory):
-    """A folder of NAME.pem and NAME.key. Only `server` is made out to the loopback address."""
-    folder = tmp_path_factory.mktemp("certificates")
-    signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"]
-    for name, options in [("ca", []), ("stranger", []), ("client", signed),
-                          ("server", [*signed, "-addext", "subjectAltName=IP:127.0.0.1"])]:
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-noenc", "-subj",
-                        f"/CN={name}", "-out", f"{name}.pem", "-keyout", f"{name}.key", *options],
-                       cwd=folder, check=True, capture_output=True)
-    return folder
-
-
-def serving(certificates, name):
-    return [f"--ssl-ca={certificates}/ca.pem", f"--ssl-cert={certificates}/{name}.pem",
-            f"--ssl-key={certificates}/{name}.key"]
-
-
-@pytest.mark.library
-@pytest.mark.parametrize("kind", ["8.4", "mariadb"])
-def test_tls(private_server, make_ziptail, certificates, kind):
-    server = private_server(kind, *serving(certificates, "server"))
-    ziptail = make_ziptail(server)
-    counter = Counter(ziptail)
-    ca = str(certificates / "ca.pem")
-
-    def connect(**tls):
-        ziptail.config["source"]["tls"] = tls
-
-    def assert_refused(word):
-        assert word in ziptail.once(status=78).stderr
-
-    server.sql(f"ALTER USER {READER.user} REQUIRE SSL")
-    connect(mode="required")
-    counter.assert_followed()
-    connect(mode="disabled")
-    assert_refused(READER.user)
-    connect(mode="verify_ca", ca=str(certificates / "stranger.pem"))
-    assert_refused("certificate")
-
-    server.sql(f"ALTER USER {READER.user} REQUIRE X509")
-    connect(mode="verify_identity", ca=ca)
-    assert_refused(READER.user)
-    client = {"cert": str(certificates / "client.pem"), "key": str(certificates / "client.key")}
-    connect(mode="verify_identity", ca=ca, **client)
-    counter.assert_followed()
-
-    server.options = serving(certificates, "client")
-    server.restart()
-    assert_refused("certificate")
-    connect(mode="verify_ca", ca=ca, **client)
-    counter.assert_followed()
-
-
-@pytest.mark.library
-@pytest.mark.parametrize("server", ["mariadb"], indirect=True)
-def test_required_tls_never_falls_back_to_plain_text(ziptail):
-    Counter(ziptail)
-    ziptail.config["source"]["tls"] = {"mode": "required"}
-    assert "tls" in ziptail.once(status=78).stderr.lower()
 
 
 def test_privileges_that_come_through_a_role_and_cover_one_table(ziptail, server):

@@ -2,7 +2,10 @@
 #include "sql/library/library.h"
 
 #include <errmsg.h>
+#include <ma_pvio.h>
 #include <mysql/plugin_auth.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 
 #include "base/wire.h"
 
@@ -18,39 +21,100 @@ static bool needs_tls(const struct zt_endpoint *endpoint)
     return endpoint->tls_mode != ZT_TLS_PREFERRED && endpoint->tls_mode != ZT_TLS_DISABLED;
 }
 
+static bool needs_verifying(const struct zt_endpoint *endpoint)
+{
+    return endpoint->tls_mode >= ZT_TLS_VERIFY_CA;
+}
+
+/* The library has one switch for the chain and the name. With it off, 3.3 still checks the chain
+ * against a CA, and 3.4 checks nothing. */
+static void let_library_verify(MYSQL *mysql, bool is_on)
+{
+    mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){(my_bool)is_on});
+}
+
 static void set_tls(MYSQL *mysql, const struct zt_endpoint *endpoint, bool is_on)
 {
-    /* Given a CA, the library checks the chain. Its option to verify adds the name. */
-    bool checks_chain = endpoint->tls_mode >= ZT_TLS_VERIFY_CA;
-    mysql_options(mysql, MYSQL_OPT_SSL_CA, checks_chain ? endpoint->tls_ca : NULL);
+    mysql_options(mysql, MYSQL_OPT_SSL_CA, needs_verifying(endpoint) ? endpoint->tls_ca : NULL);
     mysql_options(mysql, MYSQL_OPT_SSL_CERT, is_on ? endpoint->tls_cert : NULL);
     mysql_options(mysql, MYSQL_OPT_SSL_KEY, is_on ? endpoint->tls_key : NULL);
     mysql_options(mysql, MYSQL_OPT_SSL_ENFORCE, &(my_bool){(my_bool)is_on});
-    mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT,
-                  &(my_bool){(my_bool)(endpoint->tls_mode == ZT_TLS_VERIFY_IDENTITY)});
+    let_library_verify(mysql, needs_verifying(endpoint));
 }
 
-static void refuse_plain_text(MYSQL *mysql)
+/* Always false. */
+static bool refuse(MYSQL *mysql, const char *format, const char *detail)
 {
-    mysql->methods->set_error(mysql, CR_SSL_CONNECTION_ERROR, "HY000",
-                              "TLS is required, but the server does not offer it");
+    mysql->methods->set_error(mysql, CR_SSL_CONNECTION_ERROR, "HY000", format, detail);
+    return false;
 }
 
-/* Asked for TLS by a server that has none, the library goes on without, takes the link for safe,
- * and sends caching_sha2_password's password in the clear. So a login starts here, after the
- * server's greeting, with no secret; the server then names the account's real method. */
-static int settle_tls(MYSQL_PLUGIN_VIO *link, MYSQL *mysql)
+static bool refuse_plain_text(MYSQL *mysql)
 {
-    const struct zt_endpoint *endpoint = NULL;
-    mysql_get_optionv(mysql, MARIADB_OPT_USERDATA, endpoint_key, &endpoint);
+    return refuse(mysql, "%s", "TLS is required, but the server does not offer it");
+}
+
+static bool is_encrypted_enough(MYSQL *mysql, const struct zt_endpoint *endpoint)
+{
+    return !needs_tls(endpoint) || mysql_get_ssl_cipher(mysql) || refuse_plain_text(mysql);
+}
+
+static bool uses_openssl(MYSQL *mysql)
+{
+    const char *name = "";
+    mariadb_get_infov(mysql, MARIADB_TLS_LIBRARY, &name);
+    return strncmp(name, "OpenSSL", strlen("OpenSSL")) == 0;
+}
+
+/* The start of ma_tls.h's MARIADB_TLS. In 3.4 that header includes one that is not installed. */
+struct library_tls {
+    void *data;
+    MARIADB_PVIO *pvio;
+    SSL *ssl;
+};
+
+/* No setting of 3.4 checks the chain alone, and none checks the name of a loopback address. So
+ * this asks OpenSSL what it found in the handshake. */
+static bool verify_server(MYSQL *mysql, const struct zt_endpoint *endpoint)
+{
+    const struct library_tls *tls = mysql->net.pvio->ctls;
+    X509 *certificate = SSL_get0_peer_certificate(tls->ssl);
+    long verdict = certificate ? SSL_get_verify_result(tls->ssl) : X509_V_ERR_UNSPECIFIED;
+    if (verdict == X509_V_OK && endpoint->tls_mode == ZT_TLS_VERIFY_IDENTITY &&
+        X509_check_host(certificate, mysql->host, 0, 0, NULL) != 1 &&
+        X509_check_ip_asc(certificate, mysql->host, 0) != 1) {
+        verdict = X509_V_ERR_HOSTNAME_MISMATCH;
+    }
+    return verdict == X509_V_OK || refuse(mysql, "the server's certificate is refused: %s",
+                                          X509_verify_cert_error_string(verdict));
+}
+
+/* A login starts here, after the server's greeting. It sets up TLS and sends the user's name with
+ * no secret; the server then names the account's real method. So a server is judged before it
+ * learns anything of the password. The library alone, asked for TLS by a server that has none, goes
+ * on without, takes the link for safe, and sends caching_sha2_password's password in the clear. */
+static bool settle_tls(MYSQL_PLUGIN_VIO *link, MYSQL *mysql, const struct zt_endpoint *endpoint)
+{
     if (!(mysql->server_capabilities & CLIENT_SSL)) {
         if (needs_tls(endpoint)) {
-            refuse_plain_text(mysql);
-            return CR_ERROR;
+            return refuse_plain_text(mysql);
         }
         set_tls(mysql, endpoint, false);
     }
-    return link->write_packet(link, NULL, 0) == 0 ? CR_OK : CR_ERROR;
+    /* Wherever we cannot take over, the library's check stays on, stricter though it is. */
+    bool verifies_here = needs_verifying(endpoint) && uses_openssl(mysql);
+    if (verifies_here) {
+        let_library_verify(mysql, false);
+    }
+    return link->write_packet(link, NULL, 0) == 0 && is_encrypted_enough(mysql, endpoint) &&
+           (!verifies_here || verify_server(mysql, endpoint));
+}
+
+static int start_login(MYSQL_PLUGIN_VIO *link, MYSQL *mysql)
+{
+    const struct zt_endpoint *endpoint = NULL;
+    mysql_get_optionv(mysql, MARIADB_OPT_USERDATA, endpoint_key, &endpoint);
+    return settle_tls(link, mysql, endpoint) ? CR_OK : CR_ERROR;
 }
 
 /* Debian's mysql/client_plugin.h, which has this type, includes a header that it does not ship. */
@@ -59,8 +123,10 @@ static struct {
     int (*authenticate)(MYSQL_PLUGIN_VIO *link, MYSQL *mysql);
     void *hash_password; /* optional, from version 3.4 on */
 } login_plugin = {
-    .header = {.type = 2, .interface_version = 0x0100, .name = "ziptail_settle_tls"},
-    .authenticate = settle_tls,
+    .header = {.type = ZT_LIBRARY_LOGIN_PLUGIN,
+               .interface_version = 0x0100,
+               .name = "ziptail_settle_tls"},
+    .authenticate = start_login,
 };
 
 void zt_library_init(void)
@@ -84,11 +150,7 @@ bool zt_library_connect(MYSQL *mysql, const struct zt_endpoint *endpoint, const 
         return false;
     }
     /* A server that knows no login plugins never reaches ours. */
-    if (needs_tls(endpoint) && !mysql_get_ssl_cipher(mysql)) {
-        refuse_plain_text(mysql);
-        return false;
-    }
-    return true;
+    return is_encrypted_enough(mysql, endpoint);
 }
 
 int zt_library_socket(MYSQL *mysql)

@@ -24,13 +24,15 @@ A failed test shows ziptail's configuration, its last commands and the daemon's 
     /usr/bin/python3 -m pytest tests/test_cases.py -k userinfo
 """
 
+import os
 import signal
 from contextlib import ExitStack
 
 import pytest
 import yaml
 
-from harness.product import CASES, Ziptail
+from harness import product
+from harness.product import CASES, ROOT, Ziptail
 from harness.proxy import Proxy
 from harness.server import WITHOUT_MYSQL, Server
 from harness.story import Story
@@ -48,6 +50,19 @@ def pytest_runtest_makereport(item):
     report = (yield).get_result()
     if report.failed:
         report.sections += [("ziptail", each.report()) for each in item.stash.get(ZIPTAILS, [])]
+
+
+def pytest_generate_tests(metafunc):
+    """Runs each test marked `library` with every one of these builds, on the same servers."""
+    builds = os.environ.get("ZIPTAIL_LIBRARY_BUILDS", "").split()
+    if builds and metafunc.definition.get_closest_marker("library"):
+        metafunc.parametrize("build", builds, indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def build(request, monkeypatch):
+    if hasattr(request, "param"):
+        monkeypatch.setattr(product, "BINARY", ROOT / request.param / "ziptail")
 
 
 def new_server(kind="8.4", *options):

@@ -1,6 +1,7 @@
 """What is installed beside the binary. scripts/check-packages tests the installing itself."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -83,3 +84,11 @@ def test_the_examples_run_with_the_manuals_grants(prepare, server, example):
     ziptail.run("check")
     ziptail.once()
     assert ziptail.rows("dim_mall_user_zip", "uid") == [("1001",), ("1003",), ("1004",)]
+
+
+def test_ci_fails_where_it_could_not_test_mysql(tmp_path):
+    for tool in ("bash", "dirname", "nproc"):
+        (tmp_path / tool).symlink_to(shutil.which(tool))
+    done = subprocess.run([ROOT / ".ci" / "run"], capture_output=True, text=True,
+                          env={"PATH": str(tmp_path), "HOME": str(tmp_path)})
+    assert done.returncode == 1 and "CI must test MySQL" in done.stderr

@@ -6,9 +6,13 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 cache=${ZIPTAIL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ziptail}
 jobs=$(nproc)
+# Tests often wait, so one more than the cores. Each runs servers of its own, so never many.
+# shellcheck disable=SC2034
+workers=$((jobs < 4 ? jobs + 1 : 4))
 
 # Debian has no MySQL. Without a way to conda-forge, its MariaDB stands in: library and server.
 conda_tool=$(type -P micromamba || type -P mamba || type -P conda || true)
+unset ZIPTAIL_WITHOUT_MYSQL
 [[ -n $conda_tool ]] || export ZIPTAIL_WITHOUT_MYSQL=1
 
 say() {
@@ -69,10 +73,10 @@ need_unpacked() {
 }
 
 # need_conda FOLDER PROGRAM PACKAGE...: fetches the packages from conda-forge into that folder of
-# the cache, unless it has the program.
+# the cache, unless it has that program or library.
 need_conda() {
     local name=$1 prefix=$cache/$1
-    [[ -x $prefix/bin/$2 ]] && return
+    [[ -x $prefix/bin/$2 || -e $prefix/lib/$2 ]] && return
     [[ -n $conda_tool ]] ||
         die "$name comes from conda-forge: put micromamba, mamba or conda on PATH"
     say "fetching $name into $prefix"
@@ -138,6 +142,18 @@ configure_in() {
     # make does not notice that the flags have changed.
     make_in "$folder" clean >/dev/null
     printf '%s\n' "$wanted" >"$folder/options"
+}
+
+# relink FOLDER HEADER OPTION...: builds FOLDER/ziptail with another release of the library that has
+# that header. The objects that do not include it come from build/, which must be up to date.
+relink() {
+    local folder=$1 header=$2
+    configure_in "$folder" "${@:3}"
+    rm -rf "$folder/src"
+    cp -a build/src "$folder"
+    find "$folder/src" -name '*.o' -exec touch {} +
+    grep -rlF --include='*.Po' "/$header" "$folder/src" | sed 's|\.deps/||; s/Po$/o/' | xargs rm -f
+    make_in "$folder" ziptail
 }
 
 # make_in FOLDER [ARGUMENT...]

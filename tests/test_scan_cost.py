@@ -143,3 +143,25 @@ def test_ddl_gets_past_a_scan_by_any_key(ziptail, table):
     if table != "prefix":
         ziptail.wait_until(lambda: "gives way" in ziptail.log())
     ziptail.stop()
+
+
+@pytest.mark.parametrize("server", ["8.4", "mariadb"], indirect=True)
+def test_other_tables_add_nothing_to_the_cost_of_a_load(ziptail):
+    def cost():
+        ziptail.config["store"]["path"] += "-next"
+        return load_and_count(ziptail)[0]
+
+    del ziptail.config["target"]
+    create(ziptail, "prefix", rows=10)
+    cost()  # fills the server's caches
+    alone = cost()
+    for number in range(100):
+        ziptail.sql(f"CREATE TABLE other{number} (id INT PRIMARY KEY, a INT, b INT UNIQUE)")
+    assert cost() < alone + 100
+
+
+@pytest.mark.parametrize("server", ["5.7", "8.4", "mariadb"], indirect=True)
+def test_a_view_of_a_keyed_table_is_still_a_view(ziptail):
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY); CREATE VIEW v AS SELECT * FROM t")
+    ziptail.map("v")
+    assert "it is a VIEW" in ziptail.run("check", status=78).stdout

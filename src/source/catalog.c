@@ -82,35 +82,40 @@ bool zt_catalog_read_columns(struct zt_sql *sql, struct zt_arena *arena, const c
     return true;
 }
 
-static bool read_indexes(struct zt_sql *sql, struct zt_arena *arena, const char *database,
-                         const char *name, struct zt_catalog_table *table, struct zt_error *err)
+static void take_indexes(struct zt_arena *arena, const struct zt_result *rows,
+                         struct zt_catalog_table *table)
 {
-    struct zt_result rows;
-    if (!zt_sql_queryf(sql, arena, &rows, err, indexes_query, database, name)) {
-        return false;
-    }
-    for (size_t row = 0; row < rows.row_count;) {
-        struct zt_unique_index index = {.name = zt_result_text(&rows, row, INDEX_NAME)};
+    for (size_t row = 0; row < rows->row_count;) {
+        struct zt_unique_index index = {.name = zt_result_text(rows, row, INDEX_NAME)};
         bool can_be_key = true;
-        for (; strcmp(zt_result_text(&rows, row, INDEX_NAME), index.name) == 0; row++) {
+        for (; strcmp(zt_result_text(rows, row, INDEX_NAME), index.name) == 0; row++) {
             size_t column =
-                zt_schema_find_name(&table->schema, zt_result_text(&rows, row, INDEX_COLUMN));
+                zt_schema_find_name(&table->schema, zt_result_text(rows, row, INDEX_COLUMN));
             can_be_key &= column != ZT_NOT_FOUND && !table->schema.columns[column].is_nullable;
             *ZT_APPEND(arena, index.parts, index.part_count) = (struct zt_key_part){
                 .column = column,
-                .prefix = (uint32_t)zt_result_number(&rows, row, INDEX_PREFIX),
-                .is_descending = strcmp(zt_result_text(&rows, row, INDEX_ORDER), "D") == 0,
+                .prefix = (uint32_t)zt_result_number(rows, row, INDEX_PREFIX),
+                .is_descending = strcmp(zt_result_text(rows, row, INDEX_ORDER), "D") == 0,
             };
         }
         if (can_be_key) {
             *ZT_APPEND(arena, table->indexes, table->index_count) = index;
         }
     }
-    return true;
 }
 
-static bool check_kind(const char *kind, struct zt_error *err)
+static bool check_kind(struct zt_sql *sql, const char *database, const char *name,
+                       struct zt_error *err)
 {
+    ZT_LOCAL_ARENA(arena);
+    struct zt_result found;
+    if (!zt_sql_queryf(sql, &arena, &found, err,
+                       "SELECT table_type FROM information_schema.tables "
+                       "WHERE table_schema = %Q AND table_name = %Q",
+                       database, name)) {
+        return false;
+    }
+    const char *kind = zt_result_text(&found, 0, 0);
     if (strcmp(kind, "SYSTEM VERSIONED") == 0) {
         return ZT_FAIL(err, ZT_NEEDS_FIX,
                        "the table is WITH SYSTEM VERSIONING, whose log mixes old rows with current "
@@ -133,7 +138,7 @@ bool zt_catalog_means_no_table(const struct zt_error *err)
 static bool read_table(struct zt_sql *sql, struct zt_arena *arena, const char *database,
                        const char *name, struct zt_catalog_table *table, struct zt_error *err)
 {
-    struct zt_result kind;
+    struct zt_result indexes;
     /* This takes the metadata lock, and is refused if a grant covers only some columns. */
     if (!zt_sql_runf(sql, err, "SELECT * FROM %N.%N LIMIT 0", database, name)) {
         if (err->kind == ZT_NEEDS_FIX) {
@@ -143,13 +148,17 @@ static bool read_table(struct zt_sql *sql, struct zt_arena *arena, const char *d
         return zt_catalog_means_no_table(err);
     }
     table->exists = true;
-    return zt_sql_queryf(sql, arena, &kind, err,
-                         "SELECT table_type FROM information_schema.tables "
-                         "WHERE table_schema = %Q AND table_name = %Q",
-                         database, name) &&
-           check_kind(zt_result_text(&kind, 0, 0), err) &&
-           zt_catalog_read_columns(sql, arena, database, name, &table->schema, err) &&
-           read_indexes(sql, arena, database, name, table, err);
+    if (!zt_sql_queryf(sql, arena, &indexes, err, indexes_query, database, name)) {
+        return false;
+    }
+    /* In MySQL, nothing else has an index. */
+    bool is_base_table = indexes.row_count > 0 && !zt_sql_server(sql)->is_mariadb;
+    if ((!is_base_table && !check_kind(sql, database, name, err)) ||
+        !zt_catalog_read_columns(sql, arena, database, name, &table->schema, err)) {
+        return false;
+    }
+    take_indexes(arena, &indexes, table);
+    return true;
 }
 
 bool zt_catalog_read(struct zt_sql *sql, struct zt_arena *arena, const char *database,

@@ -83,6 +83,13 @@ def test_ready_status_watchdog_and_stop(ziptail, manager):
     assert manager.heard.count("READY=1") == 1
 
 
+def test_a_bad_configuration_stays_as_the_status(ziptail, manager):
+    ziptail.config["time_zone"] = "Nowhere/At_all"
+    ziptail.run("run", status=78)
+    manager.expect(f"STATUS={ziptail.config_path}:")
+    assert "Nowhere/At_all" in manager.heard[-1] and "READY=1" not in manager.heard
+
+
 def test_a_wrong_password_fails_the_start_and_stays_as_the_status(ziptail, manager):
     ziptail.config["source"]["password"] = "wrong"
     ziptail.start(wait=False)

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "config/config.h"
+#include "daemon/notifier.h"
 #include "sql/connection.h"
 
 static const struct zt_command *const commands[] = {
@@ -52,10 +53,15 @@ static bool configure(struct zt_invocation *call, struct zt_error *err)
 {
     enum zt_config_need need = call->command->config;
     struct zt_findings findings = {.show = log_finding};
-    return need == ZT_CONFIG_NONE ||
-           zt_config_load(&call->arena, call->config_path, need == ZT_CONFIG_WHOLE, &call->settings,
-                          &findings) ||
-           ZT_FAIL(err, ZT_NEEDS_FIX, "%s", "");
+    if (need == ZT_CONFIG_NONE ||
+        zt_config_load(&call->arena, call->config_path, need == ZT_CONFIG_WHOLE, &call->settings,
+                       &findings)) {
+        return true;
+    }
+    if (call->command == &zt_run_command) {
+        zt_notify_last_words(findings.first.message);
+    }
+    return ZT_FAIL(err, ZT_NEEDS_FIX, "%s", "");
 }
 
 static bool run_command(struct zt_invocation *call, int count, char **arguments,

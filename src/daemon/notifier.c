@@ -79,6 +79,13 @@ struct zt_notifier *zt_notifier_start(struct zt_activity *activity)
     return notifier;
 }
 
+void zt_notify_last_words(const char *words)
+{
+    ZT_LOCAL_BUF(status);
+    zt_text_add_printable(&status, zt_bytes_text(words));
+    sd_notifyf(0, "STATUS=%s", zt_buf_text(&status));
+}
+
 void zt_notifier_stop(struct zt_notifier *notifier, const char *last_words)
 {
     if (!notifier) {
@@ -86,9 +93,7 @@ void zt_notifier_stop(struct zt_notifier *notifier, const char *last_words)
     }
     zt_stop_request();
     pthread_join(notifier->thread, NULL);
-    ZT_LOCAL_BUF(status);
-    zt_text_add_printable(&status, zt_bytes_text(last_words));
-    sd_notifyf(0, "STATUS=%s", zt_buf_text(&status));
+    zt_notify_last_words(last_words);
     zt_buf_free(&notifier->status);
     free(notifier);
 }

@@ -12,4 +12,7 @@ struct zt_notifier *zt_notifier_start(struct zt_activity *activity);
 /* Requests the process's stop, and leaves `last_words` as the status. Accepts NULL. */
 void zt_notifier_stop(struct zt_notifier *notifier, const char *last_words);
 
+/* The same status, for a daemon that ends before it has a notifier. */
+void zt_notify_last_words(const char *words);
+
 #endif

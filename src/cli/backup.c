@@ -1,5 +1,9 @@
 /* `backup` and `restore`. */
 #include "store/backup.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/log.h"
 #include "cli/command.h"
 #include "daemon/client.h"
@@ -22,6 +26,11 @@ static bool restore(struct zt_invocation *call, struct zt_error *err)
     }
     zt_log_info("restored the store in %s; `ziptail run` replays the binlog from there",
                 call->settings.store_path);
+    struct stat status;
+    if (stat(call->settings.store_path, &status) == 0 && status.st_uid == 0 && geteuid() == 0) {
+        zt_log_warning("the store belongs to root; if ziptail runs as another user, give it to "
+                       "that one with `chown -R`");
+    }
     return true;
 }
 

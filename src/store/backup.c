@@ -55,6 +55,15 @@ bool zt_store_backup(struct zt_store *store, const char *backup_folder, struct z
     return ok;
 }
 
+/* A backup is private, so its owner is the user that ran the daemon, unless root made it. */
+static bool make_folder_for_service(const char *folder, const char *backup_folder,
+                                    struct zt_error *err)
+{
+    struct zt_owner owner;
+    return !(zt_find_other_owner(folder, &owner) || zt_find_other_owner(backup_folder, &owner)) ||
+           zt_store_folder_make_for(folder, owner, err);
+}
+
 bool zt_store_restore(const char *backup_folder, const char *folder, struct zt_error *err)
 {
     if (!zt_store_exists(backup_folder)) {
@@ -72,7 +81,8 @@ bool zt_store_restore(const char *backup_folder, const char *folder, struct zt_e
     if (!zt_store_open_idle(backup_folder, &backup, err)) {
         return false;
     }
-    bool ok = backup ? zt_store_build(folder, false, restore_records, backup, err)
+    bool ok = backup ? make_folder_for_service(folder, backup_folder, err) &&
+                           zt_store_build(folder, false, restore_records, backup, err)
                      : ZT_FAIL(err, ZT_FAILED,
                                "%s is a store in use, not a backup; copy it with `ziptail backup`",
                                backup_folder);

@@ -10,7 +10,9 @@
 ZT_MUST_CHECK bool zt_store_backup(struct zt_store *store, const char *backup_folder,
                                    struct zt_error *err);
 
-/* Verifies a backup and copies it to a folder that holds no store. The backup is not altered. */
+/* Verifies a backup and copies it to a folder that holds no store. The backup is not altered.
+ * Root gives the store to the folder's owner; a missing folder, to its parent's or else the
+ * backup's. */
 ZT_MUST_CHECK bool zt_store_restore(const char *backup_folder, const char *folder,
                                     struct zt_error *err);
 

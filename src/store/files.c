@@ -72,6 +72,29 @@ bool zt_store_folder_make(const char *path, struct zt_error *err)
     return true;
 }
 
+bool zt_find_other_owner(const char *path, struct zt_owner *owner)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct stat status;
+    if (geteuid() != 0 || stat(zt_path_nearest(&arena, path), &status) != 0 || status.st_uid == 0) {
+        return false;
+    }
+    *owner = (struct zt_owner){status.st_uid, status.st_gid};
+    return true;
+}
+
+bool zt_store_folder_make_for(const char *path, struct zt_owner owner, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    const char *nearest = zt_path_nearest(&arena, path);
+    bool ok = zt_store_folder_make(path, err);
+    for (; ok && strcmp(path, nearest) != 0; path = zt_path_parent(&arena, path)) {
+        ok = lchown(path, owner.user, owner.group) == 0 ||
+             zt_fail_on_file(err, "change the owner of", path);
+    }
+    return ok;
+}
+
 void zt_store_folder_withdraw(const char *path)
 {
     ZT_LOCAL_ARENA(arena);
@@ -138,6 +161,23 @@ bool zt_work_folder_make(struct zt_work_folder *work, const char *parent, struct
     }
     *work = (struct zt_work_folder){path, lock};
     return true;
+}
+
+/* By descriptor, since the parent's owner could put a link in the work folder's place. */
+bool zt_work_folder_give(const struct zt_work_folder *work, const char *name, struct zt_owner owner,
+                         struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    const char *path = zt_arena_printf(&arena, "%s/%s", work->path, name);
+    ZT_SCOPED(zt_file_close)
+    int folder = openat(work->lock, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    const char **file = folder < 0 ? NULL : zt_folder_list(&arena, path);
+    while (file && *file &&
+           fchownat(folder, *file, owner.user, owner.group, AT_SYMLINK_NOFOLLOW) == 0) {
+        file++;
+    }
+    return (file && !*file && fchown(folder, owner.user, owner.group) == 0 && fsync(folder) == 0) ||
+           zt_fail_on_file(err, "change the owner of", path);
 }
 
 void zt_work_folder_remove(struct zt_work_folder *work)

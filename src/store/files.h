@@ -16,6 +16,17 @@ bool zt_store_folder_is_vacant(const char *path);
 /* Removes it, its name first, so that a reader can tell that it may have seen only a part. */
 void zt_store_folder_withdraw(const char *path);
 
+/* Root can write anywhere, and what it makes is closed to the user whose place that is. */
+struct zt_owner {
+    uid_t user;
+    gid_t group;
+};
+/* True if we are root, and the path, or else its nearest parent that exists, is another user's. */
+bool zt_find_other_owner(const char *path, struct zt_owner *owner);
+/* zt_store_folder_make(), giving away each folder that it creates. */
+ZT_MUST_CHECK bool zt_store_folder_make_for(const char *path, struct zt_owner owner,
+                                            struct zt_error *err);
+
 /* Syncs the files in a folder whose names end so. */
 ZT_MUST_CHECK bool zt_folder_sync_files(const char *path, const char *ending, struct zt_error *err);
 
@@ -32,6 +43,9 @@ struct zt_work_folder {
 /* Makes one inside `parent`, and clears away those of dead processes. */
 ZT_MUST_CHECK bool zt_work_folder_make(struct zt_work_folder *work, const char *parent,
                                        struct zt_arena *arena, struct zt_error *err);
+/* Gives away its folder `name`, with the files in that. */
+ZT_MUST_CHECK bool zt_work_folder_give(const struct zt_work_folder *work, const char *name,
+                                       struct zt_owner owner, struct zt_error *err);
 void zt_work_folder_remove(struct zt_work_folder *work);
 
 #endif

@@ -64,7 +64,10 @@ bool zt_store_build(const char *folder, bool is_backup, zt_store_filler *fill, v
     bool ok = db && fill(context, db, work.path, err) && zt_db_flush(db, err) &&
               zt_stored_state_count_commits(db, &stamp.commits, err);
     zt_db_close(db);
+    struct zt_owner owner;
     return ok && zt_stamp_write(path, stamp, err) &&
+           (is_backup || !zt_find_other_owner(folder, &owner) ||
+            zt_work_folder_give(&work, ZT_DATA_FOLDER, owner, err)) &&
            (zt_path_move(path, zt_arena_printf(&arena, "%s/" ZT_DATA_FOLDER, folder)) ||
             zt_file_failure("create the store in", folder, err));
 }
@@ -97,9 +100,19 @@ static bool fill_new(void *context, struct zt_db *db, const char *work_folder, s
 
 static bool create_if_missing(const char *folder, struct zt_error *err)
 {
+    if (zt_store_exists(folder)) {
+        return true;
+    }
+    struct zt_owner owner;
+    if (zt_find_other_owner(folder, &owner)) {
+        return ZT_FAIL(
+            err, ZT_NEEDS_FIX,
+            "%s, or the folder that it goes in, belongs to user %u, who could not open a store "
+            "that root makes; run ziptail as that user, or make it a folder that root owns",
+            folder, (unsigned)owner.user);
+    }
     /* Another process may win the race to create it. */
-    return zt_store_exists(folder) || zt_store_build(folder, false, fill_new, NULL, err) ||
-           zt_store_exists(folder);
+    return zt_store_build(folder, false, fill_new, NULL, err) || zt_store_exists(folder);
 }
 
 static bool lock_for_writing(struct zt_store *store, struct zt_error *err)

@@ -98,7 +98,9 @@ bool zt_folder_clear(const char *path, const char *kept)
 static bool add_size(const FTSENT *entry, void *total)
 {
     if (entry->fts_info == FTS_F) {
-        *(uint64_t *)total += (uint64_t)entry->fts_statp->st_size;
+        /* A sparse file takes less than its size. */
+        const struct stat *status = entry->fts_statp;
+        *(uint64_t *)total += (uint64_t)ZT_MIN(status->st_size, status->st_blocks * S_BLKSIZE);
     }
     return true;
 }

@@ -15,7 +15,7 @@ bool zt_folder_remove(const char *path);
 /* The same, but the folder stays, and so does the plain file `kept` in it. */
 ZT_MUST_CHECK bool zt_folder_clear(const char *path, const char *kept);
 
-/* The size of all files under it. */
+/* The size of all files under it, less their holes. */
 uint64_t zt_folder_size(const char *path);
 
 /* flock()s it, and returns the descriptor that holds the lock until it is closed; or -1. */

@@ -5,7 +5,7 @@
 #include "cli/arguments.h"
 #include "cli/reading.h"
 #include "cli/when.h"
-#include "files/snapshot.h"
+#include "files/rows.h"
 
 /* The first instant whose commits are left out. */
 static bool read_until(struct zt_invocation *call, int64_t *until, struct zt_error *err)

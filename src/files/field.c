@@ -11,7 +11,7 @@
 #define DATE_SIZE (sizeof "2020-06-22" - 1)
 #define REMEMBERED_DATES 4096
 
-/* How one column's cells are written. Most rows share a schema, so it is seldom made again. */
+/* How one column's values are written. Most rows share a schema, so it is seldom made again. */
 struct plan {
     const struct zt_column *heading;
     const struct zt_column *made_for;
@@ -111,7 +111,20 @@ static void put_two_digits(uint8_t *at, unsigned number)
     at[1] = (uint8_t)('0' + number % 10);
 }
 
-/* As zt_civil_add_datetime(), which would be most of a row's cost. */
+static void add_time_of_day(struct zt_buf *out, const struct zt_column *column, uint64_t micros)
+{
+    if (column->type != ZT_TYPE_DATE) {
+        unsigned seconds = (unsigned)(micros / ZT_SECOND);
+        zt_buf_add_text(out, " 00:00:00");
+        uint8_t *end = out->data + out->size;
+        put_two_digits(end - 8, seconds / 3600);
+        put_two_digits(end - 5, seconds / 60 % 60);
+        put_two_digits(end - 2, seconds % 60);
+        zt_add_fraction(out, (unsigned)(micros % ZT_SECOND), column->scale);
+    }
+}
+
+/* These two are as zt_civil_add_datetime(), which would be most of a row's cost. */
 static void add_wall(struct zt_fields *fields, struct zt_buf *out, const struct zt_column *column,
                      int64_t wall)
 {
@@ -122,16 +135,19 @@ static void add_wall(struct zt_fields *fields, struct zt_buf *out, const struct 
         memcpy(date->text, zt_day_text(day).text, DATE_SIZE);
     }
     zt_buf_add(out, date->text, DATE_SIZE);
-    if (column->type != ZT_TYPE_DATE) {
-        int64_t micros = wall - day * ZT_DAY;
-        unsigned seconds = (unsigned)(micros / ZT_SECOND);
-        zt_buf_add_text(out, " 00:00:00");
-        uint8_t *end = out->data + out->size;
-        put_two_digits(end - 8, seconds / 3600);
-        put_two_digits(end - 5, seconds / 60 % 60);
-        put_two_digits(end - 2, seconds % 60);
-        zt_add_fraction(out, (unsigned)(micros % ZT_SECOND), column->scale);
-    }
+    add_time_of_day(out, column, (uint64_t)(wall - day * ZT_DAY));
+}
+
+static void add_datetime(struct zt_buf *out, const struct zt_column *column, uint64_t packed)
+{
+    struct zt_civil civil = zt_datetime_fields(packed);
+    zt_buf_add_text(out, "0000-00-00");
+    uint8_t *date = out->data + out->size - DATE_SIZE;
+    put_two_digits(date, civil.year / 100 % 100);
+    put_two_digits(date + 2, civil.year % 100);
+    put_two_digits(date + 5, civil.month);
+    put_two_digits(date + 8, civil.day);
+    add_time_of_day(out, column, packed % ZT_DAY);
 }
 
 static bool is_ascii(struct zt_bytes text)
@@ -153,17 +169,17 @@ static struct zt_bytes as_utf8(struct plan *plan, struct zt_bytes text)
     return zt_buf_bytes(&plan->converted);
 }
 
-void zt_field_of_cell(struct zt_fields *fields, size_t column, const struct zt_cell *cell,
-                      struct zt_field *field)
+void zt_field_of_value(struct zt_fields *fields, size_t column, const struct zt_typed_value *typed,
+                       struct zt_field *field)
 {
-    struct zt_value value = zt_value_of(cell->value);
+    struct zt_value value = typed->value;
     if (value.kind == ZT_VALUE_NULL) {
         *field = (struct zt_field){.kind = ZT_FIELD_NULL};
         return;
     }
     struct plan *plan = &fields->plans[column];
-    if (plan->made_for != cell->column) {
-        make_plan(plan, cell->column);
+    if (plan->made_for != typed->column) {
+        make_plan(plan, typed->column);
     }
     struct zt_bytes text;
     if (value.kind == ZT_VALUE_BYTES && plan->is_as_stored) {
@@ -173,6 +189,8 @@ void zt_field_of_cell(struct zt_fields *fields, size_t column, const struct zt_c
         if (value.kind == ZT_VALUE_TIMESTAMP && value.integer != 0) {
             add_wall(fields, &plan->text, plan->print_as,
                      zt_calendar_wall(&fields->calendar, value.integer));
+        } else if (value.kind == ZT_VALUE_DATETIME) {
+            add_datetime(&plan->text, plan->print_as, value.number);
         } else {
             zt_value_add_text(&plan->text, plan->print_as, &value);
         }

@@ -2,7 +2,7 @@
 #ifndef ZT_FILES_FIELD_H
 #define ZT_FILES_FIELD_H
 
-#include "zipper/zipper.h"
+#include "rows/walk.h"
 
 enum zt_field_kind {
     ZT_FIELD_NULL,
@@ -27,7 +27,7 @@ static inline struct zt_field zt_text_field(const char *text)
 }
 
 /* Makes the fields of one row at a time. A field lasts until the next is made for its column,
- * and may borrow from its cell. */
+ * and may borrow from its value. */
 struct zt_fields;
 
 /* Borrows the headings. The caller frees the result. */
@@ -35,8 +35,8 @@ struct zt_fields *zt_fields_new(const struct zt_column *headings, size_t count);
 void zt_fields_free(struct zt_fields *fields);
 
 /* TIMESTAMP is in the configured zone. */
-void zt_field_of_cell(struct zt_fields *fields, size_t column, const struct zt_cell *cell,
-                      struct zt_field *field);
+void zt_field_of_value(struct zt_fields *fields, size_t column, const struct zt_typed_value *typed,
+                       struct zt_field *field);
 /* For a DATE or DATETIME heading. */
 void zt_field_of_wall(struct zt_fields *fields, size_t column, int64_t wall,
                       struct zt_field *field);

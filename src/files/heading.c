@@ -32,16 +32,3 @@ enum zt_family zt_family_of(const struct zt_column *column)
         return ZT_FAMILY_TEXT;
     }
 }
-
-struct zt_column zt_heading_added(const char *name, enum zt_type type)
-{
-    return (struct zt_column){
-        .name = name,
-        .type = type,
-        .sql_type = "",
-        .scale = type == ZT_TYPE_DATETIME || type == ZT_TYPE_TIMESTAMP ? 6 : 0,
-        .charset = type == ZT_TYPE_TEXT ? "utf8mb4" : "",
-        .collation = "",
-        .comment = "",
-    };
-}

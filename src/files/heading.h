@@ -1,10 +1,9 @@
-/* A file's columns, and which of their types are written alike. */
+/* Which types of a file's columns are written alike. */
 #ifndef ZT_FILES_HEADING_H
 #define ZT_FILES_HEADING_H
 
 #include "model/schema.h"
 
-/* Types whose values are written alike. */
 enum zt_family {
     ZT_FAMILY_TEXT,
     ZT_FAMILY_EXACT, /* integers and DECIMAL */
@@ -17,8 +16,5 @@ enum zt_family {
 };
 
 enum zt_family zt_family_of(const struct zt_column *column);
-
-/* A column that we add. Its text is UTF-8, and its times have microseconds. */
-struct zt_column zt_heading_added(const char *name, enum zt_type type);
 
 #endif

@@ -1,11 +1,10 @@
 #include "files/history.h"
 
 #include "files/escape.h"
-#include "files/heading.h"
+#include "rows/columns.h"
 #include "store/labels.h"
 #include "zipper/cells.h"
 #include "zipper/chain.h"
-#include "zipper/types.h"
 
 enum {
     TIME,
@@ -39,7 +38,8 @@ struct walk {
 static void add_value(struct walk *walk, size_t column, const struct zt_cell *cell)
 {
     struct zt_field field;
-    zt_field_of_cell(walk->values, column, cell, &field);
+    struct zt_typed_value typed = {cell->column, zt_value_of(cell->value)};
+    zt_field_of_value(walk->values, column, &typed, &field);
     if (walk->source->is_for_people) {
         /* Quoted, so that '' and 'NULL' show as text. */
         zt_buf_add(&walk->changed, "'", field.kind == ZT_FIELD_TEXT);
@@ -72,7 +72,7 @@ static void add_difference(struct walk *walk, size_t column, const struct zt_cel
 
 static struct zt_field describe_change(struct walk *walk, const struct zt_link *link)
 {
-    const struct zt_image *live = &walk->chain.live;
+    const struct zt_image *live = &walk->chain.live.image;
     bool is_json = !walk->source->is_for_people;
     walk->changed.size = 0;
     zt_buf_add(&walk->changed, "{", is_json);
@@ -95,7 +95,7 @@ static bool send_link(struct walk *walk, const struct zt_link *link, struct zt_e
 {
     const char *kind = link->kind == ZT_OP_CLOSE ? "delete" : "soft_delete";
     if (link->kind == ZT_OP_OPEN) {
-        kind = walk->chain.live.is_present ? "update" : "insert";
+        kind = walk->chain.live.image.is_present ? "update" : "insert";
     }
     int64_t wall = zt_calendar_wall(walk->chain.calendar, link->time);
     zt_field_of_wall(walk->fields, TIME, wall, &walk->row[TIME]);
@@ -124,7 +124,9 @@ static bool send_operation(struct walk *walk, const struct zt_operation *operati
     walk->row[TRANSACTION] = (struct zt_field){walk->label.size ? ZT_FIELD_TEXT : ZT_FIELD_NULL,
                                                zt_buf_bytes(&walk->label)};
     if (link.kind == ZT_OP_LOADED_DELETED) {
-        struct zt_link birth = {ZT_OP_OPEN, link.born, link.born, link.schema, link.row};
+        struct zt_link birth = link;
+        birth.kind = ZT_OP_OPEN;
+        birth.time = link.born;
         if (!send_link(walk, &birth, err)) {
             return false;
         }
@@ -190,17 +192,15 @@ bool zt_history_listing(struct zt_arena *arena, struct zt_view *view, const stru
                         struct zt_error *err)
 {
     struct source *source = zt_arena_alloc(arena, 1, sizeof *source);
+    size_t count = 0;
     *source = (struct source){view, shape, key, is_for_people,
-                              zt_arena_alloc(arena, shape->column_count, sizeof *source->columns)};
-    for (size_t i = 0; i < shape->column_count; i++) {
-        source->columns[i] = zt_type_merge(arena, &shape->columns[i], shape->schema_count);
-    }
+                              zt_row_columns(arena, shape, false, &count)};
     struct zt_column *headings = zt_arena_alloc(arena, HEADING_COUNT, sizeof *headings);
-    headings[TIME] = zt_heading_added("time", ZT_TYPE_DATETIME);
-    headings[KIND] = zt_heading_added("kind", ZT_TYPE_TEXT);
-    headings[ORIGIN] = zt_heading_added("origin", ZT_TYPE_TEXT);
-    headings[TRANSACTION] = zt_heading_added("transaction", ZT_TYPE_TEXT);
-    headings[CHANGED] = zt_heading_added("changed", ZT_TYPE_JSON);
+    headings[TIME] = zt_added_column("time", ZT_TYPE_DATETIME);
+    headings[KIND] = zt_added_column("kind", ZT_TYPE_TEXT);
+    headings[ORIGIN] = zt_added_column("origin", ZT_TYPE_TEXT);
+    headings[TRANSACTION] = zt_added_column("transaction", ZT_TYPE_TEXT);
+    headings[CHANGED] = zt_added_column("changed", ZT_TYPE_JSON);
     *listing = (struct zt_listing){headings, HEADING_COUNT, walk_history, source};
     return check_key(source, err);
 }

@@ -4,9 +4,6 @@
 
 #include "files/field.h"
 
-/* The day of the open rows: 9999-12-31. */
-#define ZT_OPEN_PARTITION 2932896
-
 /* Sees one field for each heading, borrowed for the call, and the day that the row is filed
  * under. False stops the walk. */
 typedef bool zt_listed_row_visitor(void *context, const struct zt_field *row, int64_t day,

@@ -11,7 +11,6 @@ libziptail_a_SOURCES += \
     src/files/output.c src/files/output.h \
     src/files/printer.c src/files/printer.h \
     src/files/rows.c src/files/rows.h \
-    src/files/snapshot.c src/files/snapshot.h \
     src/files/spool.c src/files/spool.h
 UNIT_TESTS += tests/unit/spool_test
 libziptail_a_SOURCES += src/store/labels.c src/store/labels.h

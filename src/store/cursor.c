@@ -1,8 +1,9 @@
+#include "store/cursor.h"
+
 #include <stdlib.h>
 
 #include "store/handle.h"
 #include "store/records.h"
-#include "store/view.h"
 
 /* About as many steps as cost one seek. */
 #define STEPS_BEFORE_SEEKING 8
@@ -131,6 +132,13 @@ void zt_cursor_seek(struct zt_cursor *cursor, struct zt_bytes key)
     }
     cursor->has_key = true;
     cursor->is_behind = true;
+}
+
+void zt_cursor_seek_from(struct zt_cursor *cursor, struct zt_bytes key, uint64_t sequence)
+{
+    zt_cursor_seek(cursor, key);
+    seek(cursor, sequence);
+    cursor->is_behind = false;
 }
 
 enum zt_step zt_cursor_next(struct zt_cursor *cursor, struct zt_operation *operation,

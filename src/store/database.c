@@ -157,6 +157,11 @@ void zt_db_close(struct zt_db *db)
     free(db);
 }
 
+const char *zt_db_folder(const struct zt_db *db)
+{
+    return db->folder;
+}
+
 /* Writes `edits`, or syncs if there are none. */
 static bool use_log(struct zt_db *db, rocksdb_writebatch_t *edits, struct zt_error *err)
 {

@@ -20,7 +20,8 @@ struct zt_db *zt_db_open(const char *path, const char *folder, enum zt_db_mode m
                          struct zt_error *err);
 /* A handle that reads the database as it stands now. Close it first. */
 struct zt_db *zt_db_snapshot(struct zt_db *db);
-void zt_db_close(struct zt_db *db); /* accepts NULL */
+void zt_db_close(struct zt_db *db);               /* accepts NULL */
+const char *zt_db_folder(const struct zt_db *db); /* the store's */
 
 /* Reports that the store in `folder` is damaged, with err's message as the cause. Always false. */
 bool zt_blame_damage(const char *folder, struct zt_error *err);

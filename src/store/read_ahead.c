@@ -1,5 +1,4 @@
-/* The thread passes on blocks. A block is operations, each followed by its row and a byte that says
- * whether it begins a chain. */
+/* The thread passes on blocks of items: a tag, then a key or an operation with its row. */
 #include "store/read_ahead.h"
 
 #include <stdlib.h>
@@ -10,38 +9,46 @@
 #define BLOCK_SIZE (128 * ZT_KIB)
 #define BLOCKS_AHEAD 4
 
+enum tag {
+    KEY,
+    OPERATION,
+};
+
 struct zt_read_ahead {
     struct zt_view *view;
     const struct zt_table *table;
+    size_t chain_limit;
     pthread_t thread;
     struct zt_queue *blocks;
 
     /* The caller's own: */
     struct zt_inbox inbox;
     struct zt_reader unread; /* of the present block */
+    struct zt_buf key;
 };
 
-static enum zt_step fill(struct zt_cursor *cursor, struct zt_buf *block, struct zt_error *err)
+/* `left` is how many more operations the present chain may give. */
+static enum zt_step fill(struct zt_cursor *cursor, size_t chain_limit, size_t *left,
+                         struct zt_buf *block, struct zt_error *err)
 {
-    bool begins_chain = false;
-    for (block->size = 0; block->size < BLOCK_SIZE;) {
+    enum zt_step step = ZT_STEP_ITEM;
+    for (block->size = 0; step == ZT_STEP_ITEM && block->size < BLOCK_SIZE;) {
         struct zt_operation operation;
         struct zt_bytes key;
-        enum zt_step step = zt_cursor_next(cursor, &operation, err);
+        step = *left > 0 ? zt_cursor_next(cursor, &operation, err) : ZT_STEP_END;
         if (step == ZT_STEP_ITEM) {
+            zt_buf_add_byte(block, OPERATION);
             zt_buf_add(block, &operation, sizeof operation);
             zt_buf_add_bytes(block, operation.row);
-            zt_buf_add_byte(block, begins_chain);
-            begins_chain = false;
-        } else if (step == ZT_STEP_END) {
-            step = zt_cursor_next_key(cursor, &key, err);
-            begins_chain = true;
-        }
-        if (step != ZT_STEP_ITEM) {
-            return step;
+            --*left;
+        } else if (step == ZT_STEP_END &&
+                   (step = zt_cursor_next_key(cursor, &key, err)) == ZT_STEP_ITEM) {
+            zt_buf_add_byte(block, KEY);
+            zt_write_sized(block, key);
+            *left = chain_limit;
         }
     }
-    return ZT_STEP_ITEM;
+    return step;
 }
 
 static void *read_all(void *context)
@@ -51,20 +58,23 @@ static void *read_all(void *context)
     struct zt_cursor *cursor = zt_cursor_open(reader->view, reader->table);
     ZT_LOCAL_BUF(block);
     struct zt_error err;
+    size_t left = 0;
     enum zt_step step;
     do {
-        step = fill(cursor, &block, &err);
+        step = fill(cursor, reader->chain_limit, &left, &block, &err);
     } while (zt_queue_put(reader->blocks, zt_buf_bytes(&block), &err) && step == ZT_STEP_ITEM);
     zt_queue_close(reader->blocks, step == ZT_STEP_ERROR ? &err : NULL);
     zt_cursor_close(cursor);
     return NULL;
 }
 
-struct zt_read_ahead *zt_read_ahead_open(struct zt_view *view, const struct zt_table *table)
+struct zt_read_ahead *zt_read_ahead_open(struct zt_view *view, const struct zt_table *table,
+                                         size_t chain_limit)
 {
     struct zt_read_ahead *reader = zt_alloc(1, sizeof *reader);
     reader->view = view;
     reader->table = table;
+    reader->chain_limit = chain_limit;
     reader->blocks = zt_queue_new(BLOCKS_AHEAD * BLOCK_SIZE);
     reader->thread = zt_thread_start("read-ahead", read_all, reader);
     return reader;
@@ -72,26 +82,51 @@ struct zt_read_ahead *zt_read_ahead_open(struct zt_view *view, const struct zt_t
 
 void zt_read_ahead_close(struct zt_read_ahead *reader)
 {
+    if (!reader) {
+        return;
+    }
     zt_queue_close(reader->blocks, NULL);
     pthread_join(reader->thread, NULL);
     zt_queue_free(reader->blocks);
     zt_inbox_free(&reader->inbox);
+    zt_buf_free(&reader->key);
     free(reader);
 }
 
 enum zt_step zt_read_ahead_next(struct zt_read_ahead *reader, struct zt_operation *operation,
-                                bool *begins_chain, struct zt_error *err)
+                                struct zt_error *err)
 {
-    while (reader->unread.left == 0) {
+    struct zt_reader *in = &reader->unread;
+    while (in->left == 0) {
         struct zt_bytes block;
         enum zt_step step = zt_queue_take(reader->blocks, &reader->inbox, &block, err);
         if (step != ZT_STEP_ITEM) {
             return step;
         }
-        reader->unread = zt_reader_of(block);
+        *in = zt_reader_of(block);
     }
-    memcpy(operation, zt_read_bytes(&reader->unread, sizeof *operation).data, sizeof *operation);
-    operation->row = zt_read_bytes(&reader->unread, operation->row.size);
-    *begins_chain = zt_read_byte(&reader->unread);
+    if (*in->at != OPERATION) {
+        return ZT_STEP_END;
+    }
+    zt_read_byte(in);
+    memcpy(operation, zt_read_bytes(in, sizeof *operation).data, sizeof *operation);
+    operation->row = zt_read_bytes(in, operation->row.size);
+    return ZT_STEP_ITEM;
+}
+
+enum zt_step zt_read_ahead_next_key(struct zt_read_ahead *reader, struct zt_bytes *key,
+                                    struct zt_error *err)
+{
+    struct zt_operation passed;
+    enum zt_step step;
+    do {
+        step = zt_read_ahead_next(reader, &passed, err);
+    } while (step == ZT_STEP_ITEM);
+    if (reader->unread.left == 0) {
+        return step;
+    }
+    zt_read_byte(&reader->unread);
+    zt_buf_set(&reader->key, zt_read_sized(&reader->unread));
+    *key = zt_buf_bytes(&reader->key);
     return ZT_STEP_ITEM;
 }

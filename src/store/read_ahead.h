@@ -7,14 +7,16 @@
 
 struct zt_read_ahead;
 
-/* Until it is closed, the caller may use nothing of the view but its state. */
-struct zt_read_ahead *zt_read_ahead_open(struct zt_view *view, const struct zt_table *table);
-void zt_read_ahead_close(struct zt_read_ahead *reader);
+/* It gives no more than the first `chain_limit` operations of a chain. The caller closes it before
+ * the view, and may have cursors of its own meanwhile. */
+struct zt_read_ahead *zt_read_ahead_open(struct zt_view *view, const struct zt_table *table,
+                                         size_t chain_limit);
+void zt_read_ahead_close(struct zt_read_ahead *reader); /* accepts NULL */
 
-/* The next operation, in a cursor's order, with its row borrowed until the next call.
- * *begins_chain says whether it is its key's first. Stop at the end or an error. */
+/* As zt_cursor_next_key() and zt_cursor_next(). */
+ZT_MUST_CHECK enum zt_step zt_read_ahead_next_key(struct zt_read_ahead *reader,
+                                                  struct zt_bytes *key, struct zt_error *err);
 ZT_MUST_CHECK enum zt_step zt_read_ahead_next(struct zt_read_ahead *reader,
-                                              struct zt_operation *operation, bool *begins_chain,
-                                              struct zt_error *err);
+                                              struct zt_operation *operation, struct zt_error *err);
 
 #endif

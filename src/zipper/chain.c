@@ -15,14 +15,14 @@ void zt_chain_init(struct zt_chain *chain, const struct zt_table *table, int64_t
 
 void zt_chain_free(struct zt_chain *chain)
 {
-    zt_buf_free(&chain->live.row);
+    zt_buf_free(&chain->live.image.row);
     free(chain->calendar);
     zt_comparer_free(chain->comparer);
 }
 
 void zt_chain_reset(struct zt_chain *chain)
 {
-    chain->live.is_present = false;
+    chain->live.image.is_present = false;
     chain->time = INT64_MIN;
     chain->has_ended = false;
 }
@@ -31,14 +31,15 @@ static bool changes_anything(struct zt_chain *chain, const struct zt_operation *
 {
     switch (operation->kind) {
     case ZT_OP_OPEN:
-        return !chain->live.is_present ||
-               zt_comparer_sees_return(chain->comparer, chain->live.schema, operation->schema) ||
-               zt_comparer_differ(chain->comparer, &chain->live, operation->schema, operation->row,
-                                  operation->schema);
+        return !chain->live.image.is_present ||
+               zt_comparer_sees_return(chain->comparer, chain->live.image.schema,
+                                       operation->schema) ||
+               zt_comparer_differ(chain->comparer, &chain->live.image, operation->schema,
+                                  operation->row, operation->schema);
     case ZT_OP_LOADED_DELETED:
         return chain->time == INT64_MIN;
     default:
-        return chain->live.is_present;
+        return chain->live.image.is_present;
     }
 }
 
@@ -50,7 +51,8 @@ bool zt_chain_judge(struct zt_chain *chain, const struct zt_operation *operation
     }
     int64_t time = zt_calendar_instant(chain->calendar, operation->time);
     time = operation->sequence == 0 ? ZT_MIN(time, chain->load_time) : ZT_MAX(time, chain->time);
-    *link = (struct zt_link){operation->kind, time, time, operation->schema, operation->row};
+    *link = (struct zt_link){operation->kind,   time,           time,
+                             operation->schema, operation->row, operation->sequence};
     if (operation->kind == ZT_OP_LOADED_DELETED) {
         int64_t died = zt_calendar_instant(chain->calendar, operation->until);
         died = ZT_MAX(time, ZT_MIN(died, chain->load_time));
@@ -68,8 +70,8 @@ bool zt_chain_judge(struct zt_chain *chain, const struct zt_operation *operation
 void zt_chain_add(struct zt_chain *chain, const struct zt_link *link)
 {
     chain->time = link->time;
-    chain->live.is_present = false;
+    chain->live.image.is_present = false;
     if (link->kind == ZT_OP_OPEN) {
-        zt_image_set(&chain->live, link->schema, link->row);
+        zt_link_row_set(&chain->live, link);
     }
 }

@@ -6,11 +6,17 @@
 #include "zipper/calendar.h"
 #include "zipper/image.h"
 
-/* The members are to be read only. */
+/* A copy of an operation's row. */
+struct zt_link_row {
+    struct zt_image image;
+    uint64_t sequence;
+};
+
+/* The members are to be read only, but for zt_zipper_restore(). */
 struct zt_chain {
-    struct zt_image live; /* the key's row, if it is live */
-    int64_t time;         /* of the last link; INT64_MIN before the first */
-    bool has_ended;       /* a link at or after `until` was seen */
+    struct zt_link_row live; /* the key's row, if it is live */
+    int64_t time;            /* of the last link; INT64_MIN before the first */
+    bool has_ended;          /* a link at or after `until` was seen */
     int64_t until;
     int64_t load_time;
     struct zt_calendar *calendar;
@@ -24,7 +30,20 @@ struct zt_link {
     int64_t born; /* ZT_OP_LOADED_DELETED lived from this instant to `time` */
     uint32_t schema;
     struct zt_bytes row; /* the operation's */
+    uint64_t sequence;
 };
+
+static inline void zt_link_row_set(struct zt_link_row *row, const struct zt_link *link)
+{
+    zt_image_set(&row->image, link->schema, link->row);
+    row->sequence = link->sequence;
+}
+
+static inline void zt_link_row_copy(struct zt_link_row *to, const struct zt_link_row *from)
+{
+    zt_image_copy(&to->image, &from->image);
+    to->sequence = from->sequence;
+}
 
 /* Reads history before the instant `until`. Borrows the table. Free it with zt_chain_free(). */
 void zt_chain_init(struct zt_chain *chain, const struct zt_table *table, int64_t until);

@@ -3,7 +3,9 @@
 #include "zipper/zipper.h"
 
 #include <stdlib.h>
+#include <zlib.h>
 
+#include "base/wire.h"
 #include "zipper/cells.h"
 #include "zipper/chain.h"
 
@@ -12,15 +14,15 @@
 /* The tick that is not settled yet. Its state so far is the chain's. */
 struct tick {
     int64_t number;
-    struct zt_image soft_deleted; /* its last soft delete */
+    struct zt_link_row soft_deleted; /* its last soft delete */
 };
 
 /* The ticks, up to the last settled one, in which the key had equal tracked columns. */
 struct run {
-    struct zt_image first; /* absent: the key was not live */
+    struct zt_link_row first; /* absent: the key was not live */
     int64_t start;
     /* Its last state under each schema, since an ignored column keeps its value when dropped. */
-    struct zt_image *later;
+    struct zt_link_row *later;
     size_t later_count;
 };
 
@@ -32,13 +34,14 @@ struct zt_zipper {
     int64_t load_day;
     bool has_changes; /* the load's day begins before `until` */
 
+    /* With the chain, the rest is the fold's state. list_state() must name all of it. */
     struct tick tick;
     struct run run;
-    struct zt_image loaded_deleted; /* it ends in the present tick */
+    struct zt_link_row loaded_deleted; /* it ends in the present tick */
     int64_t loaded_start;
 
     struct tick day; /* changes go by days at either grain */
-    struct zt_image day_before;
+    struct zt_link_row day_before;
 };
 
 const char *zt_change_type_name(enum zt_change_type type)
@@ -88,14 +91,14 @@ void zt_zipper_free(struct zt_zipper *zipper)
         return;
     }
     for (size_t i = 0; i < zipper->shape->table->schema_count; i++) {
-        zt_buf_free(&zipper->run.later[i].row);
+        zt_buf_free(&zipper->run.later[i].image.row);
     }
     free(zipper->run.later);
-    zt_buf_free(&zipper->run.first.row);
-    zt_buf_free(&zipper->tick.soft_deleted.row);
-    zt_buf_free(&zipper->loaded_deleted.row);
-    zt_buf_free(&zipper->day.soft_deleted.row);
-    zt_buf_free(&zipper->day_before.row);
+    zt_buf_free(&zipper->run.first.image.row);
+    zt_buf_free(&zipper->tick.soft_deleted.image.row);
+    zt_buf_free(&zipper->loaded_deleted.image.row);
+    zt_buf_free(&zipper->day.soft_deleted.image.row);
+    zt_buf_free(&zipper->day_before.image.row);
     zt_comparer_free(zipper->tracked);
     zt_comparer_free(zipper->published);
     zt_cells_free(zipper->cells);
@@ -106,7 +109,7 @@ void zt_zipper_free(struct zt_zipper *zipper)
 static void begin_tick(struct tick *tick, int64_t number)
 {
     tick->number = number;
-    tick->soft_deleted.is_present = false;
+    tick->soft_deleted.image.is_present = false;
 }
 
 void zt_zipper_reset(struct zt_zipper *zipper)
@@ -114,9 +117,11 @@ void zt_zipper_reset(struct zt_zipper *zipper)
     zt_chain_reset(&zipper->chain);
     begin_tick(&zipper->tick, NO_TICK);
     begin_tick(&zipper->day, NO_TICK);
-    zipper->run.first.is_present = false;
-    zipper->loaded_deleted.is_present = false;
-    zipper->day_before.is_present = false;
+    zipper->run.first.image.is_present = false;
+    zipper->run.later_count = 0;
+    zipper->run.start = zipper->loaded_start = 0;
+    zipper->loaded_deleted.image.is_present = false;
+    zipper->day_before.image.is_present = false;
 }
 
 static int64_t day_of(struct zt_zipper *zipper, int64_t instant)
@@ -134,27 +139,27 @@ static int64_t end_of_day(struct zt_zipper *zipper, int64_t day)
 static bool has_changed(struct zt_zipper *zipper, struct zt_comparer *comparer,
                         const struct zt_image *before, int64_t end)
 {
-    const struct zt_image *live = &zipper->chain.live;
+    const struct zt_image *live = &zipper->chain.live.image;
     return zt_comparer_differ(comparer, before, live->schema, zt_buf_bytes(&live->row),
                               zt_schema_in_force(zipper->shape->table, live->schema, end));
 }
 
 static bool run_goes_on(struct zt_zipper *zipper)
 {
-    if (!zipper->run.first.is_present || !zipper->chain.live.is_present) {
+    if (!zipper->run.first.image.is_present || !zipper->chain.live.image.is_present) {
         return false;
     }
     int64_t tick = zipper->tick.number;
     int64_t end = zipper->shape->mapping->is_instant ? tick + 1 : end_of_day(zipper, tick);
-    return !has_changed(zipper, zipper->tracked, &zipper->run.first, end);
+    return !has_changed(zipper, zipper->tracked, &zipper->run.first.image, end);
 }
 
 static void begin_run_cells(struct zt_zipper *zipper)
 {
     const struct run *run = &zipper->run;
-    zt_cells_begin(zipper->cells, run->first.schema, zt_buf_bytes(&run->first.row));
+    zt_cells_begin(zipper->cells, run->first.image.schema, zt_buf_bytes(&run->first.image.row));
     for (size_t i = 0; i < run->later_count; i++) {
-        zt_cells_update(zipper->cells, &run->later[i]);
+        zt_cells_update(zipper->cells, &run->later[i].image);
     }
 }
 
@@ -181,21 +186,22 @@ static struct zt_period expired(struct zt_zipper *zipper, const struct zt_cell *
 static void send_expired(struct zt_zipper *zipper, bool goes_on, const struct zt_zipper_sink *sink)
 {
     const struct tick *tick = &zipper->tick;
-    bool is_live = zipper->chain.live.is_present;
-    enum zt_keep keep = !is_live && tick->soft_deleted.is_present ? zipper->shape->mapping->keep
-                                                                  : ZT_KEEP_LAST_LIVE;
+    bool is_live = zipper->chain.live.image.is_present;
+    enum zt_keep keep = !is_live && tick->soft_deleted.image.is_present
+                            ? zipper->shape->mapping->keep
+                            : ZT_KEEP_LAST_LIVE;
     struct zt_period period;
-    if (zipper->loaded_deleted.is_present &&
+    if (zipper->loaded_deleted.image.is_present &&
         (zipper->loaded_start != tick->number || (!is_live && keep != ZT_KEEP_BOTH))) {
-        period = expired(zipper, zt_cells_of(zipper->cells, &zipper->loaded_deleted),
+        period = expired(zipper, zt_cells_of(zipper->cells, &zipper->loaded_deleted.image),
                          zipper->loaded_start);
         period.filed_under = zipper->load_day;
         sink->period(sink->context, &period);
     }
-    if (zipper->run.first.is_present && !goes_on) {
+    if (zipper->run.first.image.is_present && !goes_on) {
         if (keep == ZT_KEEP_DELETED) {
-            zt_cells_begin(zipper->cells, tick->soft_deleted.schema,
-                           zt_buf_bytes(&tick->soft_deleted.row));
+            zt_cells_begin(zipper->cells, tick->soft_deleted.image.schema,
+                           zt_buf_bytes(&tick->soft_deleted.image.row));
         } else {
             begin_run_cells(zipper);
         }
@@ -203,7 +209,8 @@ static void send_expired(struct zt_zipper *zipper, bool goes_on, const struct zt
         sink->period(sink->context, &period);
     }
     if (keep == ZT_KEEP_BOTH) {
-        period = expired(zipper, zt_cells_of(zipper->cells, &tick->soft_deleted), tick->number);
+        period =
+            expired(zipper, zt_cells_of(zipper->cells, &tick->soft_deleted.image), tick->number);
         sink->period(sink->context, &period);
     }
 }
@@ -211,7 +218,7 @@ static void send_expired(struct zt_zipper *zipper, bool goes_on, const struct zt
 static void send_open(struct zt_zipper *zipper, bool goes_on, const struct zt_zipper_sink *sink)
 {
     const struct zt_mapping *mapping = zipper->shape->mapping;
-    const struct zt_image *live = &zipper->chain.live;
+    const struct zt_image *live = &zipper->chain.live.image;
     if (goes_on) {
         begin_run_cells(zipper);
         zt_cells_update(zipper->cells, live);
@@ -233,20 +240,21 @@ static void settle_tick(struct zt_zipper *zipper, const struct zt_zipper_sink *s
     if (sink->period) {
         send_expired(zipper, goes_on, sink);
     }
-    zipper->loaded_deleted.is_present = false;
+    zipper->loaded_deleted.image.is_present = false;
 
     struct run *run = &zipper->run;
-    const struct zt_image *live = &zipper->chain.live;
+    const struct zt_link_row *live = &zipper->chain.live;
     if (!goes_on) {
-        zt_image_copy(&run->first, live);
+        zt_link_row_copy(&run->first, live);
         run->start = zipper->tick.number;
         run->later_count = 0;
         return;
     }
-    if (run->later_count == 0 || run->later[run->later_count - 1].schema < live->schema) {
+    if (run->later_count == 0 ||
+        run->later[run->later_count - 1].image.schema < live->image.schema) {
         run->later_count = ZT_MIN(run->later_count + 1, zipper->shape->table->schema_count);
     }
-    zt_image_copy(&run->later[run->later_count - 1], live);
+    zt_link_row_copy(&run->later[run->later_count - 1], live);
 }
 
 static void send_change(struct zt_zipper *zipper, const struct zt_zipper_sink *sink)
@@ -254,8 +262,8 @@ static void send_change(struct zt_zipper *zipper, const struct zt_zipper_sink *s
     if (!sink->change || !zipper->has_changes) {
         return;
     }
-    const struct zt_image *before = &zipper->day_before;
-    const struct zt_image *shown = &zipper->chain.live;
+    const struct zt_image *before = &zipper->day_before.image;
+    const struct zt_image *shown = &zipper->chain.live.image;
     struct zt_change change = {.day = zipper->day.number, .type = ZT_CHANGE_INSERT};
     if (before->is_present && shown->is_present) {
         if (!has_changed(zipper, zipper->published, before, end_of_day(zipper, change.day))) {
@@ -263,7 +271,8 @@ static void send_change(struct zt_zipper *zipper, const struct zt_zipper_sink *s
         }
         change.type = ZT_CHANGE_UPDATE;
     } else if (before->is_present) {
-        shown = zipper->day.soft_deleted.is_present ? &zipper->day.soft_deleted : before;
+        shown =
+            zipper->day.soft_deleted.image.is_present ? &zipper->day.soft_deleted.image : before;
         change.type = ZT_CHANGE_DELETE;
     }
     if (shown->is_present) {
@@ -292,15 +301,15 @@ void zt_zipper_feed(struct zt_zipper *zipper, const struct zt_operation *operati
     day = ZT_MAX(day, zipper->load_day);
     if (day > zipper->day.number) {
         send_change(zipper, sink);
-        zt_image_copy(&zipper->day_before, &zipper->chain.live);
+        zt_link_row_copy(&zipper->day_before, &zipper->chain.live);
         begin_tick(&zipper->day, day);
     }
 
     if (link.kind == ZT_OP_SOFT_DELETE) {
-        zt_image_set(&zipper->tick.soft_deleted, link.schema, link.row);
-        zt_image_set(&zipper->day.soft_deleted, link.schema, link.row);
+        zt_link_row_set(&zipper->tick.soft_deleted, &link);
+        zt_link_row_set(&zipper->day.soft_deleted, &link);
     } else if (link.kind == ZT_OP_LOADED_DELETED) {
-        zt_image_set(&zipper->loaded_deleted, link.schema, link.row);
+        zt_link_row_set(&zipper->loaded_deleted, &link);
         zipper->loaded_start = is_instant ? link.born : day_of(zipper, link.born);
     }
     zt_chain_add(&zipper->chain, &link);
@@ -311,9 +320,118 @@ void zt_zipper_tail(struct zt_zipper *zipper, const struct zt_zipper_sink *sink)
     if (sink->period) {
         bool goes_on = run_goes_on(zipper);
         send_expired(zipper, goes_on, sink);
-        if (zipper->chain.live.is_present) {
+        if (zipper->chain.live.image.is_present) {
             send_open(zipper, goes_on, sink);
         }
     }
     send_change(zipper, sink);
+    if (sink->live && zipper->chain.live.image.is_present) {
+        sink->live(sink->context, zt_cells_of(zipper->cells, &zipper->chain.live.image));
+    }
+}
+
+bool zt_zipper_has_ended(const struct zt_zipper *zipper)
+{
+    return zipper->chain.has_ended;
+}
+
+/* All but the run's later rows. */
+struct state {
+    int64_t *numbers[5]; /* the chain's time first */
+    struct zt_link_row *rows[6];
+};
+
+static struct state list_state(struct zt_zipper *zipper)
+{
+    return (struct state){
+        {&zipper->chain.time, &zipper->tick.number, &zipper->run.start, &zipper->loaded_start,
+         &zipper->day.number},
+        {&zipper->chain.live, &zipper->tick.soft_deleted, &zipper->run.first,
+         &zipper->loaded_deleted, &zipper->day.soft_deleted, &zipper->day_before},
+    };
+}
+
+static uint64_t check_of(uint32_t schema, struct zt_bytes row)
+{
+    return crc32_z(schema, row.data, row.size);
+}
+
+static void save_row(struct zt_buf *out, const struct zt_link_row *row)
+{
+    const struct zt_image *image = &row->image;
+    zt_buf_add_byte(out, image->is_present);
+    if (image->is_present) {
+        zt_write_varint(out, row->sequence);
+        zt_write_le(out, check_of(image->schema, zt_buf_bytes(&image->row)), sizeof(uint32_t));
+    }
+}
+
+void zt_zipper_save(struct zt_zipper *zipper, struct zt_buf *out)
+{
+    struct state state = list_state(zipper);
+    for (size_t i = 0; i < ZT_COUNT(state.numbers); i++) {
+        zt_write_signed(out, *state.numbers[i]);
+    }
+    zt_write_varint(out, zipper->run.later_count);
+    for (size_t i = 0; i < ZT_COUNT(state.rows); i++) {
+        save_row(out, state.rows[i]);
+    }
+    for (size_t i = 0; i < zipper->run.later_count; i++) {
+        save_row(out, &zipper->run.later[i]);
+    }
+}
+
+static enum zt_step read_row(struct zt_reader *in, zt_operation_finder *find, void *context,
+                             struct zt_link_row *row, struct zt_error *err)
+{
+    if (!zt_read_byte(in)) {
+        return ZT_STEP_ITEM;
+    }
+    struct zt_operation operation;
+    row->sequence = zt_read_varint(in);
+    enum zt_step step = find(context, row->sequence, &operation, err);
+    if (step != ZT_STEP_ITEM) {
+        return step;
+    }
+    zt_image_set(&row->image, operation.schema, operation.row);
+    return check_of(operation.schema, operation.row) == zt_read_le(in, sizeof(uint32_t))
+               ? ZT_STEP_ITEM
+               : ZT_STEP_END;
+}
+
+enum zt_step zt_zipper_restore(struct zt_zipper *zipper, struct zt_bytes saved,
+                               zt_operation_finder *find, void *context, struct zt_error *err)
+{
+    struct state state = list_state(zipper);
+    struct zt_reader in = zt_reader_of(saved);
+    int64_t numbers[ZT_COUNT(state.numbers)];
+    for (size_t i = 0; i < ZT_COUNT(numbers); i++) {
+        numbers[i] = zt_read_signed(&in);
+    }
+    uint64_t later_count = zt_read_varint(&in);
+    if (numbers[0] >= zipper->shape->until || later_count > zipper->shape->table->schema_count) {
+        return ZT_STEP_END;
+    }
+    const size_t listed = ZT_COUNT(state.rows);
+    struct zt_link_row *rows = zt_alloc(listed + later_count, sizeof *rows);
+    enum zt_step step = ZT_STEP_ITEM;
+    for (size_t i = 0; step == ZT_STEP_ITEM && i < listed + later_count; i++) {
+        step = read_row(&in, find, context, &rows[i], err);
+    }
+    step = step == ZT_STEP_ITEM && (in.overrun || in.left > 0) ? ZT_STEP_END : step;
+    if (step == ZT_STEP_ITEM) {
+        for (size_t i = 0; i < ZT_COUNT(numbers); i++) {
+            *state.numbers[i] = numbers[i];
+        }
+        zipper->run.later_count = later_count;
+        zipper->chain.has_ended = false;
+    }
+    for (size_t i = 0; i < listed + later_count; i++) {
+        if (step == ZT_STEP_ITEM) {
+            zt_link_row_copy(i < listed ? state.rows[i] : &zipper->run.later[i - listed], &rows[i]);
+        }
+        zt_buf_free(&rows[i].image.row);
+    }
+    free(rows);
+    return step;
 }

@@ -39,10 +39,12 @@ struct zt_change {
     enum zt_change_type type;
 };
 
-/* Each gets a key's rows in order of time, borrowed for the call. Either may be NULL. */
+/* Each gets a key's rows in order of time, borrowed for the call. Any may be NULL. */
 struct zt_zipper_sink {
     void (*period)(void *context, const struct zt_period *period);
     void (*change)(void *context, const struct zt_change *change);
+    /* From the tail alone: the source's row, if the key is live. */
+    void (*live)(void *context, const struct zt_cell *cells);
     void *context;
 };
 
@@ -57,5 +59,22 @@ void zt_zipper_reset(struct zt_zipper *zipper);
 void zt_zipper_feed(struct zt_zipper *zipper, const struct zt_operation *operation,
                     const struct zt_zipper_sink *sink);
 void zt_zipper_tail(struct zt_zipper *zipper, const struct zt_zipper_sink *sink);
+
+/* Whether it has come to the shape's `until`, so that no more operations count. */
+bool zt_zipper_has_ended(const struct zt_zipper *zipper);
+
+/* Appends the state of a fold that has not ended. It holds no value, only rows' sequences. */
+void zt_zipper_save(struct zt_zipper *zipper, struct zt_buf *out);
+
+/* Gives the chain's operation with that sequence, or ZT_STEP_END. Its row is borrowed until the
+ * next call. */
+typedef enum zt_step zt_operation_finder(void *context, uint64_t sequence,
+                                         struct zt_operation *operation, struct zt_error *err);
+
+/* Puts the fold where it was saved, under a shape that differs at most in its `until`. On
+ * ZT_STEP_END the fold is as it was: that place is past `until`, or its rows have changed. */
+ZT_MUST_CHECK enum zt_step zt_zipper_restore(struct zt_zipper *zipper, struct zt_bytes saved,
+                                             zt_operation_finder *find, void *context,
+                                             struct zt_error *err);
 
 #endif

@@ -51,8 +51,8 @@ static inline struct fixture make_fixture(const char *letters)
         .mapping = {.start_column = "start_date", .end_column = "end_date"},
         .until = INT64_MAX,
     };
-    struct zt_error err;
-    assert_true(zt_zone_set("+02:00", &err));
+    struct zt_error error;
+    assert_true(zt_zone_set("+02:00", &error));
     alter(&f, 0, letters);
     return f;
 }
@@ -128,8 +128,8 @@ static inline void fold_into(struct fixture *f, const struct zt_zipper_sink *sin
 {
     const struct zt_zipper_sink unread = {.period = skip_period};
     struct zt_shape shape;
-    struct zt_error err;
-    assert_true(zt_shape_make(&f->arena, &f->table, &f->mapping, f->until, &shape, &err));
+    struct zt_error error;
+    assert_true(zt_shape_make(&f->arena, &f->table, &f->mapping, f->until, &shape, &error));
     f->column_count = shape.column_count;
     struct zt_zipper *zipper = zt_zipper_new(&shape);
     for (int pass = 0; pass < 2; pass++) {
@@ -146,7 +146,7 @@ static inline void fold_into(struct fixture *f, const struct zt_zipper_sink *sin
 static inline void fold(struct fixture *f)
 {
     f->periods.size = f->changes.size = 0;
-    fold_into(f, &(struct zt_zipper_sink){note_period, note_change, f});
+    fold_into(f, &(struct zt_zipper_sink){note_period, note_change, .context = f});
 }
 
 #endif

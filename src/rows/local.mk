@@ -1,0 +1,8 @@
+libziptail_a_SOURCES += \
+    src/rows/columns.c src/rows/columns.h \
+    src/rows/cast.c src/rows/cast.h \
+    src/rows/resume.c src/rows/resume.h \
+    src/rows/walk.c src/rows/walk.h \
+    src/store/bookmarks.c src/store/bookmarks.h \
+    src/store/cursor.h
+UNIT_TESTS += tests/unit/resume_test

@@ -126,6 +126,18 @@ def test_each_days_changes_add_a_partition(lake):
         assert "`dim_t_zip_changes`" in statements and "PARTITIONED BY (`ds`" in statements
 
 
+@pytest.mark.parametrize("server", ["8.4"], indirect=True)
+def test_hives_json_serde_is_given_no_embedded_json(lake, ziptail):
+    lake.export()
+    assert "JsonSerDe" in (lake.folder / "_create_table.hql").read_text()
+    ziptail.sql("""ALTER TABLE t ADD doc JSON; UPDATE t SET doc = '{"id": 99}'""")
+    ziptail.once()
+    lake.export()
+    assert '"doc":{"id"' in lake.rows()[OPEN]
+    statements = (lake.folder / "_create_table.hql").read_text()
+    assert "VIEW `dim_t_zip`" in statements and "JsonSerDe" not in statements
+
+
 def test_a_folder_that_holds_other_rows_is_refused(lake, ziptail):
     lake.export()
     rows = lake.rows()

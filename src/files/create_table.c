@@ -1,5 +1,6 @@
 #include "files/create_table.h"
 
+#include "base/text.h"
 #include "files/heading.h"
 #include "sql/quote.h"
 
@@ -57,43 +58,112 @@ static const char *other_type(const struct zt_column *column, bool is_spark)
     }
 }
 
+static void add_type(struct zt_buf *out, const struct zt_column *column, bool is_spark)
+{
+    if (zt_family_of(column) == ZT_FAMILY_EXACT) {
+        add_exact_type(out, column);
+    } else {
+        zt_buf_add_text(out, other_type(column, is_spark));
+    }
+}
+
+static void add_comment(struct zt_buf *out, const struct zt_column *column)
+{
+    if (column->comment[0]) {
+        zt_buf_add_text(out, " COMMENT ");
+        add_string(out, "", column->comment);
+    }
+}
+
 static void add_columns(struct zt_buf *out, const struct zt_listing *listing, bool is_spark)
 {
     for (size_t i = 0; i < listing->heading_count; i++) {
         const struct zt_column *column = &listing->headings[i];
         zt_sql_format(out, "%s\n  %N ", i ? "," : "", column->name);
-        if (zt_family_of(column) == ZT_FAMILY_EXACT) {
-            add_exact_type(out, column);
-        } else {
-            zt_buf_add_text(out, other_type(column, is_spark));
-        }
-        if (column->comment[0]) {
-            zt_buf_add_text(out, " COMMENT ");
-            add_string(out, "", column->comment);
-        }
+        add_type(out, column, is_spark);
+        add_comment(out, column);
     }
 }
 
-static void add_statements(struct zt_buf *out, const struct zt_external_table *table, bool is_spark)
+static void add_location(struct zt_buf *out, const char *name, const char *folder)
 {
-    zt_sql_format(out, "CREATE %sTABLE IF NOT EXISTS %N (", is_spark ? "" : "EXTERNAL ",
-                  table->name);
-    add_columns(out, table->listing, is_spark);
-    if (is_spark) {
-        zt_sql_format(out, ",\n  %N STRING\n)\nUSING json\nOPTIONS (timeZone ",
-                      table->partition_column);
-        add_string(out, "", table->time_zone);
-        zt_sql_format(out, ")\nPARTITIONED BY (%N)\n", table->partition_column);
-    } else {
-        zt_sql_format(out,
-                      "\n)\nPARTITIONED BY (%N STRING)\n"
-                      "ROW FORMAT SERDE 'org.apache.hive.hcatalog.data.JsonSerDe'\n"
-                      "STORED AS TEXTFILE\n",
-                      table->partition_column);
-    }
     zt_buf_add_text(out, "LOCATION ");
-    add_string(out, "file://", table->folder);
-    zt_sql_format(out, ";\nMSCK REPAIR TABLE %N SYNC PARTITIONS;\n", table->name);
+    add_string(out, "file://", folder);
+    zt_sql_format(out, ";\nMSCK REPAIR TABLE %N SYNC PARTITIONS;\n", name);
+}
+
+static void add_spark_table(struct zt_buf *out, const struct zt_external_table *table)
+{
+    zt_sql_format(out, "CREATE TABLE IF NOT EXISTS %N (", table->name);
+    add_columns(out, table->listing, true);
+    zt_sql_format(out, ",\n  %N STRING\n)\nUSING json\nOPTIONS (timeZone ",
+                  table->partition_column);
+    add_string(out, "", table->time_zone);
+    zt_sql_format(out, ")\nPARTITIONED BY (%N)\n", table->partition_column);
+    add_location(out, table->name, table->folder);
+}
+
+static void add_hive_table(struct zt_buf *out, const struct zt_external_table *table)
+{
+    zt_sql_format(out, "CREATE EXTERNAL TABLE IF NOT EXISTS %N (", table->name);
+    add_columns(out, table->listing, false);
+    zt_sql_format(out,
+                  "\n)\nPARTITIONED BY (%N STRING)\n"
+                  "ROW FORMAT SERDE 'org.apache.hive.hcatalog.data.JsonSerDe'\n"
+                  "STORED AS TEXTFILE\n",
+                  table->partition_column);
+    add_location(out, table->name, table->folder);
+}
+
+/* No column type makes HCatalog's JsonSerDe read any JSON value: as a STRING, it takes an object's
+ * members for the row's. So these rows are lines of text, which a view takes apart. The view fails
+ * on a table of its name, where IF NOT EXISTS would leave that to be read wrongly. */
+static void add_hive_view(struct zt_buf *out, const struct zt_external_table *table)
+{
+    ZT_LOCAL_ARENA(arena);
+    const struct zt_listing *listing = table->listing;
+    const char *partition = table->partition_column;
+    const char *lines = zt_arena_printf(&arena, "%s_jsonl", table->name);
+    const char *line = zt_text_same_name(partition, "line") ? "json_line" : "line";
+    zt_sql_format(out,
+                  "CREATE EXTERNAL TABLE IF NOT EXISTS %N (%N STRING)\n"
+                  "PARTITIONED BY (%N STRING)\nSTORED AS TEXTFILE\n",
+                  lines, line, partition);
+    add_location(out, lines, table->folder);
+
+    zt_sql_format(out, "CREATE OR REPLACE VIEW %N (", table->name);
+    for (size_t i = 0; i < listing->heading_count; i++) {
+        zt_sql_format(out, "\n  %N", listing->headings[i].name);
+        add_comment(out, &listing->headings[i]);
+        zt_buf_add_byte(out, ',');
+    }
+    zt_sql_format(out, "\n  %N\n) AS SELECT", partition);
+    for (size_t i = 0; i < listing->heading_count; i++) {
+        zt_buf_printf(out, "\n  CAST(j.c%zu AS ", i);
+        add_type(out, &listing->headings[i], false);
+        zt_buf_printf(out, ") AS c%zu,", i);
+    }
+    zt_sql_format(out, "\n  t.%N AS p\nFROM %N t LATERAL VIEW json_tuple(t.%N", partition, lines,
+                  line);
+    for (size_t i = 0; i < listing->heading_count; i++) {
+        zt_buf_add_text(out, ",\n  ");
+        add_string(out, "", listing->headings[i].name);
+    }
+    zt_buf_add_text(out, ") j AS ");
+    for (size_t i = 0; i < listing->heading_count; i++) {
+        zt_buf_printf(out, "%sc%zu", i ? ", " : "", i);
+    }
+    zt_buf_add_text(out, ";\n");
+}
+
+static bool embeds_json(const struct zt_listing *listing)
+{
+    for (size_t i = 0; i < listing->heading_count; i++) {
+        if (zt_family_of(&listing->headings[i]) == ZT_FAMILY_JSON) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void zt_create_table_add(struct zt_buf *out, const struct zt_external_table *table,
@@ -101,7 +171,13 @@ void zt_create_table_add(struct zt_buf *out, const struct zt_external_table *tab
 {
     bool is_spark = dialect == ZT_DIALECT_SPARK;
     ZT_LOCAL_BUF(statements);
-    add_statements(&statements, table, is_spark);
+    if (is_spark) {
+        add_spark_table(&statements, table);
+    } else if (embeds_json(table->listing)) {
+        add_hive_view(&statements, table);
+    } else {
+        add_hive_table(&statements, table);
+    }
     /* A quoted name has no escapes. */
     if (strstr(zt_buf_text(&statements), "${")) {
         zt_buf_printf(out, "SET %s.variable.substitute=false;\n", is_spark ? "spark.sql" : "hive");

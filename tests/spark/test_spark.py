@@ -95,3 +95,33 @@ def test_every_type_can_be_declared_and_read(ziptail, server):
     rows = spark_sql(ziptail, *statements, *(query + ";" for query in checks))
     for query, row in checks.items():
         assert (row or ("comment", "it's; \\ $")) in rows, query
+
+
+def test_the_hive_view_reads_embedded_json(ziptail):
+    """Spark has Hive's text SerDe and its json_tuple, but not its engine."""
+    del ziptail.config["target"]
+    ziptail.sql("""
+        CREATE TABLE t (id INT PRIMARY KEY, doc JSON COMMENT 'it''s', n BIGINT UNSIGNED,
+                        `Price 价` DECIMAL(22,2), seen DATETIME(6), line TEXT);
+        INSERT INTO t VALUES
+          (1, '{"id": 99}', 7, 12345678901234567890.25, '2024-01-01 10:00:00.5', 'a\x01b'),
+          (2, '[1, {"n": null}]', 18446744073709551615, NULL, NULL, ''),
+          (3, '"拉链"', NULL, NULL, NULL, NULL), (4, NULL, 4, NULL, NULL, NULL)""")
+    ziptail.map("t", target="t", first_load={"day": "2024-01-01"})
+    ziptail.once()
+    ziptail.commit("DELETE FROM t WHERE id = 4", at="2024-01-02 10:00")
+    ziptail.once()
+    folder = ziptail.folder / "lake"
+    ziptail.run("export", "--format", "jsonl", "--partitioned", "--output", folder)
+    statements = (folder / "_create_table.hql").read_text()
+    function = ("CREATE FUNCTION hives_json_tuple AS "
+                "'org.apache.hadoop.hive.ql.udf.generic.GenericUDTFJSONTuple';")
+    query = "SELECT id, doc, n, `Price 价`, seen, HEX(line), end_date, dt FROM t ORDER BY id;"
+    still_open = ("9999-12-31", "9999-12-31")
+    assert spark_sql(ziptail, statements, query, function,
+                     statements.replace("json_tuple", "hives_json_tuple"), query) == 2 * [
+        ("1", '{"id":99}', "7", "12345678901234567890.25", "2024-01-01 10:00:00.5", "610162",
+         *still_open),
+        ("2", '[1,{"n":null}]', "18446744073709551615", "NULL", "NULL", "", *still_open),
+        ("3", "拉链", "NULL", "NULL", "NULL", "NULL", *still_open),
+        ("4", "NULL", "4", "NULL", "NULL", "NULL", "2024-01-02", "2024-01-02")]

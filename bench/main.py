@@ -9,16 +9,18 @@ from typing import Optional
 import catch_up
 import live
 import publishing
+import tables
 import workloads
 from measure import Report
 
-PARTS = {"catch-up": catch_up.run, "publishing": publishing.run, "live": live.run}
+PARTS = {"catch-up": catch_up.run, "publishing": publishing.run, "live": live.run,
+         "tables": tables.run}
 
 
 def run(report: Report, parts: list[str]) -> Report:
     for part in parts:
         # Syncing would only slow down the writing of a backlog, which is not measured.
-        server = workloads.new_server(syncs=part == "publishing")
+        server = workloads.new_server(syncs=part in ("publishing", "tables"))
         with server, tempfile.TemporaryDirectory() as folder:
             PARTS[part](report, server, Path(folder))
     return report
@@ -55,7 +57,7 @@ def main() -> None:
     report = run(Report(options.rows, options.runs, has_baselines=True), parts)
     scaled = None if options.no_scale else run(
         Report(10 * options.rows, options.runs, has_baselines=False),
-        [part for part in parts if part != "live"])
+        [part for part in parts if part not in ("live", "tables")])
     print_table(report, scaled)
 
 

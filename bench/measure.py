@@ -16,6 +16,7 @@ class Cost(NamedTuple):
     seconds: float
     megabytes: float
     log: str = ""
+    cpu_seconds: float = 0
 
 
 def timed(command: Sequence[Word], stdin: Optional[Path] = None,
@@ -25,12 +26,13 @@ def timed(command: Sequence[Word], stdin: Optional[Path] = None,
             open(stdout or "/dev/null", "wb") as sink:
         started = time.perf_counter()
         # A child of ours would start its peak from our own size.
-        done = subprocess.run(["time", "-f", "%M", "-o", peak.name, *map(str, command)],
+        done = subprocess.run(["time", "-f", "%M %U %S", "-o", peak.name, *map(str, command)],
                               stdin=source, stdout=sink, stderr=subprocess.PIPE)
         seconds = time.perf_counter() - started
         log = done.stderr.decode(errors="replace")
         assert done.returncode == 0, f"{command}: {log}"
-        return Cost(seconds, int(peak.read()) / 1024, log)
+        kilobytes, user, system = map(float, peak.read().split())
+        return Cost(seconds, kilobytes / 1024, log, user + system)
 
 
 class Figure(NamedTuple):

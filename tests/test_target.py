@@ -99,16 +99,6 @@ def test_a_large_rebuild_and_a_large_increment(ziptail, server, set_global, loca
     ziptail.run("verify")
 
 
-def test_an_increment_past_48_mb_becomes_a_rebuild(ziptail):
-    fill(ziptail, 32)
-    ziptail.sql("ALTER TABLE t MODIFY pad MEDIUMTEXT")
-    ziptail.once()
-    ziptail.commit("UPDATE t SET pad = REPEAT('y', 1600000)", at="2024-01-02")
-    assert "since very many rows have changed" in ziptail.once().stderr
-    assert ziptail.target.sql("SELECT LENGTH(pad), COUNT(*) FROM dim_t_zip_all GROUP BY 1 "
-                              "ORDER BY 1") == [(200, 32), (1600000, 32)]
-
-
 @pytest.mark.parametrize("server", FAMILIES, indirect=True)
 def test_a_reader_of_the_view_sees_one_state_or_the_next(ziptail, server):
     """Each state has one open row a key, and a history of whole days without a hole."""

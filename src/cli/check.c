@@ -119,7 +119,7 @@ static void check_targets(struct checker *checker, const struct zt_table *table)
     const struct zt_settings *settings = checker->settings;
     for (size_t i = 0; checker->target && i < settings->mapping_count; i++) {
         struct zt_target target = {checker->target, settings->target_database,
-                                   &settings->mappings[i]};
+                                   &settings->mappings[i], NULL};
         if (zt_same_source(&target.mapping->source, zt_rules_of(settings, table))) {
             zt_target_check(&target, checker->state, table, &checker->findings);
         }

@@ -7,7 +7,6 @@ libziptail_a_SOURCES += \
     src/cli/export.c \
     src/cli/export_files.c src/cli/export_files.h \
     src/cli/forget.c \
-    src/cli/fresh_store.c src/cli/fresh_store.h \
     src/cli/history.c \
     src/cli/import.c \
     src/cli/init.c \

@@ -1,9 +1,8 @@
 /* `rollback`: pins one mapping's MySQL tables to a day's end, or lifts the pin. */
 #include "base/log.h"
 #include "cli/arguments.h"
-#include "cli/fresh_store.h"
 #include "cli/reading.h"
-#include "target/target.h"
+#include "daemon/exporter.h"
 
 static bool check_history(const struct zt_invocation *call, const struct zt_mapping *mapping,
                           struct zt_export_options options, struct zt_error *err)
@@ -33,23 +32,6 @@ static bool check_history(const struct zt_invocation *call, const struct zt_mapp
     return true;
 }
 
-static bool publish(const struct zt_invocation *call, const struct zt_mapping *mapping,
-                    struct zt_export_options options, struct zt_error *err)
-{
-    struct zt_target target = {
-        .sql = zt_sql_connect(&call->settings.target, 0, err),
-        .database = call->settings.target_database,
-        .mapping = mapping,
-    };
-    struct zt_fresh_store fresh = {.folder = call->settings.store_path};
-    struct zt_export_result result;
-    bool ok =
-        target.sql && zt_target_export(&target, zt_fresh_store_get, &fresh, options, &result, err);
-    zt_sql_close(target.sql);
-    zt_store_close(fresh.store);
-    return ok;
-}
-
 static bool roll_back(struct zt_invocation *call, struct zt_error *err)
 {
     const char *day = zt_option(call, "to");
@@ -60,7 +42,7 @@ static bool roll_back(struct zt_invocation *call, struct zt_error *err)
     const struct zt_mapping *mapping = zt_one_mapping(call, err);
     if (!mapping || (day && !zt_day_argument(day, &options.pin_day, err)) ||
         !zt_need_target(call, err) || !check_history(call, mapping, options, err) ||
-        !publish(call, mapping, options, err)) {
+        !zt_export_mapping(&call->settings, mapping, options, err)) {
         return false;
     }
     if (day) {

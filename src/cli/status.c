@@ -69,7 +69,7 @@ static json_t *tables_json(const struct zt_settings *settings, const struct zt_s
                              : NULL;
     json_t *tables = json_array();
     for (size_t i = 0; i < settings->mapping_count; i++) {
-        struct zt_target target = {sql, settings->target_database, &settings->mappings[i]};
+        struct zt_target target = {sql, settings->target_database, &settings->mappings[i], NULL};
         json_array_append_new(tables, table_json(state, &target));
     }
     *is_target_reachable = sql;

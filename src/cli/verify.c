@@ -6,10 +6,10 @@
 #include "base/stop.h"
 #include "base/text.h"
 #include "cli/arguments.h"
-#include "cli/fresh_store.h"
 #include "daemon/client.h"
 #include "daemon/daemon.h"
 #include "daemon/exporter.h"
+#include "daemon/fresh_store.h"
 
 /* A running daemon gets past what stands in the way; give it this long. */
 #define PATIENCE (60 * ZT_SECOND)
@@ -17,7 +17,7 @@
 struct verifier {
     struct zt_invocation *call;
     bool repairs;
-    struct zt_fresh_store fresh;
+    struct zt_store_loan store;
     uint64_t unmended;
 };
 
@@ -117,9 +117,9 @@ static bool verify_target(struct verifier *verifier, const struct zt_mapping *ma
     const struct zt_settings *settings = &verifier->call->settings;
     uint64_t differences = 0;
     struct zt_target target = {zt_sql_connect(&settings->target, 0, err), settings->target_database,
-                               mapping};
+                               mapping, NULL};
     bool ok = target.sql &&
-              zt_target_verify(&target, zt_fresh_store_get, &verifier->fresh, &differences, err);
+              zt_target_verify(&target, zt_store_loan_get, &verifier->store, &differences, err);
     zt_sql_close(target.sql);
     if (!ok) {
         return ZT_FAIL_IN(err, "%s", mapping->target);
@@ -129,11 +129,8 @@ static bool verify_target(struct verifier *verifier, const struct zt_mapping *ma
         verifier->unmended += differences;
         return true;
     }
-    struct zt_settings alone = *settings;
-    alone.mappings += mapping - settings->mappings;
-    alone.mapping_count = 1;
-    return zt_export_once(
-        &(struct zt_export_request){.settings = &alone, .options.full = differences > 0}, err);
+    return zt_export_mapping(settings, mapping, (struct zt_export_options){.full = differences > 0},
+                             err);
 }
 
 /* Whether it is the first selected mapping of its source table. */
@@ -155,7 +152,7 @@ static bool verify(struct zt_invocation *call, struct zt_error *err)
     struct verifier verifier = {
         .call = call,
         .repairs = zt_flag(call, "repair"),
-        .fresh.folder = settings->store_path,
+        .store.lender = zt_fresh_store_new(settings->store_path),
     };
     bool ok = zt_table_option_check(call, err);
     for (size_t i = 0; ok && i < settings->mapping_count; i++) {
@@ -164,7 +161,8 @@ static bool verify(struct zt_invocation *call, struct zt_error *err)
              ((!leads(call, i) || verify_source(&verifier, &mapping->source, err)) &&
               (!settings->target_database || verify_target(&verifier, mapping, err)));
     }
-    zt_store_close(verifier.fresh.store);
+    zt_store_loan_end(&verifier.store);
+    zt_fresh_store_free(verifier.store.lender);
     return ok && (verifier.unmended == 0 ||
                   ZT_FAIL(err, ZT_FAILED, "%llu keys differ; `ziptail verify --repair` mends them",
                           (unsigned long long)verifier.unmended));

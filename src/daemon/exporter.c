@@ -1,155 +1,77 @@
+/* When rounds begin. What they do is in daemon/export_rounds.h. */
 #include "daemon/exporter.h"
 
-#include <poll.h>
 #include <stdlib.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
-#include "base/log.h"
 #include "base/stop.h"
 #include "base/thread.h"
 #include "base/time.h"
-#include "daemon/client.h"
+#include "daemon/export_rounds.h"
 
-#define REPEAT_ERROR_EVERY (600 * ZT_SECOND)
-
-struct round {
-    const struct zt_export_request *request;
-    bool tells_all;
-    struct zt_sql *sql;
-    struct zt_store *opened;
-};
-
-static struct zt_store *get_store(void *context, struct zt_error *err)
-{
-    struct round *round = context;
-    if (round->request->store) {
-        return round->request->store;
-    }
-    zt_store_close(round->opened);
-    round->opened = zt_client_open_store(round->request->settings->store_path, NULL, err);
-    return round->opened;
-}
-
-static bool publish(struct round *round, const struct zt_mapping *mapping, struct zt_error *err)
-{
-    const struct zt_export_request *request = round->request;
-    struct zt_export_result result = {0};
-    if (!round->sql) {
-        round->sql = zt_sql_connect(&request->settings->target, 0, err);
-    }
-    struct zt_target target = {round->sql, request->settings->target_database, mapping};
-    bool ok =
-        round->sql && zt_target_export(&target, get_store, round, request->options, &result, err);
-    if (!ok) {
-        zt_error_prefix(err, "cannot export %s", mapping->target);
-        zt_sql_close(round->sql);
-        round->sql = NULL;
-    } else if (result.was_rebuilt) {
-        zt_log_info("rebuilt %s: %llu rows", mapping->target,
-                    (unsigned long long)result.rows_written);
-    } else if (round->tells_all && result.is_pinned) {
-        zt_log_info("%s stays pinned; `ziptail rollback --undo` lifts that", mapping->target);
-    } else if (round->tells_all && result.is_unloaded) {
-        zt_log_warning("%s is not published: the first load of %s.%s is not done; `ziptail run` "
-                       "does it, and `ziptail status` shows how far it is",
-                       mapping->target, mapping->source.database, mapping->source.table);
-    } else if (round->tells_all) {
-        zt_log_info("exported %s: %llu rows written, %llu removed", mapping->target,
-                    (unsigned long long)result.rows_written,
-                    (unsigned long long)result.rows_removed);
-    }
-    if (request->listener.on_report) {
-        request->listener.on_report(request->listener.context,
-                                    &(struct zt_export_report){mapping->target,
-                                                               ok ? NULL : err->message,
-                                                               result.is_pinned, zt_clock_now()});
-    }
-    return ok;
-}
-
-static bool run_round(const struct zt_export_request *request, bool tells_all, struct zt_error *err)
-{
-    struct round round = {request, tells_all, NULL, NULL};
-    bool ok = true;
-    for (size_t i = 0; i < request->settings->mapping_count; i++) {
-        struct zt_error failure;
-        if ((request->is_selected && !request->is_selected[i]) ||
-            publish(&round, &request->settings->mappings[i], &failure)) {
-            continue;
-        }
-        if (!ok) {
-            zt_log_error("%s", err->message);
-        }
-        *err = failure;
-        ok = false;
-        if (failure.kind == ZT_UNREACHABLE || zt_stop_requested()) {
-            break;
-        }
-    }
-    zt_sql_close(round.sql);
-    zt_store_close(round.opened);
-    if (!ok && request->listener.on_failed_round) {
-        request->listener.on_failed_round(request->listener.context);
-    }
-    return ok;
-}
-
-bool zt_export_once(const struct zt_export_request *request, struct zt_error *err)
-{
-    return run_round(request, true, err);
-}
+/* Audits, and reviews out of turn, cost more with each table. After one, we rest this many times as
+ * long as it took. */
+#define REST_FACTOR 20
+#define LONGEST_REST (10 * ZT_SECOND) /* for a review, which may have been blocked or failed */
 
 struct zt_exporter {
-    _Atomic(struct zt_configuration *) next;
-    struct zt_store *store;
-    struct zt_export_listener listener;
-    atomic_bool is_stopping;
-    int wake;
+    struct zt_export_rounds rounds;
     pthread_t thread;
+    _Atomic(struct zt_configuration *) next;
+    atomic_bool is_woken, is_stopping;
+
+    /* On the monotonic clock: */
+    int64_t due_at, reviewed_at, audited_at;
+    bool wants_audit;
 };
+
+/* Returns when to look again. */
+static int64_t begin_what_is_due(struct zt_exporter *exporter)
+{
+    struct zt_export_rounds *rounds = &exporter->rounds;
+    const struct zt_settings *settings = &rounds->configuration->settings;
+    int64_t now = zt_monotonic_now();
+    if (!settings->target_database || !settings->export_every || rounds->is_reviewing ||
+        zt_stop_requested()) {
+        return INT64_MAX;
+    }
+    int64_t rest = ZT_MIN(REST_FACTOR * rounds->review_duration, LONGEST_REST);
+    int64_t rested_at = exporter->reviewed_at + (rounds->is_unreachable ? LONGEST_REST : rest);
+    bool is_due = now >= exporter->due_at;
+    if (is_due) {
+        exporter->due_at = now + settings->export_every;
+        zt_export_rounds_make_due(rounds);
+    }
+    if (is_due || (rounds->wants_review && now >= rested_at)) {
+        exporter->wants_audit |= is_due || !exporter->audited_at;
+        exporter->reviewed_at = now;
+        zt_export_rounds_review(rounds);
+        return INT64_MAX;
+    }
+    /* After the review, so that an idle round needs one connection. */
+    if (exporter->wants_audit && !rounds->is_auditing && !rounds->is_unreachable &&
+        now >= exporter->audited_at + REST_FACTOR * rounds->audit_duration) {
+        exporter->wants_audit = false;
+        exporter->audited_at = now;
+        zt_export_rounds_audit(rounds);
+    }
+    return rounds->wants_review ? ZT_MIN(rested_at, exporter->due_at) : exporter->due_at;
+}
 
 static void *repeat(void *context)
 {
     struct zt_exporter *exporter = context;
-    struct zt_configuration *configuration = atomic_exchange(&exporter->next, NULL);
-    struct zt_error last = {0};
-    int64_t repeat_at = 0;
-    for (int64_t due = zt_monotonic_now() + configuration->settings.export_every;;) {
-        int64_t left = ZT_MAX(due - zt_monotonic_now(), 0);
-        struct timespec timeout = {left / ZT_SECOND, left % ZT_SECOND * 1000};
-        ppoll(&(struct pollfd){exporter->wake, POLLIN, 0}, 1,
-              configuration->settings.export_every ? &timeout : NULL, NULL);
-        eventfd_read(exporter->wake, &(eventfd_t){0});
-        if (atomic_load(&exporter->is_stopping) || zt_stop_requested()) {
-            break;
-        }
+    struct zt_export_rounds *rounds = &exporter->rounds;
+    while (!atomic_load(&exporter->is_stopping)) {
+        rounds->wants_review |= atomic_exchange(&exporter->is_woken, false);
         struct zt_configuration *next = atomic_exchange(&exporter->next, NULL);
-        if (next) {
-            zt_configuration_release(configuration);
-            configuration = next;
+        if (next && next != rounds->configuration) {
+            zt_export_rounds_configure(rounds, next, NULL);
+            exporter->due_at = exporter->audited_at = 0;
         }
-        const struct zt_settings *settings = &configuration->settings;
-        due = zt_monotonic_now() + settings->export_every;
-        if (!settings->target_database || !settings->export_every) {
-            continue;
-        }
-        struct zt_error err = {0};
-        struct zt_export_request request = {
-            .settings = settings, .store = exporter->store, .listener = exporter->listener};
-        if (run_round(&request, false, &err)) {
-            if (last.message[0]) {
-                zt_log_info("exports work again");
-            }
-            last.message[0] = '\0';
-        } else if (!zt_stop_requested() &&
-                   (strcmp(err.message, last.message) != 0 || zt_monotonic_now() >= repeat_at)) {
-            zt_log_error("%s; capture goes on", err.message);
-            last = err;
-            repeat_at = zt_monotonic_now() + REPEAT_ERROR_EVERY;
-        }
+        zt_configuration_release(next);
+        zt_export_rounds_advance(rounds, begin_what_is_due(exporter));
     }
-    zt_configuration_release(configuration);
+    zt_export_rounds_end(rounds);
     return NULL;
 }
 
@@ -157,34 +79,83 @@ struct zt_exporter *zt_exporter_start(struct zt_configuration *configuration,
                                       struct zt_store *store, struct zt_export_listener listener)
 {
     struct zt_exporter *exporter = zt_alloc(1, sizeof *exporter);
-    exporter->next = zt_configuration_hold(configuration);
-    exporter->store = store;
-    exporter->listener = listener;
-    exporter->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    exporter->thread = zt_thread_start("export", repeat, exporter);
+    exporter->rounds = (struct zt_export_rounds){
+        .pool = zt_export_pool_new(),
+        .log = {.listener = listener, .lock = PTHREAD_MUTEX_INITIALIZER},
+        .store = store,
+    };
+    zt_export_rounds_configure(&exporter->rounds, configuration, NULL);
+    exporter->due_at = zt_monotonic_now() + configuration->settings.export_every;
+    exporter->thread = zt_thread_start("export-rounds", repeat, exporter);
     return exporter;
 }
 
 void zt_exporter_wake(struct zt_exporter *exporter)
 {
-    eventfd_write(exporter->wake, 1);
+    atomic_store(&exporter->is_woken, true);
+    zt_export_pool_nudge(exporter->rounds.pool);
 }
 
 void zt_exporter_reconfigure(struct zt_exporter *exporter, struct zt_configuration *configuration)
 {
     zt_configuration_release(
         atomic_exchange(&exporter->next, zt_configuration_hold(configuration)));
-    zt_exporter_wake(exporter);
+    zt_export_pool_nudge(exporter->rounds.pool);
 }
 
 void zt_exporter_stop(struct zt_exporter *exporter)
 {
     if (exporter) {
         atomic_store(&exporter->is_stopping, true);
-        zt_exporter_wake(exporter);
+        zt_export_pool_nudge(exporter->rounds.pool);
         pthread_join(exporter->thread, NULL);
+        zt_export_pool_free(exporter->rounds.pool);
         zt_configuration_release(atomic_load(&exporter->next));
-        close(exporter->wake);
         free(exporter);
     }
+}
+
+static bool wait_for_tasks(struct zt_export_rounds *rounds, struct zt_error *err)
+{
+    while (rounds->task_count > 0 && !zt_stop_requested()) {
+        zt_export_rounds_advance(rounds, INT64_MAX);
+    }
+    if (rounds->log.has_failed) {
+        *err = rounds->log.failure;
+    }
+    return zt_keep_going(err) && !rounds->log.has_failed;
+}
+
+bool zt_export_once(const struct zt_export_request *request, struct zt_error *err)
+{
+    struct zt_configuration *configuration = zt_configuration_new();
+    configuration->settings = *request->settings;
+    struct zt_export_rounds rounds = {
+        .pool = zt_export_pool_new(),
+        .log = {.listener = request->listener, .is_once = true, .lock = PTHREAD_MUTEX_INITIALIZER},
+        .store = request->store,
+        .fresh_store = zt_fresh_store_new(request->settings->store_path),
+        .options = request->options,
+    };
+    zt_export_rounds_configure(&rounds, configuration, request->is_selected);
+    zt_export_rounds_audit(&rounds);
+    bool ok = wait_for_tasks(&rounds, err);
+    if (ok) {
+        zt_export_rounds_review(&rounds);
+        ok = wait_for_tasks(&rounds, err);
+    }
+    zt_export_rounds_end(&rounds);
+    zt_export_pool_free(rounds.pool);
+    zt_fresh_store_free(rounds.fresh_store);
+    zt_configuration_release(configuration);
+    return ok;
+}
+
+bool zt_export_mapping(const struct zt_settings *settings, const struct zt_mapping *mapping,
+                       struct zt_export_options options, struct zt_error *err)
+{
+    struct zt_settings alone = *settings;
+    alone.mappings += mapping - settings->mappings;
+    alone.mapping_count = 1;
+    return zt_export_once(&(struct zt_export_request){.settings = &alone, .options = options}, err);
 }

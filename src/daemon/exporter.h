@@ -48,5 +48,9 @@ struct zt_export_request {
 /* Exports the mappings, even if some fail, and logs what each wrote. The error is one failure's;
  * the others are logged. */
 ZT_MUST_CHECK bool zt_export_once(const struct zt_export_request *request, struct zt_error *err);
+/* The same for one of the settings' mappings, from a command. */
+ZT_MUST_CHECK bool zt_export_mapping(const struct zt_settings *settings,
+                                     const struct zt_mapping *mapping,
+                                     struct zt_export_options options, struct zt_error *err);
 
 #endif

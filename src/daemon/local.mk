@@ -5,8 +5,12 @@ libziptail_a_SOURCES += \
     src/daemon/configuration.c src/daemon/configuration.h \
     src/daemon/control.c src/daemon/control.h \
     src/daemon/daemon.c src/daemon/daemon.h \
+    src/daemon/export_log.c src/daemon/export_log.h \
+    src/daemon/export_pool.c src/daemon/export_pool.h \
+    src/daemon/export_rounds.c src/daemon/export_rounds.h \
     src/daemon/exporter.c src/daemon/exporter.h \
     src/daemon/follower.c src/daemon/follower.h \
+    src/daemon/fresh_store.c src/daemon/fresh_store.h \
     src/daemon/http.c src/daemon/http.h \
     src/daemon/metrics.c src/daemon/metrics.h \
     src/daemon/notifier.c src/daemon/notifier.h \

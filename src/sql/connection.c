@@ -69,7 +69,8 @@ static bool start_session(struct zt_sql *sql, struct zt_error *err)
     if (!zt_sql_run(sql, zt_bytes_text(session_setup), err) ||
         !zt_sql_runf(sql, err, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ") ||
         !zt_sql_queryf(sql, &arena, &facts, err,
-                       "SELECT VERSION(), @@max_allowed_packet, @@lower_case_table_names")) {
+                       "SELECT VERSION(), @@max_allowed_packet, @@lower_case_table_names, "
+                       "@@max_binlog_cache_size, CONNECTION_ID()")) {
         return false;
     }
     const char *version = zt_result_text(&facts, 0, 0);
@@ -81,6 +82,8 @@ static bool start_session(struct zt_sql *sql, struct zt_error *err)
     }
     sql->server.max_packet = zt_result_number(&facts, 0, 1);
     sql->server.folds_names = zt_result_number(&facts, 0, 2) != 0;
+    sql->server.max_transaction = zt_result_number(&facts, 0, 3);
+    sql->server.connection_id = zt_result_number(&facts, 0, 4);
     return true;
 }
 
@@ -136,6 +139,8 @@ void zt_sql_close(struct zt_sql *sql)
     if (sql->socket >= 0) {
         close(sql->socket);
     }
+    zt_index_free(&sql->answers);
+    zt_arena_free(&sql->arena);
     free(sql);
 }
 

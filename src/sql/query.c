@@ -147,6 +147,35 @@ bool zt_sql_queryf(struct zt_sql *sql, struct zt_arena *arena, struct zt_result 
     return zt_sql_each_row(sql, zt_buf_bytes(&statement), collect_row, &collector, err);
 }
 
+struct answer {
+    struct zt_result result;
+    struct zt_error failure; /* if its kind is set */
+};
+
+bool zt_sql_recallf(struct zt_sql *sql, struct zt_result *result, struct zt_error *err,
+                    const char *format, ...)
+{
+    ZT_LOCAL_BUF(statement);
+    va_list args;
+    va_start(args, format);
+    zt_sql_vformat(&statement, format, args);
+    va_end(args);
+    const char *question = zt_buf_text(&statement);
+    struct answer *answer = zt_index_get(&sql->answers, question);
+    if (!answer) {
+        answer = zt_arena_alloc(&sql->arena, 1, sizeof *answer);
+        if (zt_sql_queryf(sql, &sql->arena, &answer->result, &answer->failure, "%s", question) ||
+            answer->failure.kind == ZT_FAILED) {
+            zt_index_put(&sql->answers, question, answer);
+        }
+    }
+    *result = answer->result;
+    if (answer->failure.kind) {
+        *err = answer->failure;
+    }
+    return !answer->failure.kind;
+}
+
 const char *zt_result_text(const struct zt_result *result, size_t row, size_t column)
 {
     if (row >= result->row_count || column >= result->column_count) {

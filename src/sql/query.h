@@ -29,6 +29,10 @@ struct zt_result {
 ZT_MUST_CHECK bool zt_sql_queryf(struct zt_sql *sql, struct zt_arena *arena,
                                  struct zt_result *result, struct zt_error *err, const char *format,
                                  ...);
+/* The same for a question whose answer cannot change, which is asked once for each connection. The
+ * result lives as long as that. A failure of the kind ZT_FAILED is an answer too. */
+ZT_MUST_CHECK bool zt_sql_recallf(struct zt_sql *sql, struct zt_result *result,
+                                  struct zt_error *err, const char *format, ...);
 /* "" for NULL, or outside the result. */
 const char *zt_result_text(const struct zt_result *result, size_t row, size_t column);
 /* 0 for anything but digits. */

@@ -1,10 +1,11 @@
 /* Reads the change index. */
+#include "store/changes.h"
+
 #include <stdlib.h>
 
 #include "store/handle.h"
 #include "store/records.h"
 #include "store/sorter.h"
-#include "store/view.h"
 
 /* No zone is further from UTC, so a wall time is within this of its instant. */
 #define ZONE_REACH ZT_DAY
@@ -15,18 +16,34 @@ struct gathering {
     uint64_t last_sequence;
     size_t max_bytes;
     bool is_cut_short;
+
+    /* For a page, which leaves the greater keys to the next one when there are too many. */
+    bool is_page, has_more;
+    const struct zt_bytes *after;
+    struct zt_buf last; /* if it has more */
 };
 
-static void drop_repeats(struct zt_sorter *keys)
+/* Keeps the least distinct keys that fit, and at least one. True if that is all of them. */
+static bool keep_least(struct zt_sorter *keys, size_t max_bytes, struct zt_buf *last)
 {
-    struct zt_sorter distinct = {0};
+    struct zt_sorter kept = {0};
     struct zt_run run = zt_sorter_sort(keys, 0, keys->count);
-    for (size_t i = 0; i < run.count; i++) {
-        zt_sorter_add(&distinct, zt_run_record(&run, i).key, (struct zt_bytes){0},
+    do {
+        zt_sorter_add(&kept, zt_run_record(&run, kept.count).key, (struct zt_bytes){0},
                       (struct zt_bytes){0});
+    } while (kept.count < run.count && zt_sorter_memory(&kept) <= max_bytes);
+    if (kept.count < run.count) {
+        zt_buf_set(last, zt_run_record(&run, kept.count - 1).key);
     }
     zt_sorter_free(keys);
-    *keys = distinct;
+    *keys = kept;
+    return kept.count == run.count;
+}
+
+static bool is_wanted(const struct gathering *gathering, struct zt_bytes key)
+{
+    return (!gathering->after || zt_bytes_compare(key, *gathering->after) > 0) &&
+           (!gathering->has_more || zt_bytes_compare(key, zt_buf_bytes(&gathering->last)) <= 0);
 }
 
 static bool gather(struct gathering *gathering, struct zt_bytes changes, struct zt_error *err)
@@ -38,11 +55,14 @@ static bool gather(struct gathering *gathering, struct zt_bytes changes, struct 
     ZT_LOCAL_BUF(key);
     enum zt_step step = ZT_STEP_END;
     while (!gathering->is_cut_short && (step = zt_list_read(&in, &key)) == ZT_STEP_ITEM) {
+        if (!is_wanted(gathering, zt_buf_bytes(&key))) {
+            continue;
+        }
         zt_sorter_add(keys, zt_buf_bytes(&key), (struct zt_bytes){0}, (struct zt_bytes){0});
-        if (zt_sorter_memory(keys) > limit) {
-            drop_repeats(keys);
-            /* With less room than this, we would be sorting all the time. */
-            gathering->is_cut_short = zt_sorter_memory(keys) > limit / 4 * 3;
+        /* With less room than a quarter, we would be sorting all the time. */
+        if (zt_sorter_memory(keys) > limit && !keep_least(keys, limit / 4 * 3, &gathering->last)) {
+            gathering->has_more = true;
+            gathering->is_cut_short = !gathering->is_page;
         }
     }
     return step != ZT_STEP_ERROR || zt_db_bad_record(gathering->view->db, "the change index", err);
@@ -62,16 +82,17 @@ static bool finish(struct gathering *gathering, bool ok, struct zt_key_list *lis
         zt_buf_swap(&list->storage, &keys->bytes);
     }
     zt_sorter_free(keys);
+    zt_buf_free(&gathering->last);
     return ok;
 }
 
-bool zt_view_changed_keys(struct zt_view *view, const struct zt_table *table, uint64_t sequence,
-                          size_t max_bytes, struct zt_key_list *list, struct zt_error *err)
+static bool gather_since(struct gathering *gathering, const struct zt_table *table,
+                         uint64_t sequence, struct zt_error *err)
 {
-    struct gathering gathering = {.view = view, .max_bytes = max_bytes};
+    struct zt_view *view = gathering->view;
     uint64_t last = zt_table_progress(&view->state, table)->sequence;
     if (sequence >= last) {
-        return finish(&gathering, true, list);
+        return true;
     }
     struct zt_change_id from = {table->id, sequence + 1, 0};
     struct zt_change_id end = {table->id, last + 1, 0};
@@ -80,13 +101,32 @@ bool zt_view_changed_keys(struct zt_view *view, const struct zt_table *table, ui
     zt_range_seek(range, ZT_NAME(zt_changes_name(from)));
     struct zt_record record;
     enum zt_step step = ZT_STEP_END;
-    while (!gathering.is_cut_short && (step = zt_range_peek(range, &record, err)) == ZT_STEP_ITEM) {
-        if (!gather(&gathering, record.value, err)) {
-            return finish(&gathering, false, list);
+    while (!gathering->is_cut_short &&
+           (step = zt_range_peek(range, &record, err)) == ZT_STEP_ITEM) {
+        if (!gather(gathering, record.value, err)) {
+            return false;
         }
         zt_range_advance(range);
     }
-    return finish(&gathering, step != ZT_STEP_ERROR, list);
+    return step != ZT_STEP_ERROR;
+}
+
+bool zt_view_changed_keys(struct zt_view *view, const struct zt_table *table, uint64_t sequence,
+                          size_t max_bytes, struct zt_key_list *list, struct zt_error *err)
+{
+    struct gathering gathering = {.view = view, .max_bytes = max_bytes};
+    return finish(&gathering, gather_since(&gathering, table, sequence, err), list);
+}
+
+bool zt_changes_page(struct zt_view *view, const struct zt_table *table, uint64_t sequence,
+                     const struct zt_bytes *after, size_t max_bytes, struct zt_key_list *list,
+                     bool *has_more, struct zt_error *err)
+{
+    struct gathering gathering = {
+        .view = view, .max_bytes = max_bytes, .is_page = true, .after = after};
+    bool ok = gather_since(&gathering, table, sequence, err);
+    *has_more = gathering.has_more;
+    return finish(&gathering, ok, list);
 }
 
 static int64_t add_saturating(int64_t time, int64_t shift)

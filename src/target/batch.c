@@ -125,7 +125,9 @@ bool zt_batch_has_room(const struct zt_server *server, const struct zt_batch *ba
             (is_deleted_by_list(batch->form) ? MOST_LISTED_KEYS : MOST_CONDITIONS)) {
         return false;
     }
-    return batch->text.size + more->text.size <= ZT_MIN(FULL_SIZE, server->max_packet / 2) &&
+    /* In the binlog, a row of short numbers or NULLs is several times its text. */
+    size_t limit = ZT_MIN(server->max_packet / 2, server->max_transaction / 8);
+    return batch->text.size + more->text.size <= ZT_MIN(FULL_SIZE, limit) &&
            batch->invalid_enums < MOST_INVALID_ENUMS;
 }
 

@@ -2,24 +2,21 @@
 
 #include <inttypes.h>
 
-#include "base/log.h"
 #include "base/stop.h"
 #include "sql/quote.h"
 #include "target/claim.h"
 #include "target/dialect.h"
+#include "target/lock.h"
 
 /* MySQL 5.7 runs out of stack on a flat union of a few thousand tables. */
 #define MOST_IN_ONE_UNION 1000
-
-enum {
-    ROW_TOO_LARGE = 1118,
-    LOCK_WAIT_TIMEOUT = 1205,
-};
+#define ROW_TOO_LARGE 1118
 
 const char *zt_ddl_work_name(struct zt_job *job)
 {
+    static atomic_uint_least64_t count;
     return zt_arena_printf(&job->arena, "%s%" PRIu64 "_%" PRIu64, job->work_prefix,
-                           job->connection_id, ++job->work_names);
+                           job->connection_id, atomic_fetch_add(&count, 1) + 1);
 }
 
 bool zt_ddl_create_table(struct zt_job *job, const char *name, struct zt_place place,
@@ -36,8 +33,8 @@ bool zt_ddl_create_table(struct zt_job *job, const char *name, struct zt_place p
     const char *comment =
         zt_inventory_comment(&arena, target, zt_place_name(&arena, target->mapping, place),
                              zt_claim_origin(&arena, &job->next), job->shape.schema_count);
-    if (zt_sql_runf(target->sql, err, "CREATE TABLE %N.%N %s COMMENT %Q", target->database, name,
-                    zt_buf_text(&definition), comment)) {
+    if (zt_lock_runf(target, err, "CREATE TABLE %N.%N %s COMMENT %Q", target->database, name,
+                     zt_buf_text(&definition), comment)) {
         return true;
     }
     return err->sql_code == ROW_TOO_LARGE &&
@@ -96,7 +93,7 @@ bool zt_ddl_create_union(struct zt_job *job, const char *name, const struct zt_s
     }
     /* With no current database, MySQL 5.7 denies access to the nested parts. */
     return (!is_nested || zt_sql_runf(job->target->sql, err, "USE %N", database)) &&
-           zt_ddl_run_gently(job, &statement, err);
+           zt_lock_run(job->target, zt_buf_bytes(&statement), err);
 }
 
 bool zt_ddl_settle(struct zt_job *job, bool renews_view, struct zt_error *err)
@@ -116,25 +113,6 @@ bool zt_ddl_settle(struct zt_job *job, bool renews_view, struct zt_error *err)
     return true;
 }
 
-bool zt_ddl_run_gently(struct zt_job *job, struct zt_buf *statement, struct zt_error *err)
-{
-    struct zt_sql *sql = job->target->sql;
-    if (!zt_sql_runf(sql, err, "SET lock_wait_timeout = 1")) {
-        return false;
-    }
-    bool ok = false;
-    while (!(ok = zt_sql_run(sql, zt_buf_bytes(statement), err)) &&
-           err->sql_code == LOCK_WAIT_TIMEOUT) {
-        zt_log_progress("%s: waiting for a reader's transaction to end",
-                        job->target->mapping->target);
-        if (!zt_pause(ZT_SECOND / 2, err)) {
-            break;
-        }
-    }
-    struct zt_error later;
-    return zt_sql_runf(sql, ok ? err : &later, "SET lock_wait_timeout = DEFAULT") && ok;
-}
-
 bool zt_ddl_drop_work(struct zt_job *job, struct zt_error *err)
 {
     ZT_LOCAL_BUF(names);
@@ -146,5 +124,5 @@ bool zt_ddl_drop_work(struct zt_job *job, struct zt_error *err)
         }
     }
     return names.size == 0 ||
-           zt_sql_runf(job->target->sql, err, "DROP TABLE IF EXISTS %s", zt_buf_text(&names));
+           zt_lock_runf(job->target, err, "DROP TABLE IF EXISTS %s", zt_buf_text(&names));
 }

@@ -26,10 +26,6 @@ ZT_MUST_CHECK bool zt_ddl_create_union(struct zt_job *job, const char *name,
 /* Lists the tables anew, points the mapping's view at them, and notes them in `next`. */
 ZT_MUST_CHECK bool zt_ddl_settle(struct zt_job *job, bool renews_view, struct zt_error *err);
 
-/* Runs DDL on what readers use. It waits for long readers without making others queue. */
-ZT_MUST_CHECK bool zt_ddl_run_gently(struct zt_job *job, struct zt_buf *statement,
-                                     struct zt_error *err);
-
 /* Drops the work tables in the job's inventory, but for one that the view reads: a swap that was
  * cut short leaves that ahead of the tables, and the view must not go back. */
 ZT_MUST_CHECK bool zt_ddl_drop_work(struct zt_job *job, struct zt_error *err);

@@ -32,10 +32,8 @@ bool zt_dialect_prepare(struct zt_sql *sql, struct zt_error *err)
 
 bool zt_dialect_read_innodb(struct zt_sql *sql, struct zt_innodb *innodb, struct zt_error *err)
 {
-    ZT_LOCAL_ARENA(arena);
     struct zt_result result;
-    if (!zt_sql_queryf(sql, &arena, &result, err,
-                       "SELECT @@innodb_page_size, @@innodb_strict_mode + 0")) {
+    if (!zt_sql_recallf(sql, &result, err, "SELECT @@innodb_page_size, @@innodb_strict_mode + 0")) {
         return false;
     }
     size_t page_size = zt_result_number(&result, 0, 0);
@@ -65,7 +63,9 @@ static bool has_long_label(const struct zt_column *column)
 static bool find_collation(struct zt_sql *sql, const char *charset, const char *collation,
                            bool *is_known, struct zt_error *err)
 {
-    *is_known = zt_sql_runf(sql, err, "DO CONVERT('' USING %N) COLLATE %N", charset, collation);
+    struct zt_result result;
+    *is_known =
+        zt_sql_recallf(sql, &result, err, "DO CONVERT('' USING %N) COLLATE %N", charset, collation);
     return *is_known || err->kind == ZT_FAILED;
 }
 

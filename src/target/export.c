@@ -3,7 +3,10 @@
 #include "target/claim.h"
 #include "target/ddl.h"
 #include "target/increment.h"
+#include "target/lock.h"
 #include "target/rebuild.h"
+
+#define LONGEST_PAUSE (30 * ZT_SECOND)
 
 static bool check_claim(struct zt_job *job, bool continues, struct zt_error *err)
 {
@@ -14,26 +17,22 @@ static bool check_claim(struct zt_job *job, bool continues, struct zt_error *err
             zt_claim_check_copy(job->target, &job->published, store, job->table, err));
 }
 
-/* Why the published rows cannot be built upon, or NULL. */
-static const char *find_obstacle(const struct zt_job *job, bool continues)
+/* An increment on the state's word, for tables that are audited. If it does not apply, *is_done is
+ * false; *obstacle is set only if it was tried. */
+static bool publish_unlisted(struct zt_job *job, struct zt_export_result *result, bool *is_done,
+                             const char **obstacle, struct zt_error *err)
 {
-    const struct zt_target_state *published = &job->published;
-    if (!published->exists) {
-        return "it has not been published";
+    bool continues = false;
+    if (!zt_job_continues(job, &continues, err) ||
+        !zt_job_plan(job, job->published.pinned_to, err)) {
+        return false;
     }
-    if (published->is_rebuilding) {
-        return "its last rebuild was cut short";
+    if (zt_job_find_obstacle(job, continues)) {
+        return true;
     }
-    if (!continues) {
-        return "the store is not the one that published it";
-    }
-    if (strcmp(published->form_digest, job->next.form_digest) != 0) {
-        return "its settings, columns or pin have changed";
-    }
-    if (strcmp(published->inventory_digest, job->next.inventory_digest) != 0) {
-        return "its tables are not those of its last export";
-    }
-    return NULL;
+    bool ok = zt_increment_export(job, result, obstacle, err);
+    *is_done = !*obstacle;
+    return ok;
 }
 
 static bool publish(struct zt_job *job, struct zt_export_options options,
@@ -44,8 +43,16 @@ static bool publish(struct zt_job *job, struct zt_export_options options,
                         : options.pin == ZT_PIN_KEEP ? job->published.pinned_to
                                                      : ZT_NO_DAY;
     result->is_pinned = pinned_to != ZT_NO_DAY;
+    const char *obstacle = NULL;
+    bool is_done = false;
+    if (!job->is_listed && !publish_unlisted(job, result, &is_done, &obstacle, err)) {
+        return false;
+    }
+    if (is_done) {
+        return true;
+    }
     bool continues = false;
-    if (!zt_claim_check_names(target, &job->inventory, err) ||
+    if (!zt_job_list(job, err) || !zt_claim_check_names(target, &job->inventory, err) ||
         !zt_job_continues(job, &continues, err) ||
         !(options.force || check_claim(job, continues, err)) || !zt_job_plan(job, pinned_to, err) ||
         !(job->inventory.has_state_table || zt_state_create_table(target, err)) ||
@@ -53,7 +60,7 @@ static bool publish(struct zt_job *job, struct zt_export_options options,
         return false;
     }
     if (!options.full) {
-        const char *obstacle = find_obstacle(job, continues);
+        obstacle = obstacle ? obstacle : zt_job_find_obstacle(job, continues);
         if (!obstacle && !zt_increment_export(job, result, &obstacle, err)) {
             return false;
         }
@@ -64,6 +71,8 @@ static bool publish(struct zt_job *job, struct zt_export_options options,
             zt_log_info("%s: rebuilding, since %s", target->mapping->target, obstacle);
         }
     }
+    job->is_large = false;
+    job->cost = 0;
     return zt_rebuild_export(job, result, err);
 }
 
@@ -71,12 +80,19 @@ bool zt_target_export(const struct zt_target *target, zt_store_getter *get_store
                       struct zt_export_options options, struct zt_export_result *result,
                       struct zt_error *err)
 {
-    *result = (struct zt_export_result){0};
-    struct zt_job job;
-    bool ok = zt_job_begin(&job, target, get_store, context, err) &&
-              (!job.table || publish(&job, options, result, err));
-    result->is_unloaded = !job.table;
-    zt_job_end(&job);
+    bool ok = false;
+    int64_t pause = 0;
+    do {
+        *result = (struct zt_export_result){0};
+        struct zt_job job;
+        ok = zt_job_begin(&job, target, get_store, context, err);
+        int64_t started_at = zt_monotonic_now();
+        ok = ok && (!job.table || publish(&job, options, result, err));
+        result->is_unloaded = !job.table;
+        /* A blocked try is wasted, so a large one is not repeated at once. */
+        pause = job.is_large ? ZT_MIN(zt_monotonic_now() - started_at, LONGEST_PAUSE) : 0;
+        zt_job_end(&job);
+    } while (!ok && zt_lock_is_the_cause(err) && zt_lock_wait(target, pause, err));
     if (!ok && err->kind == ZT_NEEDS_FIX && err->sql_code) {
         struct zt_error cause = *err;
         return ZT_FAIL(err, ZT_NEEDS_FIX, "%s; `ziptail check` prints the GRANT that is needed",

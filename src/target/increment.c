@@ -3,31 +3,25 @@
 #include "target/increment.h"
 
 #include <stdlib.h>
-#include <zstd.h>
 
+#include "base/log.h"
+#include "sql/quote.h"
+#include "store/changes.h"
 #include "target/ddl.h"
-#include "target/outbox.h"
+#include "target/staging.h"
 #include "target/ties.h"
 
-#define MOST_KEY_BYTES (24 * ZT_MIB)
-#define MOST_TEXT_BYTES (48 * ZT_MIB)
+#define FIRST_PAGE_BYTES ZT_MIB
+#define PAGE_BYTES (6 * ZT_MIB)
+#define MOST_LOOKED_UP 8
 /* A tail has at most three expired rows, an open one and a change. */
 #define MOST_IN_A_TAIL 5
 
-static const char too_much[] = "very many rows have changed";
 static const char tied[] = "it has keys that are equal in their collation";
 
 struct outdated {
     struct zt_batch written, removal;
     bool is_kept;
-};
-
-/* Nothing is sent until the last key is read. Meanwhile, text in full would take much memory, and
- * reading the keys again would double the time. */
-struct held_batch {
-    struct zt_batch batch; /* without its text */
-    struct zt_bytes packed;
-    size_t text_size;
 };
 
 struct increment {
@@ -40,9 +34,8 @@ struct increment {
     struct zt_buf key;
 
     struct zt_outbox removals, writes;
-    struct held_batch *held;
-    size_t held_count, text_size;
-    struct zt_arena arena;
+    /* Nothing is sent until the last key is read, since new tables must be made first. */
+    struct zt_staging staged_removals, staged_writes;
     const char *obstacle;
 };
 
@@ -51,35 +44,6 @@ static bool give_up(struct increment *increment, const char *obstacle)
 {
     increment->obstacle = obstacle;
     return false;
-}
-
-static bool check_zstd(size_t result, struct zt_error *err)
-{
-    return !ZSTD_isError(result) ||
-           ZT_FAIL(err, ZT_FAILED, "cannot hold the changed rows in memory: %s",
-                   ZSTD_getErrorName(result));
-}
-
-static bool hold_batch(void *context, struct zt_batch *batch, struct zt_error *err)
-{
-    struct increment *increment = context;
-    struct zt_bytes text = zt_buf_bytes(&batch->text);
-    increment->text_size += text.size;
-    if (increment->text_size >= MOST_TEXT_BYTES) {
-        return give_up(increment, too_much);
-    }
-    ZT_LOCAL_BUF(packed);
-    size_t room = ZSTD_compressBound(text.size);
-    size_t size = ZSTD_compress(zt_buf_reserve(&packed, room), room, text.data, text.size, 1);
-    if (!check_zstd(size, err)) {
-        return false;
-    }
-    struct held_batch *held = ZT_APPEND(&increment->arena, increment->held, increment->held_count);
-    held->batch = *batch;
-    held->batch.text = (struct zt_buf){0};
-    held->packed = zt_bytes_of(zt_arena_copy(&increment->arena, packed.data, size), size);
-    held->text_size = text.size;
-    return true;
 }
 
 static bool end_key(struct increment *increment, struct zt_error *err)
@@ -122,9 +86,12 @@ static bool take_row(void *context, const struct zt_target_row *row, struct zt_e
         old->is_kept = false;
         set_row(&old->written, increment->row.kind, row);
         set_row(&old->removal, ZT_BATCH_DELETE, row);
-        return true;
+        return zt_job_advance(increment->job, false, old->removal.text.size, err);
     }
     set_row(&increment->row, increment->row.kind, row);
+    if (!zt_job_advance(increment->job, false, increment->row.text.size, err)) {
+        return false;
+    }
     for (size_t i = 0; i < increment->outdated_count; i++) {
         struct outdated *old = &increment->outdated[i];
         if (zt_place_compare(old->written.place, row->place) == 0 &&
@@ -141,110 +108,174 @@ static bool gather(struct increment *increment, struct zt_error *err)
     struct zt_job *job = increment->job;
     uint64_t sequence = job->published.sequence;
     struct zt_rows rows = {job->view, &job->shape, &job->layout, take_row, increment};
-    struct zt_key_list keys = {0};
-    bool ok = zt_view_changed_keys(job->view, job->table, sequence, MOST_KEY_BYTES, &keys, err) &&
-              (!keys.is_cut_short || give_up(increment, too_much));
-    if (ok && keys.count > 0) {
-        ok = zt_batch_choose_kind(job->target->sql, &job->layout.forms[ZT_PLACE_MAIN],
-                                  &increment->row.kind, err) &&
-             zt_rows_of_changes(&rows, &keys, sequence, err) && end_key(increment, err) &&
-             zt_outbox_flush(&increment->removals, err) && zt_outbox_flush(&increment->writes, err);
+    ZT_LOCAL_BUF(last_key);
+    bool ok = zt_batch_choose_kind(job->target->sql, &job->layout.forms[ZT_PLACE_MAIN],
+                                   &increment->row.kind, err);
+    for (bool has_more = true, is_first = true; ok && has_more; is_first = false) {
+        struct zt_bytes after = zt_buf_bytes(&last_key);
+        struct zt_key_list keys;
+        ok =
+            zt_changes_page(job->view, job->table, sequence, is_first ? NULL : &after,
+                            job->is_large ? PAGE_BYTES : FIRST_PAGE_BYTES, &keys, &has_more, err) &&
+            zt_rows_of_changes(&rows, &keys, sequence, err);
+        if (keys.count > 0) {
+            zt_buf_set(&last_key, keys.keys[keys.count - 1]);
+        }
+        zt_key_list_free(&keys);
     }
-    zt_key_list_free(&keys);
-    return ok;
+    return ok && end_key(increment, err) && zt_outbox_flush(&increment->removals, err) &&
+           zt_outbox_flush(&increment->writes, err);
 }
 
-struct new_tables {
-    struct zt_index known; /* by name, whether it was there before or not */
-    bool has_any, has_expired;
+struct places {
+    struct zt_place *items;
+    size_t count;
+    struct zt_index known; /* by name */
 };
 
-static bool provide_table(struct zt_job *job, struct new_tables *tables, struct zt_place place,
-                          struct zt_error *err)
+static void add_place(struct zt_job *job, struct places *places, struct zt_place place)
 {
     const char *name = zt_place_name(&job->arena, job->target->mapping, place);
-    const struct zt_item *listed = zt_inventory_find(&job->inventory, place);
-    if (zt_index_put(&tables->known, name, tables) || (listed && zt_item_is_published(listed))) {
-        return true;
+    if (!zt_index_put(&places->known, name, places)) {
+        *ZT_APPEND(&job->arena, places->items, places->count) = place;
     }
-    tables->has_any = true;
-    tables->has_expired |= place.kind == ZT_PLACE_EXPIRED;
-    return zt_ddl_create_table(job, name, place, err);
+}
+
+/* The tables that must be there. */
+static struct places find_places(struct increment *increment)
+{
+    struct zt_job *job = increment->job;
+    struct places places = {0};
+    for (size_t i = 0; i < increment->removals.count; i++) {
+        add_place(job, &places, increment->removals.batches[i].place);
+    }
+    for (size_t i = 0; i < increment->writes.count; i++) {
+        add_place(job, &places, increment->writes.batches[i].place);
+    }
+    int64_t day = 0;
+    int64_t last = 0;
+    zt_ddl_changes_days(job, &day, &last);
+    for (day = ZT_MAX(day, job->published.complete_through + 1); day <= last; day++) {
+        add_place(job, &places, (struct zt_place){ZT_PLACE_CHANGES, day});
+    }
+    zt_index_free(&places.known);
+    return places;
+}
+
+/* The state takes note of them at once, or a transaction that fails would leave tables that call
+ * for a rebuild. */
+static bool make_missing_tables(struct zt_job *job, struct places places, struct zt_error *err)
+{
+    const struct zt_target *target = job->target;
+    ZT_LOCAL_BUF(made);
+    bool ok = true;
+    bool has_expired = false;
+    for (size_t i = 0; ok && i < places.count; i++) {
+        struct zt_place place = places.items[i];
+        const struct zt_item *listed = zt_inventory_find(&job->inventory, place);
+        const char *name = zt_place_name(&job->arena, target->mapping, place);
+        if (!(listed && zt_item_is_published(listed)) &&
+            (ok = zt_ddl_create_table(job, name, place, err))) {
+            zt_sql_format(&made, "%s%N.%N", made.size ? ", " : "", target->database, name);
+            has_expired |= place.kind == ZT_PLACE_EXPIRED;
+        }
+    }
+    if (made.size == 0) {
+        return ok;
+    }
+    if (ok && zt_ddl_settle(job, has_expired, err)) {
+        return zt_state_write_inventory(target, job->next.inventory_digest, err);
+    }
+    /* It gave way before the view took them in. */
+    struct zt_error later;
+    if (err->kind == ZT_STOPPED &&
+        !zt_sql_runf(target->sql, &later, "DROP TABLE %s", zt_buf_text(&made))) {
+        zt_log_warning("%s will be rebuilt: %s", target->mapping->target, later.message);
+    }
+    return false;
 }
 
 /* DDL would commit the transaction, so this comes before it. Empty tables change no result. */
 static bool provide_tables(struct increment *increment, struct zt_error *err)
 {
     struct zt_job *job = increment->job;
-    struct new_tables tables = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < increment->writes.count; i++) {
-        ok = provide_table(job, &tables, increment->writes.batches[i].place, err);
-    }
-    int64_t day = 0;
-    int64_t last = 0;
-    zt_ddl_changes_days(job, &day, &last);
-    for (day = ZT_MAX(day, job->published.complete_through + 1); ok && day <= last; day++) {
-        ok = provide_table(job, &tables, (struct zt_place){ZT_PLACE_CHANGES, day}, err);
-    }
-    zt_index_free(&tables.known);
-    return ok && (!tables.has_any || zt_ddl_settle(job, tables.has_expired, err));
-}
-
-static bool send_batch(struct increment *increment, const struct held_batch *held,
-                       struct zt_error *err)
-{
-    ZT_LOCAL_BUF(text);
-    uint8_t *room = zt_buf_reserve(&text, held->text_size);
-    text.size = ZSTD_decompress(room, held->text_size, held->packed.data, held->packed.size);
-    if (!check_zstd(text.size, err)) {
-        return false;
-    }
-    struct zt_batch batch = held->batch;
-    batch.text = text;
-
-    const struct zt_target *target = increment->job->target;
-    const char *table = zt_place_name(&increment->arena, target->mapping, batch.place);
-    if (!zt_batch_send(target->sql, target->database, table, &batch, err)) {
-        return err->sql_code == ZT_SQL_DUPLICATE_KEY &&
-               give_up(increment, "its tables already have a row with a new row's key");
-    }
-    return batch.kind != ZT_BATCH_DELETE || zt_sql_affected_rows(target->sql) == batch.row_count ||
-           give_up(increment, "its tables lack rows that were published");
-}
-
-static bool send_batches(struct increment *increment, bool are_removals, struct zt_error *err)
-{
-    for (size_t i = 0; i < increment->held_count; i++) {
-        const struct held_batch *held = &increment->held[i];
-        if ((held->batch.kind == ZT_BATCH_DELETE) == are_removals &&
-            !send_batch(increment, held, err)) {
+    struct places places = find_places(increment);
+    bool are_there = !job->is_listed && places.count <= MOST_LOOKED_UP;
+    for (size_t i = 0; are_there && i < places.count; i++) {
+        if (!zt_inventory_look_up(job->target, places.items[i], &are_there, err)) {
             return false;
         }
     }
-    return true;
+    if (are_there) {
+        return true;
+    }
+    if (!zt_job_list(job, err)) {
+        return false;
+    }
+    const char *obstacle = zt_job_find_obstacle(job, true);
+    return obstacle ? give_up(increment, obstacle) : make_missing_tables(job, places, err);
 }
 
+static bool send_batch(void *context, const struct zt_batch *batch, struct zt_error *err)
+{
+    struct increment *increment = context;
+    const struct zt_target *target = increment->job->target;
+    ZT_LOCAL_ARENA(arena);
+    const char *table = zt_place_name(&arena, target->mapping, batch->place);
+    if (!zt_batch_send(target->sql, target->database, table, batch, err)) {
+        return err->sql_code == ZT_SQL_DUPLICATE_KEY &&
+               give_up(increment, "its tables already have a row with a new row's key");
+    }
+    return batch->kind != ZT_BATCH_DELETE ||
+           zt_sql_affected_rows(target->sql) == batch->row_count ||
+           give_up(increment, "its tables lack rows that were published");
+}
+
+/* A rebuild gets past these limits, since it commits each batch. */
+static const char *find_limit(const struct zt_error *err)
+{
+    switch (err->sql_code) {
+    case 1197: /* ER_TRANS_CACHE_FULL */
+    case 1534: /* ER_BINLOG_ROW_LOGGING_FAILED */
+        return "its changes pass the target's max_binlog_cache_size";
+    case 1206: /* ER_LOCK_TABLE_FULL */
+        return "its changes need more row locks than the target has room for";
+    case 1180: /* ER_ERROR_DURING_COMMIT: Galera's wsrep_max_ws_size and wsrep_max_ws_rows */
+    case 3100: /* ER_RUN_HOOK_ERROR: group_replication_transaction_size_limit */
+        return "the target's cluster refuses its changes as one transaction";
+    default:
+        return NULL;
+    }
+}
+
+/* The state goes first, so that a lock on its row wastes no work. */
 static bool commit(struct increment *increment, struct zt_error *err)
 {
     const struct zt_target *target = increment->job->target;
-    if (!zt_sql_runf(target->sql, err, "BEGIN")) {
-        return false;
+    ZT_LOCAL_BUF(state);
+    zt_state_add_write(&state, target, &increment->job->next);
+    if (zt_sql_runf(target->sql, err, "BEGIN") &&
+        zt_sql_run(target->sql, zt_buf_bytes(&state), err) &&
+        zt_staging_visit(&increment->staged_removals, send_batch, increment, err) &&
+        zt_staging_visit(&increment->staged_writes, send_batch, increment, err) &&
+        zt_sql_runf(target->sql, err, "COMMIT")) {
+        return true;
     }
-    if (send_batches(increment, true, err) && send_batches(increment, false, err) &&
-        zt_state_write(target, &increment->job->next, err)) {
-        return zt_sql_runf(target->sql, err, "COMMIT");
+    if (!increment->obstacle) {
+        increment->obstacle = find_limit(err);
     }
     struct zt_error later;
     if (!zt_sql_runf(target->sql, increment->obstacle ? err : &later, "ROLLBACK")) {
         increment->obstacle = NULL;
+        zt_sql_interrupt(target->sql);
     }
     return false;
 }
 
 static void increment_free(struct increment *increment)
 {
-    zt_arena_free(&increment->arena);
+    zt_staging_free(&increment->staged_removals);
+    zt_staging_free(&increment->staged_writes);
     for (size_t i = 0; i < MOST_IN_A_TAIL; i++) {
         zt_buf_free(&increment->outdated[i].written.text);
         zt_buf_free(&increment->outdated[i].removal.text);
@@ -260,8 +291,13 @@ bool zt_increment_export(struct zt_job *job, struct zt_export_result *result, co
                          struct zt_error *err)
 {
     struct increment increment = {.job = job};
-    increment.removals = increment.writes = (struct zt_outbox){
-        .server = zt_sql_server(job->target->sql), .take = hold_batch, .context = &increment};
+    const struct zt_server *server = zt_sql_server(job->target->sql);
+    increment.staged_removals.folder = increment.staged_writes.folder =
+        job->target->control->folder;
+    increment.removals = (struct zt_outbox){
+        .server = server, .take = zt_staging_add, .context = &increment.staged_removals};
+    increment.writes = (struct zt_outbox){
+        .server = server, .take = zt_staging_add, .context = &increment.staged_writes};
     zt_ties_index(&increment.ties, job->published.ties);
     bool ok = gather(&increment, err) && provide_tables(&increment, err) && commit(&increment, err);
     if (ok) {

@@ -1,4 +1,4 @@
-/* An export of what changed: one transaction, with the mapping's state. */
+/* An export of what changed: one transaction of any size, with the mapping's state. */
 #ifndef ZT_TARGET_INCREMENT_H
 #define ZT_TARGET_INCREMENT_H
 

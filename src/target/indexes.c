@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "sql/quote.h"
+#include "target/lock.h"
 
 struct copier {
     struct zt_job *job;
@@ -105,8 +106,8 @@ static bool add_index(struct copier *copier, const char *successor, const char *
                       struct zt_error *err)
 {
     const struct zt_target *target = copier->job->target;
-    if (zt_sql_runf(target->sql, err, "ALTER TABLE %N.%N ADD %s", target->database, successor,
-                    rename_columns(copier, line))) {
+    if (zt_lock_runf(target, err, "ALTER TABLE %N.%N ADD %s", target->database, successor,
+                     rename_columns(copier, line))) {
         return true;
     }
     /* A column that is gone or has another type, or rows that a unique index cannot take. */

@@ -6,9 +6,9 @@
 #include "sql/quote.h"
 #include "target/digest.h"
 
-static const char *folded(struct zt_arena *arena, const struct zt_target *target, const char *name)
+const char *zt_inventory_fold(struct zt_arena *arena, const struct zt_sql *sql, const char *name)
 {
-    return zt_sql_server(target->sql)->folds_names ? zt_text_lower(arena, name) : name;
+    return zt_sql_server(sql)->folds_names ? zt_text_lower(arena, name) : name;
 }
 
 #define COMMENT_START "Kept by ziptail for "
@@ -17,22 +17,22 @@ static const char *folded(struct zt_arena *arena, const struct zt_target *target
 static const char *comment_middle(struct zt_arena *arena, const struct zt_target *target,
                                   const char *name)
 {
-    return zt_arena_printf(arena, " as %s; schema ", folded(arena, target, name));
+    return zt_arena_printf(arena, " as %s; schema ", zt_inventory_fold(arena, target->sql, name));
 }
 
 const char *zt_inventory_comment(struct zt_arena *arena, const struct zt_target *target,
                                  const char *name, const char *origin, size_t schema_count)
 {
     return zt_arena_printf(arena, COMMENT_START "%s%s%zu %s",
-                           folded(arena, target, target->mapping->target),
+                           zt_inventory_fold(arena, target->sql, target->mapping->target),
                            comment_middle(arena, target, name), schema_count, origin);
 }
 
 const char *zt_inventory_work_prefix(struct zt_arena *arena, const struct zt_target *target)
 {
     ZT_LOCAL_BUF(subject);
-    zt_sql_format(&subject, "%N.%N", folded(arena, target, target->database),
-                  folded(arena, target, target->mapping->target));
+    zt_sql_format(&subject, "%N.%N", zt_inventory_fold(arena, target->sql, target->database),
+                  zt_inventory_fold(arena, target->sql, target->mapping->target));
     return zt_arena_printf(arena, "_ziptail_%.16s_", zt_digest_text(arena, &subject));
 }
 
@@ -44,8 +44,9 @@ static void read_comment(struct zt_arena *arena, const struct zt_target *target,
     if (!at || strncmp(comment, COMMENT_START, strlen(COMMENT_START)) != 0) {
         return;
     }
-    const char *ours = zt_arena_printf(arena, COMMENT_START "%s%s",
-                                       folded(arena, target, target->mapping->target), middle);
+    const char *ours =
+        zt_arena_printf(arena, COMMENT_START "%s%s",
+                        zt_inventory_fold(arena, target->sql, target->mapping->target), middle);
     bool is_ours = strncmp(comment, ours, strlen(ours)) == 0;
     entry->is_adopted = !is_ours && entry->has_place && entry->place.kind == ZT_PLACE_CHANGES;
     if (is_ours || entry->is_adopted) {
@@ -53,6 +54,43 @@ static void read_comment(struct zt_arena *arena, const struct zt_target *target,
         entry->owner = ZT_OWNER_MAPPING;
         entry->schema_count = strtoul(at + strlen(middle), &end, 10);
         entry->origin = end + (*end == ' ');
+    }
+}
+
+struct zt_item zt_item_read(const struct zt_target *target, struct zt_arena *arena,
+                            const char *name, const char *comment)
+{
+    struct zt_item entry = {.name = name};
+    entry.has_place =
+        zt_place_parse(zt_sql_server(target->sql), target->mapping, name, &entry.place);
+    read_comment(arena, target, comment, &entry);
+    return entry;
+}
+
+static void add_prefix_test(struct zt_buf *out, const char *column, const char *prefix)
+{
+    ZT_LOCAL_BUF(pattern);
+    for (; *prefix; prefix++) {
+        zt_buf_add(&pattern, "|", strchr("|%_", *prefix) != NULL);
+        zt_buf_add(&pattern, prefix, 1);
+    }
+    zt_buf_add_byte(&pattern, '%');
+    zt_sql_format(out, " OR %s LIKE %Q ESCAPE '|'", column, zt_buf_text(&pattern));
+}
+
+void zt_inventory_add_filter(struct zt_buf *out, const struct zt_target *target, const char *column)
+{
+    const struct zt_mapping *mapping = target->mapping;
+    ZT_LOCAL_ARENA(arena);
+    const char *name = zt_inventory_fold(&arena, target->sql, mapping->target);
+    zt_sql_format(out, "%s IN (%Q, %Q)", column, name,
+                  zt_inventory_fold(&arena, target->sql, zt_union_name(&arena, mapping)));
+    add_prefix_test(out, column, zt_arena_printf(&arena, "%s_expire_", name));
+    add_prefix_test(out, column, zt_inventory_work_prefix(&arena, target));
+    if (mapping->changes) {
+        add_prefix_test(out, column,
+                        zt_arena_printf(&arena, "%s_",
+                                        zt_inventory_fold(&arena, target->sql, mapping->changes)));
     }
 }
 
@@ -112,19 +150,20 @@ bool zt_inventory_read(const struct zt_target *target, struct zt_arena *arena, b
     const struct zt_server *server = zt_sql_server(target->sql);
     const char *work_prefix = zt_inventory_work_prefix(arena, target);
     ZT_LOCAL_BUF(filter);
-    if (!is_thorough) {
-        /* Some servers open each table for its comment. */
-        zt_sql_format(&filter,
-                      " AND (table_name = %Q OR LOCATE(%Q, table_name) = 1 OR "
-                      "LOCATE(%Q, table_name) = 1 OR LOCATE(%Q, table_name) = 1)",
-                      ZT_STATE_TABLE, work_prefix, folded(arena, target, mapping->target),
-                      mapping->changes ? folded(arena, target, mapping->changes) : NULL);
+    zt_inventory_add_filter(&filter, target, "table_name");
+    if (is_thorough) {
+        /* For this, the server reads every table's comment. */
+        add_prefix_test(&filter, "table_comment",
+                        zt_arena_printf(arena, COMMENT_START "%s as ",
+                                        zt_inventory_fold(arena, target->sql, mapping->target)));
     }
     struct zt_result result;
-    if (!zt_sql_queryf(target->sql, arena, &result, err,
-                       "SELECT table_name, table_type = 'VIEW', table_comment "
-                       "FROM information_schema.tables WHERE table_schema = %Q%s",
-                       folded(arena, target, target->database), zt_buf_text(&filter))) {
+    if (!zt_sql_queryf(
+            target->sql, arena, &result, err,
+            "SELECT table_name, table_type = 'VIEW', table_comment "
+            "FROM information_schema.tables WHERE table_schema = %Q AND (table_name = %Q OR %s)",
+            zt_inventory_fold(arena, target->sql, target->database), ZT_STATE_TABLE,
+            zt_buf_text(&filter))) {
         return false;
     }
     *inventory = (struct zt_inventory){
@@ -134,9 +173,8 @@ bool zt_inventory_read(const struct zt_target *target, struct zt_arena *arena, b
     for (size_t i = 0; i < result.row_count; i++) {
         struct zt_item *entry = &inventory->entries[i];
         const char *comment = zt_result_text(&result, i, 2);
-        entry->name = zt_result_text(&result, i, 0);
+        *entry = zt_item_read(target, arena, zt_result_text(&result, i, 0), comment);
         entry->is_view = zt_result_number(&result, i, 1);
-        entry->has_place = zt_place_parse(server, mapping, entry->name, &entry->place);
         if (strncmp(entry->name, work_prefix, strlen(work_prefix)) == 0) {
             entry->owner = ZT_OWNER_WORK;
         } else if (zt_same_table_name(server, entry->name, ZT_STATE_TABLE)) {
@@ -145,12 +183,29 @@ bool zt_inventory_read(const struct zt_target *target, struct zt_arena *arena, b
                 return zt_item_check_owner(target, entry, err);
             }
         } else {
-            read_comment(arena, target, comment, entry);
             inventory->has_own_tables |= entry->owner == ZT_OWNER_MAPPING;
         }
     }
     qsort(inventory->entries, inventory->count, sizeof *inventory->entries, compare_names);
     return find_view(target, arena, inventory, err);
+}
+
+bool zt_inventory_look_up(const struct zt_target *target, struct zt_place place, bool *is_published,
+                          struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    const char *name = zt_place_name(&arena, target->mapping, place);
+    struct zt_result result;
+    if (!zt_sql_queryf(target->sql, &arena, &result, err,
+                       "SELECT table_comment FROM information_schema.tables WHERE table_schema = "
+                       "%Q AND table_name = %Q",
+                       zt_inventory_fold(&arena, target->sql, target->database),
+                       zt_inventory_fold(&arena, target->sql, name))) {
+        return false;
+    }
+    struct zt_item entry = zt_item_read(target, &arena, name, zt_result_text(&result, 0, 0));
+    *is_published = zt_item_is_published(&entry) && !entry.is_adopted;
+    return true;
 }
 
 const struct zt_item *zt_inventory_find(const struct zt_inventory *inventory, struct zt_place place)
@@ -185,15 +240,19 @@ bool zt_item_check_owner(const struct zt_target *target, const struct zt_item *e
                    entry->is_view ? ". If ziptail made it under another account, drop it" : "");
 }
 
+void zt_item_add_to_digest(struct zt_buf *subject, const struct zt_item *entry)
+{
+    if (entry->owner == ZT_OWNER_MAPPING && (entry->has_place || entry->is_view)) {
+        zt_sql_add_name(subject, entry->name);
+        zt_buf_add(subject, "+", entry->is_adopted);
+    }
+}
+
 const char *zt_inventory_digest(struct zt_arena *arena, const struct zt_inventory *inventory)
 {
     ZT_LOCAL_BUF(names);
     for (size_t i = 0; i < inventory->count; i++) {
-        const struct zt_item *entry = &inventory->entries[i];
-        if (entry->owner == ZT_OWNER_MAPPING && (entry->has_place || entry->is_view)) {
-            zt_sql_add_name(&names, entry->name);
-            zt_buf_add(&names, "+", entry->is_adopted);
-        }
+        zt_item_add_to_digest(&names, &inventory->entries[i]);
     }
     return zt_digest_text(arena, &names);
 }

@@ -44,6 +44,18 @@ ZT_MUST_CHECK bool zt_inventory_read(const struct zt_target *target, struct zt_a
                                      bool is_thorough, struct zt_inventory *inventory,
                                      struct zt_error *err);
 
+/* Whether the place has a table of ours. Any listing makes the server go through the names of all
+ * tables in the database; this does not. */
+ZT_MUST_CHECK bool zt_inventory_look_up(const struct zt_target *target, struct zt_place place,
+                                        bool *is_published, struct zt_error *err);
+
+/* A condition that `column` has a name that one of the mapping's tables could have. */
+void zt_inventory_add_filter(struct zt_buf *out, const struct zt_target *target,
+                             const char *column);
+/* What a table's name and comment say of it. It borrows both. */
+struct zt_item zt_item_read(const struct zt_target *target, struct zt_arena *arena,
+                            const char *name, const char *comment);
+
 /* NULL if nothing has the place's name. */
 const struct zt_item *zt_inventory_find(const struct zt_inventory *inventory,
                                         struct zt_place place);
@@ -55,6 +67,11 @@ ZT_MUST_CHECK bool zt_item_check_owner(const struct zt_target *target, const str
 
 /* Differs if a published table or the view comes or goes, or is adopted. */
 const char *zt_inventory_digest(struct zt_arena *arena, const struct zt_inventory *inventory);
+/* That is the digest of what this appends for each entry, in the order of their names. */
+void zt_item_add_to_digest(struct zt_buf *subject, const struct zt_item *entry);
+
+/* The same text for two names that the server takes for one. */
+const char *zt_inventory_fold(struct zt_arena *arena, const struct zt_sql *sql, const char *name);
 
 /* The comment of the table that is, or will be, called `name`. */
 const char *zt_inventory_comment(struct zt_arena *arena, const struct zt_target *target,

@@ -2,63 +2,82 @@
 
 #include <inttypes.h>
 
-#include "base/log.h"
-#include "base/stop.h"
 #include "target/claim.h"
-#include "target/dialect.h"
 #include "target/digest.h"
+#include "target/lock.h"
 #include "target/sizes.h"
 
-static bool lock(struct zt_job *job, struct zt_error *err)
+#define MOST_SMALL_COST (4 * ZT_MIB)
+/* The server's work on a row, beside that on its bytes. */
+#define COST_OF_A_PIECE 64
+#define SPEAK_EVERY (ZT_TARGET_SILENCE_SECONDS * ZT_SECOND / 10)
+
+const struct zt_table *zt_job_find_table(const struct zt_job *job)
 {
-    for (bool is_first = true; zt_keep_going(err); is_first = false) {
-        struct zt_result result;
-        if (!zt_sql_queryf(job->target->sql, &job->arena, &result, err,
-                           "SELECT GET_LOCK(%Q, 1), CONNECTION_ID()", job->work_prefix)) {
-            return false;
-        }
-        if (zt_result_number(&result, 0, 0)) {
-            job->connection_id = zt_result_number(&result, 0, 1);
-            return true;
-        }
-        if (is_first) {
-            zt_log_info("%s: waiting for another export to finish", job->target->mapping->target);
-        }
+    const struct zt_capture_rules *source = &job->target->mapping->source;
+    const struct zt_table *table =
+        zt_store_find_table(zt_view_state(job->view), source->database, source->table);
+    return table && table->state != ZT_TABLE_UNLOADED && table->schema_count ? table : NULL;
+}
+
+bool zt_job_list(struct zt_job *job, struct zt_error *err)
+{
+    if (!job->is_listed) {
+        job->is_listed = zt_inventory_read(job->target, &job->arena, false, &job->inventory, err);
+        job->next.inventory_digest = zt_inventory_digest(&job->arena, &job->inventory);
     }
-    return false;
+    return job->is_listed;
 }
 
 bool zt_job_begin(struct zt_job *job, const struct zt_target *target, zt_store_getter *get_store,
                   void *context, struct zt_error *err)
 {
-    *job = (struct zt_job){.target = target};
+    const struct zt_export_control *control = target->control;
+    bool is_audited = control && control->is_audited;
+    *job = (struct zt_job){.target = target, .inventory.has_state_table = is_audited};
     job->work_prefix = zt_inventory_work_prefix(&job->arena, target);
-    if (!zt_dialect_prepare(target->sql, err) || !lock(job, err)) {
+    if (!(control || zt_target_prepare(target->sql, false, err)) ||
+        !zt_lock_take(target, job->work_prefix, &job->connection_id, err) ||
+        !(is_audited || zt_job_list(job, err)) ||
+        !zt_state_read(target, &job->inventory, &job->arena, &job->published, err)) {
         return false;
     }
-    struct zt_store *store = get_store(context, err);
-    job->view = store ? zt_view_open(store, err) : NULL;
-    if (!job->view) {
-        return false;
-    }
-    const struct zt_capture_rules *source = &target->mapping->source;
-    const struct zt_table *table =
-        zt_store_find_table(zt_view_state(job->view), source->database, source->table);
-    job->table = table && table->state != ZT_TABLE_UNLOADED && table->schema_count ? table : NULL;
-    return zt_inventory_read(target, &job->arena, false, &job->inventory, err) &&
-           zt_state_read(target, &job->inventory, &job->arena, &job->published, err);
+    job->speaks_at = zt_monotonic_now() + SPEAK_EVERY;
+    int64_t since = job->published.exists ? zt_monotonic_now() - job->published.age : INT64_MIN;
+    struct zt_store *store = get_store(context, since, err);
+    job->view = store ? zt_view_open_table(store, control ? control->table : 0, err) : NULL;
+    job->table = job->view ? zt_job_find_table(job) : NULL;
+    return job->view;
 }
 
 void zt_job_end(struct zt_job *job)
 {
-    /* If this fails the link is gone, and the lock goes with it. */
-    struct zt_error ignored;
-    if (job->connection_id &&
-        !zt_sql_runf(job->target->sql, &ignored, "DO RELEASE_LOCK(%Q)", job->work_prefix)) {
-        zt_sql_interrupt(job->target->sql);
+    if (job->connection_id) {
+        zt_lock_release(job->target, job->work_prefix);
     }
     zt_view_close(job->view);
     zt_arena_free(&job->arena);
+}
+
+bool zt_job_advance(struct zt_job *job, bool is_rebuild, size_t cost, struct zt_error *err)
+{
+    const struct zt_export_control *control = job->target->control;
+    job->cost += cost + COST_OF_A_PIECE;
+    if (control && atomic_load(control->is_stopping)) {
+        return ZT_FAIL(err, ZT_STOPPED, "exports are stopping");
+    }
+    if (control && !job->is_large && job->cost > MOST_SMALL_COST) {
+        job->is_large = control->may_grow(control->context, is_rebuild);
+        if (!job->is_large) {
+            return ZT_FAIL(err, ZT_STOPPED, "it is large, and has to wait for its turn");
+        }
+    }
+    int64_t now = zt_monotonic_now();
+    if (now < job->speaks_at) {
+        return true;
+    }
+    job->speaks_at = now + SPEAK_EVERY;
+    return zt_sql_runf(job->target->sql, err, "DO 0");
 }
 
 static const char *digest_columns(struct zt_job *job)
@@ -129,7 +148,8 @@ bool zt_job_plan(struct zt_job *job, int64_t pinned_to, struct zt_error *err)
     job->next.schema_count = job->table->schema_count;
     job->next.columns_digest = digest_columns(job);
     job->next.form_digest = digest_form(job);
-    job->next.inventory_digest = zt_inventory_digest(&job->arena, &job->inventory);
+    job->next.inventory_digest = job->is_listed ? zt_inventory_digest(&job->arena, &job->inventory)
+                                                : job->published.inventory_digest;
     job->next.ties = job->published.ties;
     return read_label(job, job->next.sequence, &job->next.transaction, err);
 }
@@ -148,4 +168,25 @@ bool zt_job_continues(struct zt_job *job, bool *continues, struct zt_error *err)
     }
     *continues &= strcmp(label, published->transaction) == 0;
     return true;
+}
+
+const char *zt_job_find_obstacle(const struct zt_job *job, bool continues)
+{
+    const struct zt_target_state *published = &job->published;
+    if (!published->exists) {
+        return "it has not been published";
+    }
+    if (published->is_rebuilding) {
+        return "its last rebuild was cut short";
+    }
+    if (!continues) {
+        return "the store is not the one that published it";
+    }
+    if (strcmp(published->form_digest, job->next.form_digest) != 0) {
+        return "its settings, columns or pin have changed";
+    }
+    if (strcmp(published->inventory_digest, job->next.inventory_digest) != 0) {
+        return "its tables are not those of its last export";
+    }
+    return NULL;
 }

@@ -5,6 +5,7 @@
 #include "base/queue.h"
 #include "base/thread.h"
 #include "target/dialect.h"
+#include "target/target.h"
 
 #define WORKERS 2
 /* Sent without workers, since connecting costs more than it saves on so little. */
@@ -65,7 +66,8 @@ static void start_workers(struct zt_loader *loader)
         struct worker *worker = &loader->workers[loader->worker_count];
         struct zt_error ignored;
         worker->loader = loader;
-        worker->sql = zt_sql_connect(zt_sql_endpoint(loader->sql), 0, &ignored);
+        worker->sql =
+            zt_sql_connect(zt_sql_endpoint(loader->sql), ZT_TARGET_SILENCE_SECONDS, &ignored);
         if (!worker->sql || !zt_dialect_prepare(worker->sql, &ignored)) {
             zt_sql_close(worker->sql);
             return;

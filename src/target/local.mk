@@ -1,4 +1,5 @@
 libziptail_a_SOURCES += \
+    src/target/audit.c \
     src/target/batch.c src/target/batch.h \
     src/target/check.c \
     src/target/claim.c src/target/claim.h \
@@ -12,11 +13,15 @@ libziptail_a_SOURCES += \
     src/target/job.c src/target/job.h \
     src/target/layout.c src/target/layout.h \
     src/target/loader.c src/target/loader.h \
+    src/target/lock.c src/target/lock.h \
     src/target/outbox.c src/target/outbox.h \
     src/target/readback.c src/target/readback.h \
     src/target/rebuild.c src/target/rebuild.h \
+    src/target/review.c \
+    src/target/round.h \
     src/target/rows.c src/target/rows.h \
     src/target/sizes.c src/target/sizes.h \
+    src/target/staging.c src/target/staging.h \
     src/target/state.c src/target/state.h \
     src/target/swap.c src/target/swap.h \
     src/target/target.h \

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#define MOST_HELD (24 * ZT_MIB)
+#define MOST_HELD (10 * ZT_MIB)
 
 static struct zt_batch *batch_for(struct zt_outbox *outbox, const struct zt_batch *rows)
 {
@@ -36,6 +36,18 @@ static bool hand_over(struct zt_outbox *outbox, struct zt_batch *batch, struct z
     return ok;
 }
 
+/* The smaller batches go on growing, so that each statement carries more. */
+static bool hand_over_from(struct zt_outbox *outbox, size_t least_size, struct zt_error *err)
+{
+    for (size_t i = 0; i < outbox->count; i++) {
+        struct zt_batch *batch = &outbox->batches[i];
+        if (batch->text.size >= least_size && !hand_over(outbox, batch, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool zt_outbox_add(struct zt_outbox *outbox, const struct zt_batch *rows, struct zt_error *err)
 {
     struct zt_batch *batch = batch_for(outbox, rows);
@@ -46,17 +58,13 @@ bool zt_outbox_add(struct zt_outbox *outbox, const struct zt_batch *rows, struct
     zt_batch_append(batch, rows);
     outbox->held_size += batch->text.size - size_before;
     outbox->row_count += rows->row_count;
-    return outbox->held_size < MOST_HELD || zt_outbox_flush(outbox, err);
+    return outbox->held_size < MOST_HELD ||
+           hand_over_from(outbox, outbox->held_size / outbox->count, err);
 }
 
 bool zt_outbox_flush(struct zt_outbox *outbox, struct zt_error *err)
 {
-    for (size_t i = 0; i < outbox->count; i++) {
-        if (!hand_over(outbox, &outbox->batches[i], err)) {
-            return false;
-        }
-    }
-    return true;
+    return hand_over_from(outbox, 0, err);
 }
 
 void zt_outbox_free(struct zt_outbox *outbox)

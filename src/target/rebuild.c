@@ -10,6 +10,9 @@
 #include "target/swap.h"
 #include "target/ties.h"
 
+/* Making one takes the server about as long as loading this much. */
+#define COST_OF_A_TABLE (128 * ZT_KIB)
+
 /* For its form, whose key has room for open and expired rows alike. */
 static const struct zt_place bridge_place = {ZT_PLACE_EXPIRED, 0};
 
@@ -37,7 +40,9 @@ static const char *work_table(struct rebuild *rebuild, struct zt_place place, st
     const char *name = zt_ddl_work_name(rebuild->job);
     *ZT_APPEND(&rebuild->job->arena, swap->successors, swap->count) =
         (struct zt_successor){place, name};
-    return zt_ddl_create_table(rebuild->job, name, place, err) ? name : NULL;
+    bool ok = zt_job_advance(rebuild->job, true, COST_OF_A_TABLE, err) &&
+              zt_ddl_create_table(rebuild->job, name, place, err);
+    return ok ? name : NULL;
 }
 
 static bool send_batch(void *context, struct zt_batch *batch, struct zt_error *err)
@@ -60,7 +65,8 @@ static bool take_row(void *context, const struct zt_target_row *row, struct zt_e
     rebuild->row.place = is_bridge ? bridge_place : row->place;
     rebuild->row.form = row->form;
     zt_batch_set_row(&rebuild->row, row->values);
-    return zt_outbox_add(&rebuild->outbox, &rebuild->row, err);
+    return zt_job_advance(rebuild->job, true, rebuild->row.text.size, err) &&
+           zt_outbox_add(&rebuild->outbox, &rebuild->row, err);
 }
 
 static bool make_standing_tables(struct rebuild *rebuild, struct zt_error *err)

@@ -1,55 +1,96 @@
 #include "target/state.h"
 
+#include <stdlib.h>
+
+#include "base/index.h"
 #include "sql/quote.h"
+#include "target/lock.h"
 
 #define DATABASE_EXISTS 1007
+/* More than a stamp takes, in a statement or in the binlog, unless the GTID set is long. */
+#define STAMP_BYTES 2048
+#define FEW_STAMPS 10
+#define TIME_ALONE "exported_at = NOW(6)"
 
-static int64_t read_day(const struct zt_result *result, size_t column)
+static const char columns[] =
+    "complete_through, pinned_to, revision, store_id, store_epoch, history_id, store_sequence, "
+    "last_transaction, log_file, log_offset, gtid_set, gtid_set IS NOT NULL, last_gap_end, "
+    "is_rebuilding, schema_count, form_digest, tables_digest, ties, columns_digest, "
+    "revision_digest, IF(is_rebuilding, 0, TIMESTAMPDIFF(MICROSECOND, exported_at, NOW(6))), "
+    "target_table";
+
+static int64_t read_day(const struct zt_result *rows, size_t row, size_t column)
 {
     struct zt_civil date;
-    return zt_civil_parse(zt_bytes_text(zt_result_text(result, 0, column)), &date) &&
+    return zt_civil_parse(zt_bytes_text(zt_result_text(rows, row, column)), &date) &&
                    zt_civil_is_real(&date)
                ? zt_whole_days(zt_civil_to_micros(&date))
                : ZT_NO_DAY;
 }
 
+/* Past the last row, it is a state that does not exist. */
+static struct zt_target_state read_row(const struct zt_result *rows, size_t row)
+{
+    return (struct zt_target_state){
+        .exists = row < rows->row_count,
+        .complete_through = read_day(rows, row, 0),
+        .pinned_to = read_day(rows, row, 1),
+        .revision = zt_result_number(rows, row, 2),
+        .store_id = zt_result_text(rows, row, 3),
+        .store_epoch = zt_result_number(rows, row, 4),
+        .history = zt_result_text(rows, row, 5),
+        .sequence = zt_result_number(rows, row, 6),
+        .transaction = zt_result_text(rows, row, 7),
+        .log_file = zt_result_text(rows, row, 8),
+        .log_offset = zt_result_number(rows, row, 9),
+        .gtids = zt_result_number(rows, row, 11) ? zt_result_text(rows, row, 10) : NULL,
+        .last_gap_end = zt_result_number(rows, row, 12),
+        .is_rebuilding = zt_result_number(rows, row, 13),
+        .schema_count = zt_result_number(rows, row, 14),
+        .form_digest = zt_result_text(rows, row, 15),
+        .inventory_digest = zt_result_text(rows, row, 16),
+        .ties = zt_result_text(rows, row, 17),
+        .columns_digest = zt_result_text(rows, row, 18),
+        .revision_digest = zt_result_text(rows, row, 19),
+        .age = (int64_t)zt_result_number(rows, row, 20),
+    };
+}
+
 bool zt_state_read(const struct zt_target *target, const struct zt_inventory *inventory,
                    struct zt_arena *arena, struct zt_target_state *state, struct zt_error *err)
 {
-    struct zt_result row = {0};
-    if (inventory->has_state_table &&
-        !zt_sql_queryf(target->sql, arena, &row, err,
-                       "SELECT complete_through, pinned_to, revision, store_id, store_epoch, "
-                       "history_id, store_sequence, last_transaction, log_file, log_offset, "
-                       "gtid_set, gtid_set IS NOT NULL, last_gap_end, is_rebuilding, schema_count, "
-                       "form_digest, tables_digest, ties, columns_digest, revision_digest "
-                       "FROM %N.%N WHERE target_table = %Q",
-                       target->database, ZT_STATE_TABLE, target->mapping->target)) {
-        return false;
+    struct zt_result rows = {0};
+    bool ok = !inventory->has_state_table ||
+              zt_sql_queryf(target->sql, arena, &rows, err,
+                            "SELECT %s FROM %N.%N WHERE target_table = %Q", columns,
+                            target->database, ZT_STATE_TABLE, target->mapping->target);
+    *state = read_row(&rows, 0);
+    return ok;
+}
+
+bool zt_state_read_all(const struct zt_round *round, struct zt_arena *arena,
+                       struct zt_target_state **states, struct zt_error *err)
+{
+    ZT_LOCAL_BUF(filter);
+    if (round->count == 1) {
+        zt_sql_format(&filter, " WHERE target_table = %Q", round->items[0].mapping->target);
     }
-    *state = (struct zt_target_state){
-        .exists = row.row_count > 0,
-        .complete_through = read_day(&row, 0),
-        .pinned_to = read_day(&row, 1),
-        .revision = zt_result_number(&row, 0, 2),
-        .store_id = zt_result_text(&row, 0, 3),
-        .store_epoch = zt_result_number(&row, 0, 4),
-        .history = zt_result_text(&row, 0, 5),
-        .sequence = zt_result_number(&row, 0, 6),
-        .transaction = zt_result_text(&row, 0, 7),
-        .log_file = zt_result_text(&row, 0, 8),
-        .log_offset = zt_result_number(&row, 0, 9),
-        .gtids = zt_result_number(&row, 0, 11) ? zt_result_text(&row, 0, 10) : NULL,
-        .last_gap_end = zt_result_number(&row, 0, 12),
-        .is_rebuilding = zt_result_number(&row, 0, 13),
-        .schema_count = zt_result_number(&row, 0, 14),
-        .form_digest = zt_result_text(&row, 0, 15),
-        .inventory_digest = zt_result_text(&row, 0, 16),
-        .ties = zt_result_text(&row, 0, 17),
-        .columns_digest = zt_result_text(&row, 0, 18),
-        .revision_digest = zt_result_text(&row, 0, 19),
-    };
-    return true;
+    struct zt_result rows;
+    bool ok = zt_sql_queryf(round->sql, arena, &rows, err, "SELECT %s FROM %N.%N%s", columns,
+                            round->database, ZT_STATE_TABLE, zt_buf_text(&filter));
+    *states = zt_arena_alloc(arena, round->count + 1, sizeof **states);
+    ZT_LOCAL_INDEX(by_name);
+    for (size_t i = 0; i < round->count; i++) {
+        (*states)[i] = read_row(&rows, rows.row_count);
+        zt_index_put(&by_name, round->items[i].mapping->target, &(*states)[i]);
+    }
+    for (size_t row = 0; ok && row < rows.row_count; row++) {
+        struct zt_target_state *state = zt_index_get(&by_name, zt_result_text(&rows, row, 21));
+        if (state) {
+            *state = read_row(&rows, row);
+        }
+    }
+    return ok;
 }
 
 bool zt_state_create_table(const struct zt_target *target, struct zt_error *err)
@@ -80,33 +121,137 @@ static void add_day(struct zt_buf *out, const char *column, int64_t day)
     zt_sql_format(out, ", %s = %Q", column, day == ZT_NO_DAY ? NULL : text.text);
 }
 
-bool zt_state_write(const struct zt_target *target, const struct zt_target_state *state,
-                    struct zt_error *err)
+static void add_days(struct zt_buf *out, const struct zt_mapping *mapping, int64_t complete)
+{
+    add_day(out, "complete_through", complete);
+    add_day(out, "expired_through",
+            complete == ZT_NO_DAY ? complete : complete - mapping->is_closed);
+}
+
+static void add_position(struct zt_buf *out, const struct zt_target_state *state)
+{
+    zt_sql_format(out, ", log_file = %Q, log_offset = %U, gtid_set = %Q", state->log_file,
+                  state->log_offset, state->gtids);
+}
+
+void zt_state_add_write(struct zt_buf *out, const struct zt_target *target,
+                        const struct zt_target_state *state)
 {
     const struct zt_mapping *mapping = target->mapping;
     ZT_LOCAL_BUF(values);
     zt_sql_format(&values,
                   "source_table = CONCAT(%Q, '.', %Q), store_id = %Q, store_epoch = %U, "
-                  "history_id = %Q, store_sequence = %U, last_transaction = %Q, log_file = %Q, "
-                  "log_offset = %U, gtid_set = %Q, last_gap_end = %U, is_rebuilding = %U, "
-                  "schema_count = %U, form_digest = %Q, tables_digest = %Q, ties = %Q, "
-                  "columns_digest = %Q",
+                  "history_id = %Q, store_sequence = %U, last_transaction = %Q, "
+                  "last_gap_end = %U, is_rebuilding = %U, schema_count = %U, form_digest = %Q, "
+                  "tables_digest = %Q, ties = %Q, columns_digest = %Q",
                   mapping->source.database, mapping->source.table, state->store_id,
                   state->store_epoch, state->history, state->sequence, state->transaction,
-                  state->log_file, state->log_offset, state->gtids, state->last_gap_end,
-                  (uint64_t)state->is_rebuilding, state->schema_count, state->form_digest,
-                  state->inventory_digest, state->ties, state->columns_digest);
+                  state->last_gap_end, (uint64_t)state->is_rebuilding, state->schema_count,
+                  state->form_digest, state->inventory_digest, state->ties, state->columns_digest);
+    add_position(&values, state);
     if (!state->is_rebuilding) {
-        int64_t complete = state->complete_through;
         zt_sql_format(&values, ", exported_at = NOW(6), revision = %U, revision_digest = %Q",
                       state->revision, state->revision_digest);
-        add_day(&values, "complete_through", complete);
-        add_day(&values, "expired_through",
-                complete == ZT_NO_DAY ? complete : complete - mapping->is_closed);
+        add_days(&values, mapping, state->complete_through);
         add_day(&values, "pinned_to", state->pinned_to);
     }
     const char *assignments = zt_buf_text(&values);
-    return zt_sql_runf(target->sql, err,
-                       "INSERT INTO %N.%N SET target_table = %Q, %s ON DUPLICATE KEY UPDATE %s",
-                       target->database, ZT_STATE_TABLE, mapping->target, assignments, assignments);
+    zt_sql_format(out, "INSERT INTO %N.%N SET target_table = %Q, %s ON DUPLICATE KEY UPDATE %s",
+                  target->database, ZT_STATE_TABLE, mapping->target, assignments, assignments);
+}
+
+bool zt_state_write(const struct zt_target *target, const struct zt_target_state *state,
+                    struct zt_error *err)
+{
+    ZT_LOCAL_BUF(statement);
+    zt_state_add_write(&statement, target, state);
+    return zt_lock_run(target, zt_buf_bytes(&statement), err);
+}
+
+bool zt_state_write_inventory(const struct zt_target *target, const char *digest,
+                              struct zt_error *err)
+{
+    return zt_lock_runf(target, err, "UPDATE %N.%N SET tables_digest = %Q WHERE target_table = %Q",
+                        target->database, ZT_STATE_TABLE, digest, target->mapping->target);
+}
+
+const char *zt_state_describe_stamp(struct zt_arena *arena, const struct zt_mapping *mapping,
+                                    const struct zt_target_state *published,
+                                    const struct zt_target_state *next)
+{
+    ZT_LOCAL_BUF(values);
+    zt_buf_add_text(&values, TIME_ALONE);
+    /* A restored store must come this far again, or the day would be taken back. */
+    if (next->complete_through != published->complete_through) {
+        add_days(&values, mapping, next->complete_through);
+        add_position(&values, next);
+    }
+    return zt_arena_text(arena, zt_buf_text(&values));
+}
+
+static int compare_stamps(const void *a, const void *b)
+{
+    return strcmp(((const struct zt_state_stamp *)a)->assignments,
+                  ((const struct zt_state_stamp *)b)->assignments);
+}
+
+/* A new day is for the rows as they were read, not for those that a rollback has pinned since. */
+static void add_guard(struct zt_buf *out, const struct zt_state_stamp *stamps, size_t count)
+{
+    zt_buf_add_text(out, " AND CONCAT_WS(' ', target_table, store_epoch, store_sequence, "
+                         "form_digest, complete_through) IN ");
+    for (size_t i = 0; i < count; i++) {
+        const struct zt_target_state *was = stamps[i].published;
+        ZT_LOCAL_BUF(version);
+        zt_sql_format(&version, "%s %U %U %s", stamps[i].mapping->target, was->store_epoch,
+                      was->sequence, was->form_digest);
+        if (was->complete_through != ZT_NO_DAY) {
+            zt_buf_printf(&version, " %s", zt_day_text(was->complete_through).text);
+        }
+        zt_sql_format(out, "%s%Q%s", i ? ", " : "(", zt_buf_text(&version),
+                      i + 1 == count ? ")" : "");
+    }
+}
+
+/* By the primary key, so that a lock on another mapping's row is not in the way. */
+static bool stamp_alike(const struct zt_round *round, const struct zt_state_stamp *stamps,
+                        size_t count, struct zt_error *err)
+{
+    ZT_LOCAL_BUF(statement);
+    zt_sql_format(
+        &statement,
+        "UPDATE %N.%N FORCE INDEX (PRIMARY) SET %s WHERE NOT is_rebuilding AND target_table IN ",
+        round->database, ZT_STATE_TABLE, stamps->assignments);
+    for (size_t i = 0; i < count; i++) {
+        zt_sql_format(&statement, "%s%Q%s", i ? ", " : "(", stamps[i].mapping->target,
+                      i + 1 == count ? ")" : "");
+    }
+    if (strcmp(stamps->assignments, TIME_ALONE) != 0) {
+        add_guard(&statement, stamps, count);
+    }
+    return zt_sql_run(round->sql, zt_buf_bytes(&statement), err);
+}
+
+bool zt_state_stamp(const struct zt_round *round, struct zt_state_stamp *stamps, size_t count,
+                    struct zt_error *err)
+{
+    const struct zt_server *server = zt_sql_server(round->sql);
+    size_t most = ZT_MIN(server->max_packet, server->max_transaction) / STAMP_BYTES + 1;
+    qsort(stamps, count, sizeof *stamps, compare_stamps);
+    /* The binlog then has each row's key and time, not all of it twice. This takes a privilege,
+     * but on MySQL 5.7. */
+    struct zt_error ignored;
+    bool is_minimal = count > FEW_STAMPS &&
+                      zt_sql_runf(round->sql, &ignored, "SET SESSION binlog_row_image = MINIMAL");
+    bool ok = true;
+    for (size_t first = 0, end = 0; ok && first < count; first = end) {
+        while (end < count && end - first < most &&
+               compare_stamps(&stamps[first], &stamps[end]) == 0) {
+            end++;
+        }
+        ok = stamp_alike(round, &stamps[first], end - first, err);
+    }
+    return (!is_minimal || zt_sql_runf(round->sql, ok ? err : &ignored,
+                                       "SET SESSION binlog_row_image = DEFAULT")) &&
+           ok;
 }

@@ -4,10 +4,12 @@
 
 #include "base/time.h"
 #include "target/inventory.h"
+#include "target/round.h"
 
 /* Text is never NULL, but for `gtids`. */
 struct zt_target_state {
     bool exists;
+    int64_t age; /* the row had not been written for this long when it was read */
 
     /* For schedulers. Days may be ZT_NO_DAY. */
     int64_t complete_through, pinned_to;
@@ -38,11 +40,40 @@ ZT_MUST_CHECK bool zt_state_read(const struct zt_target *target,
                                  const struct zt_inventory *inventory, struct zt_arena *arena,
                                  struct zt_target_state *state, struct zt_error *err);
 
+/* The states of all the round's mappings, in its order and in `arena`, by one statement. Where
+ * that fails, none exists. */
+ZT_MUST_CHECK bool zt_state_read_all(const struct zt_round *round, struct zt_arena *arena,
+                                     struct zt_target_state **states, struct zt_error *err);
+
 /* Makes the database and the state table. */
 ZT_MUST_CHECK bool zt_state_create_table(const struct zt_target *target, struct zt_error *err);
 
 /* One statement. While `is_rebuilding`, an existing row keeps what schedulers read. */
+void zt_state_add_write(struct zt_buf *out, const struct zt_target *target,
+                        const struct zt_target_state *state);
+/* Runs that, outside any transaction. */
 ZT_MUST_CHECK bool zt_state_write(const struct zt_target *target,
                                   const struct zt_target_state *state, struct zt_error *err);
+
+/* The same for `inventory_digest` alone. */
+ZT_MUST_CHECK bool zt_state_write_inventory(const struct zt_target *target, const char *digest,
+                                            struct zt_error *err);
+
+/* An export that found no change. */
+struct zt_state_stamp {
+    const struct zt_mapping *mapping;
+    const struct zt_target_state *published;
+    const char *assignments; /* from zt_state_describe_stamp() */
+};
+
+/* What such an export writes: the time, and only with a new complete day all that goes with it. */
+const char *zt_state_describe_stamp(struct zt_arena *arena, const struct zt_mapping *mapping,
+                                    const struct zt_target_state *published,
+                                    const struct zt_target_state *next);
+
+/* Writes them in few statements, and sorts the array. It needs no mapping's lock: it passes over a
+ * row that another export has moved on. */
+ZT_MUST_CHECK bool zt_state_stamp(const struct zt_round *round, struct zt_state_stamp *stamps,
+                                  size_t count, struct zt_error *err);
 
 #endif

@@ -15,6 +15,7 @@
 #include "target/ddl.h"
 #include "target/dialect.h"
 #include "target/indexes.h"
+#include "target/lock.h"
 
 /* For each table that it renames, MySQL 8 opens anew every view of it: minutes for 600 tables,
  * with all readers waiting. */
@@ -130,9 +131,7 @@ static bool divert_view(struct zt_job *job, const struct zt_swap *swap, struct z
     if (bridge) {
         return zt_ddl_create_union(job, view, NULL, (struct zt_names){&bridge, 1}, err);
     }
-    ZT_LOCAL_BUF(drop);
-    zt_sql_format(&drop, "DROP VIEW %N.%N", job->target->database, view);
-    return zt_ddl_run_gently(job, &drop, err);
+    return zt_lock_runf(job->target, err, "DROP VIEW %N.%N", job->target->database, view);
 }
 
 static void add_rename(struct zt_buf *statement, const struct zt_job *job, const char *from,
@@ -156,7 +155,7 @@ static bool rename_tables(struct zt_job *job, const struct zt_swap *swap, struct
         add_rename(&statement, job, swap->successors[i].work_name,
                    zt_place_name(&job->arena, job->target->mapping, swap->successors[i].place));
     }
-    return zt_ddl_run_gently(job, &statement, err);
+    return zt_lock_run(job->target, zt_buf_bytes(&statement), err);
 }
 
 bool zt_swap_in(struct zt_job *job, const struct zt_swap *swap, struct zt_error *err)
@@ -164,7 +163,8 @@ bool zt_swap_in(struct zt_job *job, const struct zt_swap *swap, struct zt_error 
     const struct zt_target *target = job->target;
     struct zt_target_state undecided = job->next;
     undecided.is_rebuilding = true;
-    return zt_inventory_read(target, &job->arena, true, &job->inventory, err) &&
+    bool may_have_strays = job->published.exists || job->inventory.has_own_tables;
+    return zt_inventory_read(target, &job->arena, may_have_strays, &job->inventory, err) &&
            zt_state_write(target, &undecided, err) && divert_view(job, swap, err) &&
            rename_tables(job, swap, err) && zt_ddl_settle(job, !target->mapping->is_single, err) &&
            zt_state_write(target, &job->next, err) && zt_ddl_drop_work(job, err);

@@ -74,7 +74,8 @@ static bool add_row(void *context, const struct zt_target_row *row, struct zt_er
         finder->values[FIXED_COLUMNS + i] = row->values[row->form->key[i].column];
     }
     zt_batch_set_row(&finder->row, finder->values);
-    return zt_outbox_add(&finder->outbox, &finder->row, err);
+    return zt_job_advance(finder->job, true, finder->row.text.size, err) &&
+           zt_outbox_add(&finder->outbox, &finder->row, err);
 }
 
 static bool send_batch(void *context, struct zt_batch *batch, struct zt_error *err)

@@ -86,8 +86,10 @@ static size_t bucket_of(const struct zt_buf *key)
 
 static bool take_row(void *context, const struct zt_target_row *row, struct zt_error *err)
 {
-    (void)err;
     struct verifier *verifier = context;
+    if (!verifier->is_target && !zt_job_advance(verifier->job, false, 0, err)) {
+        return false;
+    }
     const struct zt_shape *shape = &verifier->job->shape;
     const struct zt_server *server = zt_sql_server(verifier->job->target->sql);
     const struct zt_column *columns = row->form->columns;

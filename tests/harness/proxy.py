@@ -4,9 +4,11 @@
         ziptail.config["source"]["port"] = proxy.port
         proxy.cut()                  # open links break; new ones work
         proxy.cut_after(100_000)     # the same, once the server has sent that many more bytes
+        proxy.cut_one_side()         # they break for the client; the server never hears of it
         proxy.stall()                # links stay open but carry nothing, until resume()
         proxy.stall_after(100_000)
         proxy.stall_newest()         # that link alone
+        proxy.stall_open()           # all but new ones
         proxy.redirect(other.port)   # open links break; new ones reach another server
 """
 
@@ -27,6 +29,8 @@ class Proxy:
         self._server_port = server_port
         self._changed = threading.Condition()
         self._links: set[socket.socket] = set()
+        self._server_ends: set[socket.socket] = set()
+        self._abandoned: list[socket.socket] = []
         self._newest: set[socket.socket] = set()
         self._stalled = False
         self._stalled_alone: set[socket.socket] = set()
@@ -48,10 +52,20 @@ class Proxy:
         self._acceptor.join()
         self._listener.close()
         self.cut()
+        for end in self._abandoned:
+            with end, suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
 
     def cut(self) -> None:
         with self._changed:
             self._break(*self._links)
+
+    def cut_one_side(self) -> None:
+        """From a `tap`, the request that it has seen is lost too."""
+        with self._changed:
+            self._abandoned += [end.dup() for end in self._links & self._server_ends]
+            self._links -= self._server_ends
+            self.cut()
 
     def stall(self) -> None:
         with self._changed:
@@ -60,6 +74,10 @@ class Proxy:
     def stall_newest(self) -> None:
         with self._changed:
             self._stalled_alone |= self._newest
+
+    def stall_open(self) -> None:
+        with self._changed:
+            self._stalled_alone |= self._links
 
     def resume(self) -> None:
         """Ends a stall, and calls off a fault that has not happened yet."""
@@ -105,6 +123,7 @@ class Proxy:
                     return
                 self._newest = {client, server}
                 self._links |= self._newest
+                self._server_ends.add(server)
             for end in client, server:
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             requests = threading.Thread(target=self._forward, args=(client, server, False),
@@ -118,6 +137,8 @@ class Proxy:
             while data := origin.recv(CHUNK):
                 if not counted:
                     self.tap(data)
+                    if origin not in self._links:
+                        break
                 while data:
                     size, fault = self._admit(origin, len(data), counted)
                     destination.sendall(data[:size])

@@ -8,13 +8,14 @@ from typing import Optional
 
 import catch_up
 import live
+import long_chains
 import publishing
 import tables
 import workloads
 from measure import Report
 
 PARTS = {"catch-up": catch_up.run, "publishing": publishing.run, "live": live.run,
-         "tables": tables.run}
+         "tables": tables.run, "long-chains": long_chains.run}
 
 
 def run(report: Report, parts: list[str]) -> Report:
@@ -57,7 +58,7 @@ def main() -> None:
     report = run(Report(options.rows, options.runs, has_baselines=True), parts)
     scaled = None if options.no_scale else run(
         Report(10 * options.rows, options.runs, has_baselines=False),
-        [part for part in parts if part not in ("live", "tables")])
+        [part for part in parts if part not in ("live", "tables", "long-chains")])
     print_table(report, scaled)
 
 

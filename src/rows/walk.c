@@ -76,7 +76,11 @@ static struct zt_typed_value *begin_row(struct walker *walker, const struct zt_c
     }
     size_t count = walker->walk->shape->column_count;
     for (size_t i = 0; i < count; i++) {
-        walker->values[i] = (struct zt_typed_value){cells[i].column, zt_value_of(cells[i].value)};
+        /* By members: one wide copy of what was just written in parts stalls the processor. */
+        struct zt_value value = zt_value_of(cells[i].value);
+        walker->values[i].column = cells[i].column;
+        walker->values[i].value.kind = value.kind;
+        walker->values[i].value.bytes = zt_bytes_of(value.bytes.data, value.bytes.size);
     }
     walker->row.day = day;
     return &walker->values[count];

@@ -38,7 +38,7 @@ def start_afresh(ziptail: Ziptail) -> None:
 
 def read_counts(server: Server) -> list[int]:
     """Connections, statements and bytes of binlog."""
-    status = dict(server.sql("SHOW GLOBAL STATUS"))
+    status = {name: value for name, value in server.sql("SHOW GLOBAL STATUS")}
     return [int(status["Connections"]), int(status["Questions"]), server.binlog_position()[1]]
 
 
@@ -101,7 +101,7 @@ def measure_daemon(report: Report, ziptail: Ziptail) -> None:
     pid = ziptail.daemon.pid
 
     def wait_for(query: str, value: int) -> None:
-        ziptail.wait_until(lambda: ziptail.target.value(query) == value, query, TIMEOUT)
+        ziptail.wait_until(lambda: bool(ziptail.target.value(query) == value), query, TIMEOUT)
 
     try:
         wait_for("SELECT COUNT(exported_at) FROM ziptail_state", count)

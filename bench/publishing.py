@@ -15,7 +15,6 @@ from measure import Cost, Report, timed
 from workloads import COLUMNS
 
 INSERT_ROWS = 10_000
-# Past 32 tables, a rebuild on MySQL 8 writes each row twice.
 EXPIRED_DAYS = 40
 
 # The usual recipe: close the changed rows, add the new ones, and swap the table.

@@ -64,16 +64,16 @@ def wait_for(ziptail, name, value):
 
 @pytest.mark.parametrize("server", FAMILIES, indirect=True)
 def test_an_export_costs_nothing_for_a_table_that_has_not_changed(ziptail, server):
+    account = Account("stamper", WRITER.password, WRITER.privileges + {
+        "5.7": "", "8.4": ", SESSION_VARIABLES_ADMIN", "mariadb": ", BINLOG ADMIN"}[server.kind])
+    server.create_account(account)
+    ziptail.config["target"].update(server.address(account))
     names = make_tables(ziptail, 24)
     capture_only(ziptail)
     with counting(server) as first:
         ziptail.run("export")
     assert first["Connections"] <= 3
 
-    account = Account("stamper", WRITER.password, WRITER.privileges + {
-        "5.7": "", "8.4": ", SESSION_VARIABLES_ADMIN", "mariadb": ", BINLOG ADMIN"}[server.kind])
-    server.create_account(account)
-    ziptail.config["target"].update(server.address(account))
     ziptail.commit("UPDATE t3 SET a = 1", at="2024-01-02")
     capture_only(ziptail)
     with counting(server) as one_changed:

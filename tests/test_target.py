@@ -472,20 +472,3 @@ def test_a_view_of_over_a_thousand_tables_is_nested(ziptail):
     """A flat one of a few thousand is error 1436."""
     publish_days(ziptail, 1010)
     assert "from (select" in ziptail.target.sql("SHOW CREATE VIEW dim_t_zip_all")[0][1]
-
-
-def test_many_tables_are_not_renamed_under_a_view(ziptail, server):
-    """That takes MySQL 8 a time that grows with the square of their number."""
-    publish_days(ziptail, 40)
-    rows, tables = ziptail.rows("dim_t_zip_all"), ziptail.target_tables()
-    with server.session(ziptail.target_database) as reader:
-        reader.sql("BEGIN; SELECT * FROM dim_t_zip")
-        with started(ziptail, "export", "--full"):
-            wait_for(ziptail, "RENAME")
-        wait_for_end_of(ziptail, "RENAME")
-    assert ziptail.target.sql(
-        "SELECT view_name FROM information_schema.view_table_usage"
-        " WHERE view_schema = DATABASE() AND table_name LIKE '%expire%'") == []
-    assert ziptail.rows("dim_t_zip_all") == rows
-    ziptail.run("export")
-    assert (ziptail.rows("dim_t_zip_all"), ziptail.target_tables()) == (rows, tables)

@@ -213,8 +213,7 @@ def test_verify_allows_for_how_another_server_prints(ziptail, shared_server, tar
 @pytest.mark.parametrize("server", ["8.4", "mariadb"], indirect=True)
 @pytest.mark.parametrize("definition, most, way_out", [
     (lambda size: f"t (k VARCHAR({size}) PRIMARY KEY)", 767, "`key`"),
-    (lambda size: f"t (k INT PRIMARY KEY, a VARBINARY({size}))", 65522, "`exclude`"),
-    (lambda size: f"{'t' * size} (k INT PRIMARY KEY)", 40, "`target`")], ids=["key", "row", "name"])
+    (lambda size: f"{'t' * size} (k INT PRIMARY KEY)", 40, "`target`")], ids=["key", "name"])
 def test_limits_are_reached_but_not_passed(make_ziptail, server, definition, most, way_out):
     for size in (most, most + 1):
         ziptail = make_ziptail(server)

@@ -121,7 +121,7 @@ static void check_targets(struct checker *checker, const struct zt_table *table)
         struct zt_target target = {checker->target, settings->target_database,
                                    &settings->mappings[i], NULL};
         if (zt_same_source(&target.mapping->source, zt_rules_of(settings, table))) {
-            zt_target_check(&target, checker->state, table, &checker->findings);
+            zt_target_check(&target, checker->view, table, &checker->findings);
         }
     }
 }

@@ -10,6 +10,7 @@
 #include "daemon/daemon.h"
 #include "daemon/exporter.h"
 #include "daemon/fresh_store.h"
+#include "target/verify.h"
 
 /* A running daemon gets past what stands in the way; give it this long. */
 #define PATIENCE (60 * ZT_SECOND)
@@ -111,19 +112,34 @@ static bool verify_source(struct verifier *verifier, const struct zt_capture_rul
     return true;
 }
 
+static void print_findings(const char *name, struct zt_names findings, const char *ending)
+{
+    for (size_t i = 0; i < findings.count; i++) {
+        ZT_LOCAL_ARENA(arena);
+        ZT_LOCAL_BUF(line);
+        zt_text_add_printable(
+            &line, zt_bytes_text(zt_arena_printf(&arena, "%s: %s", name, findings.items[i])));
+        printf("%s%s\n", zt_buf_text(&line), ending);
+    }
+}
+
 static bool verify_target(struct verifier *verifier, const struct zt_mapping *mapping,
                           struct zt_error *err)
 {
     const struct zt_settings *settings = &verifier->call->settings;
-    uint64_t differences = 0;
+    ZT_LOCAL_ARENA(arena);
+    struct zt_target_verdict verdict;
     struct zt_target target = {zt_sql_connect(&settings->target, 0, err), settings->target_database,
                                mapping, NULL};
     bool ok = target.sql &&
-              zt_target_verify(&target, zt_store_loan_get, &verifier->store, &differences, err);
+              zt_target_verify(&target, zt_store_loan_get, &verifier->store, &arena, &verdict, err);
     zt_sql_close(target.sql);
     if (!ok) {
         return ZT_FAIL_IN(err, "%s", mapping->target);
     }
+    uint64_t differences = verdict.differences;
+    print_findings(mapping->target, verdict.faults, "");
+    print_findings(mapping->target, verdict.keys, " differs between the store and the target");
     print_result("store and target", mapping->target, differences);
     if (!verifier->repairs) {
         verifier->unmended += differences;

@@ -76,6 +76,7 @@ struct zt_mapping {
     struct zt_names mask;
     struct zt_bytes mask_key;
     enum zt_keep keep;
+    bool has_invoker_view; /* target.view_security */
     /* Hex. Differs whenever a setting does that shapes the published rows, the time zone and
      * the mask key included. */
     const char *fingerprint;

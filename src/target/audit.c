@@ -56,7 +56,8 @@ static bool take_view(void *context, const struct zt_bytes *cells, struct zt_err
     struct holding *holding = zt_index_get(
         &audit->by_view, zt_inventory_fold(&arena, audit->round->sql, text_of(&arena, cells[0])));
     if (holding) {
-        holding->has_view = true;
+        holding->has_view = zt_bytes_equal(
+            cells[1], zt_bytes_text(zt_inventory_view_rights(holding->target.mapping)));
     }
     return true;
 }
@@ -106,10 +107,10 @@ static bool list(struct audit *audit, const struct holding *holdings, struct zt_
         zt_buf_add(&filter, ")", i + 1 == round->count);
     }
     ZT_LOCAL_BUF(views);
-    zt_sql_format(
-        &views,
-        "SELECT table_name FROM information_schema.views WHERE %s AND LOCATE(%Q, view_definition)",
-        zt_buf_text(&filter), ZT_VIEW_MARK);
+    zt_sql_format(&views,
+                  "SELECT table_name, " ZT_VIEW_RIGHTS
+                  " FROM information_schema.views WHERE %s AND LOCATE(%Q, view_definition)",
+                  zt_buf_text(&filter), ZT_VIEW_MARK);
     ZT_LOCAL_BUF(tables);
     zt_sql_format(&tables,
                   "SELECT table_name, table_comment FROM information_schema.tables WHERE %s "

@@ -1,7 +1,9 @@
 /* zt_target_check() of target/target.h. */
 #include "sql/quote.h"
 #include "target/claim.h"
+#include "target/loss.h"
 #include "target/sizes.h"
+#include "target/union.h"
 
 enum {
     DATABASE_DENIED = 1044,
@@ -71,50 +73,74 @@ static bool check_privileges(const struct zt_target *target, struct zt_findings 
     return false;
 }
 
-static void check_owners(const struct zt_target *target, const struct zt_store_state *store,
-                         const struct zt_table *table, struct zt_findings *findings)
+static bool check_history(struct zt_job *job, struct zt_findings *findings, struct zt_error *err)
 {
-    ZT_LOCAL_ARENA(arena);
-    struct zt_inventory inventory;
-    struct zt_target_state published;
-    struct zt_error err;
-    if (!zt_inventory_read(target, &arena, false, &inventory, &err) ||
-        !zt_claim_check_names(target, &inventory, &err) ||
-        !zt_state_read(target, &inventory, &arena, &published, &err) ||
-        !zt_claim_check_store(target, &inventory, &published, store, table, &err)) {
-        zt_findings_add(findings, &err);
-        return;
+    bool continues = false;
+    bool is_behind = false;
+    if (job->view && !zt_job_continues(job, &continues, err)) {
+        return false;
     }
-    /* Neither is sure to stop an export: `run` may catch up, and that day may get no rows. */
-    if (store && published.exists && inventory.has_own_tables &&
-        published.store_epoch != store->epoch &&
-        !zt_claim_check_copy(target, &published, store, table, &err)) {
-        zt_findings_warning(findings, "%s", err.message);
+    if (zt_loss_check(job, continues, &is_behind, err)) {
+        return true;
     }
-    for (size_t i = inventory.count; i > 0; i--) {
-        const struct zt_item *entry = &inventory.entries[i - 1];
-        if (entry->has_place && !zt_item_check_owner(target, entry, &err)) {
+    /* `run` may catch up. And a daemon's own store is behind if it has exported meanwhile. */
+    if (is_behind && job->published.store_epoch != zt_view_state(job->view)->epoch) {
+        zt_findings_warning(findings, "%s", err->message);
+    }
+    return is_behind;
+}
+
+static bool check_published(struct zt_job *job, struct zt_findings *findings, struct zt_error *err)
+{
+    const struct zt_target *target = job->target;
+    const char *fault = NULL;
+    if (!zt_inventory_read(target, &job->arena, false, &job->inventory, err) ||
+        !zt_state_read(target, &job->inventory, &job->arena, &job->published, err) ||
+        !zt_union_recognize(job, err) || !zt_claim_check_names(target, &job->inventory, err) ||
+        !check_history(job, findings, err) || !zt_union_probe(job, &job->published, &fault, err)) {
+        return false;
+    }
+    if (fault) {
+        zt_findings_problem(findings, "%s", fault);
+    }
+    /* That day may get no rows. */
+    for (size_t i = job->inventory.count; i > 0; i--) {
+        const struct zt_item *entry = &job->inventory.entries[i - 1];
+        if (entry->has_place && !zt_item_check_owner(target, entry, err)) {
             zt_findings_warning(findings, "exports will stop if they need that day's table: %s",
-                                err.message);
+                                err->message);
             break;
         }
     }
+    return true;
 }
 
-void zt_target_check(const struct zt_target *target, const struct zt_store_state *state,
+static bool check_sizes(struct zt_job *job, struct zt_findings *findings, struct zt_error *err)
+{
+    const struct zt_target *target = job->target;
+    if (!zt_shape_make(&job->arena, job->table, target->mapping, INT64_MAX, &job->shape, err) ||
+        !zt_layout_make(target->sql, &job->arena, &job->shape, &job->layout, err)) {
+        return false;
+    }
+    unsigned earlier_problems = findings->problems;
+    zt_sizes_check(target, &job->layout, findings);
+    if (findings->problems == earlier_problems) {
+        zt_sizes_check_server(target, &job->layout, findings);
+    }
+    return true;
+}
+
+void zt_target_check(const struct zt_target *target, struct zt_view *view,
                      const struct zt_table *table, struct zt_findings *findings)
 {
-    if (check_privileges(target, findings)) {
-        check_owners(target, state, table, findings);
-    }
-    ZT_LOCAL_ARENA(arena);
-    struct zt_shape shape;
-    struct zt_layout layout;
+    /* It takes no lock, so it never has to speak up. */
+    struct zt_job job = {.target = target, .view = view, .table = table, .speaks_at = INT64_MAX};
     struct zt_error err;
-    if (zt_shape_make(&arena, table, target->mapping, INT64_MAX, &shape, &err) &&
-        zt_layout_make(target->sql, &arena, &shape, &layout, &err)) {
-        zt_sizes_check(zt_sql_server(target->sql), &shape, &layout, findings);
-    } else {
+    if (check_privileges(target, findings) && !check_published(&job, findings, &err)) {
         zt_findings_add(findings, &err);
     }
+    if (!check_sizes(&job, findings, &err)) {
+        zt_findings_add(findings, &err);
+    }
+    zt_arena_free(&job.arena);
 }

@@ -1,4 +1,4 @@
-/* Whether a store may publish over what the target holds. */
+/* Whose history the target's tables hold, as their state and their comments say it. */
 #ifndef ZT_TARGET_CLAIM_H
 #define ZT_TARGET_CLAIM_H
 
@@ -10,23 +10,12 @@ struct zt_target_state zt_claim_describe(struct zt_arena *arena, const struct zt
                                          const struct zt_table *table);
 /* The same in one line, for tables' comments. */
 const char *zt_claim_origin(struct zt_arena *arena, const struct zt_target_state *state);
+/* Whether that and any table's origin differ by no more than a restore. */
+bool zt_claim_is_same_history(const char *origin, const char *other);
+bool zt_claim_is_of_store(const char *origin, const struct zt_store_state *store);
 
 /* Fails if someone else's table has the name of the main table or the view. */
 ZT_MUST_CHECK bool zt_claim_check_names(const struct zt_target *target,
                                         const struct zt_inventory *inventory, struct zt_error *err);
-
-/* Fails if the tables are another store's or another table's. `store` may be NULL. */
-ZT_MUST_CHECK bool zt_claim_check_store(const struct zt_target *target,
-                                        const struct zt_inventory *inventory,
-                                        const struct zt_target_state *published,
-                                        const struct zt_store_state *store,
-                                        const struct zt_table *table, struct zt_error *err);
-
-/* For a store that is not the one which wrote `published`, but a copy of it from another time.
- * Fails if the tables hold history that it lacks. */
-ZT_MUST_CHECK bool zt_claim_check_copy(const struct zt_target *target,
-                                       const struct zt_target_state *published,
-                                       const struct zt_store_state *store,
-                                       const struct zt_table *table, struct zt_error *err);
 
 #endif

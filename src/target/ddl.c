@@ -10,7 +10,6 @@
 
 /* MySQL 5.7 runs out of stack on a flat union of a few thousand tables. */
 #define MOST_IN_ONE_UNION 1000
-#define ROW_TOO_LARGE 1118
 
 const char *zt_ddl_work_name(struct zt_job *job)
 {
@@ -33,13 +32,8 @@ bool zt_ddl_create_table(struct zt_job *job, const char *name, struct zt_place p
     const char *comment =
         zt_inventory_comment(&arena, target, zt_place_name(&arena, target->mapping, place),
                              zt_claim_origin(&arena, &job->next), job->shape.schema_count);
-    if (zt_lock_runf(target, err, "CREATE TABLE %N.%N %s COMMENT %Q", target->database, name,
-                     zt_buf_text(&definition), comment)) {
-        return true;
-    }
-    return err->sql_code == ROW_TOO_LARGE &&
-           ZT_FAIL(err, ZT_NEEDS_FIX, "%s; list a wide column under `exclude`, or export to files",
-                   err->message);
+    return zt_lock_runf(target, err, "CREATE TABLE %N.%N %s COMMENT %Q", target->database, name,
+                        zt_buf_text(&definition), comment);
 }
 
 void zt_ddl_changes_days(const struct zt_job *job, int64_t *first, int64_t *last)
@@ -71,7 +65,9 @@ bool zt_ddl_create_union(struct zt_job *job, const char *name, const struct zt_s
         zt_buf_add_byte(&columns, '*');
     }
     ZT_LOCAL_BUF(statement);
-    zt_sql_format(&statement, "CREATE OR REPLACE VIEW %N.%N AS ", database, name);
+    zt_sql_format(&statement, "CREATE OR REPLACE %sVIEW %N.%N AS ",
+                  job->target->mapping->has_invoker_view ? "SQL SECURITY INVOKER " : "", database,
+                  name);
     bool is_nested =
         tables.count > MOST_IN_ONE_UNION && zt_dialect_is_mysql_57(zt_sql_server(job->target->sql));
     for (size_t i = 0; i < tables.count; i++) {
@@ -91,6 +87,7 @@ bool zt_ddl_create_union(struct zt_job *job, const char *name, const struct zt_s
                        "raise that, or set `layout: single`",
                        tables.count);
     }
+    job->has_made_view = true;
     /* With no current database, MySQL 5.7 denies access to the nested parts. */
     return (!is_nested || zt_sql_runf(job->target->sql, err, "USE %N", database)) &&
            zt_lock_run(job->target, zt_buf_bytes(&statement), err);
@@ -99,15 +96,17 @@ bool zt_ddl_create_union(struct zt_job *job, const char *name, const struct zt_s
 bool zt_ddl_settle(struct zt_job *job, bool renews_view, struct zt_error *err)
 {
     const struct zt_target *target = job->target;
-    if (renews_view &&
-        !(zt_inventory_read(target, &job->arena, false, &job->inventory, err) &&
-          zt_item_check_owner(target, job->inventory.view, err) &&
-          zt_ddl_create_union(job, zt_union_name(&job->arena, target->mapping),
-                              &job->layout.forms[ZT_PLACE_MAIN], zt_ddl_zipper_tables(job), err))) {
-        return false;
-    }
     if (!zt_inventory_read(target, &job->arena, false, &job->inventory, err)) {
         return false;
+    }
+    if (renews_view) {
+        const char *name = zt_union_name(&job->arena, target->mapping);
+        if (!zt_item_check_owner(target, job->inventory.view, err) ||
+            !zt_ddl_create_union(job, name, &job->layout.forms[ZT_PLACE_MAIN],
+                                 zt_ddl_zipper_tables(job), err)) {
+            return false;
+        }
+        zt_inventory_note_view(target, &job->arena, &job->inventory);
     }
     job->next.inventory_digest = zt_inventory_digest(&job->arena, &job->inventory);
     return true;

@@ -4,18 +4,11 @@
 #include "target/ddl.h"
 #include "target/increment.h"
 #include "target/lock.h"
+#include "target/loss.h"
 #include "target/rebuild.h"
+#include "target/union.h"
 
 #define LONGEST_PAUSE (30 * ZT_SECOND)
-
-static bool check_claim(struct zt_job *job, bool continues, struct zt_error *err)
-{
-    const struct zt_store_state *store = zt_view_state(job->view);
-    return zt_claim_check_store(job->target, &job->inventory, &job->published, store, job->table,
-                                err) &&
-           (continues || !job->published.exists || !job->inventory.has_own_tables ||
-            zt_claim_check_copy(job->target, &job->published, store, job->table, err));
-}
 
 /* An increment on the state's word, for tables that are audited. If it does not apply, *is_done is
  * false; *obstacle is set only if it was tried. */
@@ -52,16 +45,21 @@ static bool publish(struct zt_job *job, struct zt_export_options options,
         return true;
     }
     bool continues = false;
-    if (!zt_job_list(job, err) || !zt_claim_check_names(target, &job->inventory, err) ||
+    bool is_behind = false;
+    job->is_forced = options.force;
+    if (!zt_job_list(job, err) || !zt_union_recognize(job, err) ||
+        !zt_claim_check_names(target, &job->inventory, err) ||
         !zt_job_continues(job, &continues, err) ||
-        !(options.force || check_claim(job, continues, err)) || !zt_job_plan(job, pinned_to, err) ||
+        !(job->is_forced || zt_loss_check(job, continues, &is_behind, err)) ||
+        !zt_job_plan(job, pinned_to, err) ||
         !(job->inventory.has_state_table || zt_state_create_table(target, err)) ||
         !zt_ddl_drop_work(job, err)) {
         return false;
     }
     if (!options.full) {
         obstacle = obstacle ? obstacle : zt_job_find_obstacle(job, continues);
-        if (!obstacle && !zt_increment_export(job, result, &obstacle, err)) {
+        if (!obstacle &&
+            !(zt_union_renew(job, err) && zt_increment_export(job, result, &obstacle, err))) {
             return false;
         }
         if (!obstacle) {
@@ -76,6 +74,17 @@ static bool publish(struct zt_job *job, struct zt_export_options options,
     return zt_rebuild_export(job, result, err);
 }
 
+/* The tables are published all the same. */
+static bool warn_of_new_view(struct zt_job *job, struct zt_error *err)
+{
+    const char *fault = NULL;
+    bool ok = !job->has_made_view || zt_union_probe(job, &job->next, &fault, err);
+    if (fault) {
+        zt_log_warning("%s", fault);
+    }
+    return ok;
+}
+
 bool zt_target_export(const struct zt_target *target, zt_store_getter *get_store, void *context,
                       struct zt_export_options options, struct zt_export_result *result,
                       struct zt_error *err)
@@ -87,7 +96,8 @@ bool zt_target_export(const struct zt_target *target, zt_store_getter *get_store
         struct zt_job job;
         ok = zt_job_begin(&job, target, get_store, context, err);
         int64_t started_at = zt_monotonic_now();
-        ok = ok && (!job.table || publish(&job, options, result, err));
+        ok = ok &&
+             (!job.table || (publish(&job, options, result, err) && warn_of_new_view(&job, err)));
         result->is_unloaded = !job.table;
         /* A blocked try is wasted, so a large one is not repeated at once. */
         pause = job.is_large ? ZT_MIN(zt_monotonic_now() - started_at, LONGEST_PAUSE) : 0;

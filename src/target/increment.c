@@ -231,13 +231,15 @@ static bool send_batch(void *context, const struct zt_batch *batch, struct zt_er
            give_up(increment, "its tables lack rows that were published");
 }
 
-/* A rebuild gets past these limits, since it commits each batch. */
+/* A rebuild gets past these limits, since it commits each batch, and may change types. */
 static const char *find_limit(const struct zt_error *err)
 {
     switch (err->sql_code) {
     case 1197: /* ER_TRANS_CACHE_FULL */
     case 1534: /* ER_BINLOG_ROW_LOGGING_FAILED */
         return "its changes pass the target's max_binlog_cache_size";
+    case 1118: /* ER_TOO_BIG_ROWSIZE */
+        return "a row is too large for its columns' types";
     case 1206: /* ER_LOCK_TABLE_FULL */
         return "its changes need more row locks than the target has room for";
     case 1180: /* ER_ERROR_DURING_COMMIT: Galera's wsrep_max_ws_size and wsrep_max_ws_rows */

@@ -107,19 +107,28 @@ static void mark_bridge(struct zt_inventory *inventory, const char *text)
     }
 }
 
+const char *zt_inventory_view_rights(const struct zt_mapping *mapping)
+{
+    return mapping->has_invoker_view ? "invoker" : "1";
+}
+
 static bool read_view(const struct zt_target *target, struct zt_arena *arena,
                       struct zt_inventory *inventory, struct zt_item *entry, struct zt_error *err)
 {
     struct zt_result result;
     if (!zt_sql_queryf(target->sql, arena, &result, err,
                        "SELECT LOCATE(%Q, view_definition), "
-                       "SUBSTRING(view_definition, LOCATE(%Q, view_definition), 65) "
+                       "SUBSTRING(view_definition, LOCATE(%Q, view_definition), 65), "
+                       "view_definition = '', " ZT_VIEW_RIGHTS " "
                        "FROM information_schema.views WHERE table_schema = %Q AND table_name = %Q",
                        ZT_VIEW_MARK, zt_inventory_work_prefix(arena, target), target->database,
                        entry->name)) {
         return false;
     }
     entry->owner = zt_result_number(&result, 0, 0) ? ZT_OWNER_MAPPING : ZT_OWNER_OTHER;
+    entry->is_hidden = zt_result_number(&result, 0, 2);
+    entry->is_outdated =
+        strcmp(zt_result_text(&result, 0, 3), zt_inventory_view_rights(target->mapping)) != 0;
     mark_bridge(inventory, zt_result_text(&result, 0, 1));
     return true;
 }
@@ -206,6 +215,27 @@ bool zt_inventory_look_up(const struct zt_target *target, struct zt_place place,
     struct zt_item entry = zt_item_read(target, &arena, name, zt_result_text(&result, 0, 0));
     *is_published = zt_item_is_published(&entry) && !entry.is_adopted;
     return true;
+}
+
+void zt_inventory_note_view(const struct zt_target *target, struct zt_arena *arena,
+                            struct zt_inventory *inventory)
+{
+    const char *name = inventory->view ? inventory->view->name
+                                       : zt_inventory_fold(arena, target->sql,
+                                                           zt_union_name(arena, target->mapping));
+    if (!inventory->view) {
+        size_t at = inventory->count++; /* there is room for one more */
+        for (; at > 0 && strcmp(inventory->entries[at - 1].name, name) > 0; at--) {
+            inventory->entries[at] = inventory->entries[at - 1];
+        }
+        inventory->view = &inventory->entries[at];
+    }
+    *inventory->view = (struct zt_item){name, ZT_OWNER_MAPPING, .is_view = true};
+    for (size_t i = 0; i < inventory->count; i++) {
+        if (inventory->entries[i].owner == ZT_OWNER_VIEW) {
+            inventory->entries[i].owner = ZT_OWNER_WORK;
+        }
+    }
 }
 
 const struct zt_item *zt_inventory_find(const struct zt_inventory *inventory, struct zt_place place)

@@ -11,6 +11,8 @@
 #define ZT_STATE_TABLE "ziptail_state"
 #define ZT_STATE_COMMENT "Kept by ziptail: how far each mapping is published"
 #define ZT_VIEW_MARK "kept_by_ziptail"
+/* Of a row of information_schema.views: whose rights the view runs with. */
+#define ZT_VIEW_RIGHTS "IF(security_type = 'INVOKER', 'invoker', definer = CURRENT_USER())"
 
 enum zt_owner {
     ZT_OWNER_OTHER,
@@ -29,13 +31,16 @@ struct zt_item {
     const char *origin;
     size_t schema_count;
     bool is_adopted; /* a changes table that was made under another `target` */
+    /* Of a view. */
+    bool is_hidden;   /* this account may not see its text */
+    bool is_outdated; /* an export would make it with other rights */
 };
 
 struct zt_inventory {
     struct zt_item *entries; /* by name */
     size_t count;
     bool has_state_table, has_own_tables;
-    const struct zt_item *view; /* whatever has the view's name, or NULL */
+    struct zt_item *view; /* whatever has the view's name, or NULL */
 };
 
 /* Unless `is_thorough`, it misses tables of ours that have an earlier `changes` name. Fails if
@@ -55,6 +60,13 @@ void zt_inventory_add_filter(struct zt_buf *out, const struct zt_target *target,
 /* What a table's name and comment say of it. It borrows both. */
 struct zt_item zt_item_read(const struct zt_target *target, struct zt_arena *arena,
                             const char *name, const char *comment);
+
+/* Brings the inventory up to date with a view of its published tables that was just made. */
+void zt_inventory_note_view(const struct zt_target *target, struct zt_arena *arena,
+                            struct zt_inventory *inventory);
+
+/* What ZT_VIEW_RIGHTS gives for the view that an export would make. */
+const char *zt_inventory_view_rights(const struct zt_mapping *mapping);
 
 /* NULL if nothing has the place's name. */
 const struct zt_item *zt_inventory_find(const struct zt_inventory *inventory,

@@ -80,15 +80,6 @@ bool zt_job_advance(struct zt_job *job, bool is_rebuild, size_t cost, struct zt_
     return zt_sql_runf(job->target->sql, err, "DO 0");
 }
 
-static const char *digest_columns(struct zt_job *job)
-{
-    ZT_LOCAL_BUF(subject);
-    for (size_t i = 0; i < ZT_COUNT(job->layout.forms); i++) {
-        zt_form_add_definition(&subject, zt_sql_server(job->target->sql), &job->layout.forms[i]);
-    }
-    return zt_digest_text(&job->arena, &subject);
-}
-
 /* Of all that decides, beside the operations, what the rows are. */
 static const char *digest_form(struct zt_job *job)
 {
@@ -97,6 +88,13 @@ static const char *digest_form(struct zt_job *job)
                   job->next.columns_digest, job->next.history, job->table->schema_count,
                   job->shape.until, job->table->load_time.micros);
     return zt_digest_text(&job->arena, &subject);
+}
+
+void zt_job_note_layout(struct zt_job *job)
+{
+    job->next.columns_digest =
+        zt_layout_digest(&job->arena, zt_sql_server(job->target->sql), &job->layout);
+    job->next.form_digest = digest_form(job);
 }
 
 /* The store counts only the settings that `run` has seen, and a restore takes its count back. So
@@ -129,11 +127,13 @@ bool zt_job_plan(struct zt_job *job, int64_t pinned_to, struct zt_error *err)
     const struct zt_target *target = job->target;
     int64_t until = pinned_to == ZT_NO_DAY ? INT64_MAX : zt_day_start(pinned_to + 1);
     if (!zt_shape_make(&job->arena, job->table, target->mapping, until, &job->shape, err) ||
-        !zt_layout_make(target->sql, &job->arena, &job->shape, &job->layout, err)) {
+        !zt_layout_make(target->sql, &job->arena, &job->shape, &job->layout, err) ||
+        !zt_layout_follow(target->sql, &job->arena, &job->layout, job->published.columns_digest,
+                          err)) {
         return false;
     }
     struct zt_findings findings = {0};
-    zt_sizes_check(zt_sql_server(target->sql), &job->shape, &job->layout, &findings);
+    zt_sizes_check(target, &job->layout, &findings);
     if (findings.problems > 0) {
         *err = findings.first;
         return false;
@@ -146,8 +146,7 @@ bool zt_job_plan(struct zt_job *job, int64_t pinned_to, struct zt_error *err)
     job->next.pinned_to = pinned_to;
     plan_revision(job);
     job->next.schema_count = job->table->schema_count;
-    job->next.columns_digest = digest_columns(job);
-    job->next.form_digest = digest_form(job);
+    zt_job_note_layout(job);
     job->next.inventory_digest = job->is_listed ? zt_inventory_digest(&job->arena, &job->inventory)
                                                 : job->published.inventory_digest;
     job->next.ties = job->published.ties;

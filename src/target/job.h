@@ -14,6 +14,8 @@ struct zt_job {
     struct zt_inventory inventory; /* empty unless `is_listed` */
     bool is_listed;
     struct zt_target_state published;
+    bool has_made_view;
+    bool is_forced; /* it may drop history that the store lacks */
 
     /* Set by zt_job_plan(). */
     struct zt_shape shape;
@@ -45,6 +47,9 @@ const struct zt_table *zt_job_find_table(const struct zt_job *job);
 
 /* Works out the tables for the history up to a day's end, or with ZT_NO_DAY for all of it. */
 ZT_MUST_CHECK bool zt_job_plan(struct zt_job *job, int64_t pinned_to, struct zt_error *err);
+
+/* After a change to the planned layout. */
+void zt_job_note_layout(struct zt_job *job);
 
 /* Whether the published operations are this store's up to that sequence, and not a copy's. */
 ZT_MUST_CHECK bool zt_job_continues(struct zt_job *job, bool *continues, struct zt_error *err);

@@ -3,11 +3,14 @@
 #include "base/text.h"
 #include "sql/quote.h"
 #include "target/dialect.h"
+#include "target/digest.h"
 #include "target/type_sql.h"
+#include "target/widths.h"
 #include "zipper/types.h"
 #include "zipper/zipper.h"
 
 #define DAY_DIGITS 8
+#define SMALLEST_PAGE (4 * ZT_KIB)
 
 static bool is_in_key(const struct zt_shape *shape, size_t column)
 {
@@ -82,6 +85,26 @@ static struct zt_schema make_form(struct zt_arena *arena, const struct zt_shape 
     return form;
 }
 
+static bool narrow(struct zt_layout *layout, bool in_page, size_t room)
+{
+    bool has_changed = false;
+    for (size_t i = 0; i < layout->form_count; i++) {
+        const struct zt_schema *form = &layout->forms[i];
+        size_t longest = 0;
+        while ((in_page ? zt_width_in_page(form) : zt_width_of_row(form)) > room &&
+               (longest = zt_width_find_longest(form, in_page)) != ZT_NOT_FOUND) {
+            struct zt_column column = form->columns[longest];
+            column.type = zt_column_is_text(&column) ? ZT_TYPE_TEXT : ZT_TYPE_BLOB;
+            column.length = column.octets > UINT16_MAX ? 3 : 2;
+            for (size_t kind = 0; kind < ZT_COUNT(layout->forms); kind++) {
+                layout->forms[kind].columns[longest] = column;
+            }
+            has_changed = true;
+        }
+    }
+    return has_changed;
+}
+
 bool zt_layout_make(struct zt_sql *sql, struct zt_arena *arena, const struct zt_shape *shape,
                     struct zt_layout *layout, struct zt_error *err)
 {
@@ -105,7 +128,59 @@ bool zt_layout_make(struct zt_sql *sql, struct zt_arena *arena, const struct zt_
     layout->forms[ZT_PLACE_EXPIRED] = make_form(arena, shape, columns, period, 2, true);
     /* `abc` to `ABC` is a delete and an insert of what the collation takes for one key. */
     layout->forms[ZT_PLACE_CHANGES] = make_form(arena, shape, columns, &change, 1, true);
+    layout->form_count = ZT_PLACE_CHANGES + (mapping->changes != NULL);
+    narrow(layout, false, ZT_MAX_ROW_WIDTH);
     return true;
+}
+
+bool zt_layout_fit_page(struct zt_layout *layout, size_t page_size)
+{
+    return narrow(layout, true, zt_width_allowed_in_page(page_size));
+}
+
+static struct zt_layout copy_layout(struct zt_arena *arena, struct zt_layout layout)
+{
+    for (size_t i = 0; i < ZT_COUNT(layout.forms); i++) {
+        struct zt_schema *form = &layout.forms[i];
+        const struct zt_column *columns = form->columns;
+        form->columns = zt_arena_alloc(arena, form->column_count, sizeof *columns);
+        memcpy(form->columns, columns, form->column_count * sizeof *columns);
+    }
+    return layout;
+}
+
+bool zt_layout_follow(struct zt_sql *sql, struct zt_arena *arena, struct zt_layout *layout,
+                      const char *digest, struct zt_error *err)
+{
+    const struct zt_server *server = zt_sql_server(sql);
+    size_t width = 0;
+    for (size_t i = 0; i < layout->form_count; i++) {
+        width = ZT_MAX(width, zt_width_in_page(&layout->forms[i]));
+    }
+    if (!digest[0] || width <= zt_width_allowed_in_page(SMALLEST_PAGE) ||
+        strcmp(zt_layout_digest(arena, server, layout), digest) == 0) {
+        return true;
+    }
+    struct zt_innodb innodb;
+    if (!zt_dialect_read_innodb(sql, &innodb, err)) {
+        return false;
+    }
+    struct zt_layout narrower = copy_layout(arena, *layout);
+    if (zt_layout_fit_page(&narrower, innodb.page_size) &&
+        strcmp(zt_layout_digest(arena, server, &narrower), digest) == 0) {
+        *layout = narrower;
+    }
+    return true;
+}
+
+const char *zt_layout_digest(struct zt_arena *arena, const struct zt_server *server,
+                             const struct zt_layout *layout)
+{
+    ZT_LOCAL_BUF(subject);
+    for (size_t i = 0; i < ZT_COUNT(layout->forms); i++) {
+        zt_form_add_definition(&subject, server, &layout->forms[i]);
+    }
+    return zt_digest_text(arena, &subject);
 }
 
 void zt_form_add_definition(struct zt_buf *out, const struct zt_server *server,

@@ -25,12 +25,26 @@ static inline int zt_place_compare(struct zt_place a, struct zt_place b)
 struct zt_layout {
     /* By kind of place. Each has the shape's columns and key, then those that we add. */
     struct zt_schema forms[3];
+    size_t form_count; /* of those, the ones that the mapping may make tables of */
 };
 
-/* For this server. The layout lives in `arena` and borrows the shape. */
+/* For this server. A row that MySQL would refuse gets TEXT and BLOB for its longest columns. The
+ * layout lives in `arena` and borrows the shape. */
 ZT_MUST_CHECK bool zt_layout_make(struct zt_sql *sql, struct zt_arena *arena,
                                   const struct zt_shape *shape, struct zt_layout *layout,
                                   struct zt_error *err);
+
+/* Goes on in that way until every row fits InnoDB's page, if it can. False if nothing changes.
+ * Most tables that could have a larger row never do, so this is for those that turn out to. */
+bool zt_layout_fit_page(struct zt_layout *layout, size_t page_size);
+/* Does that if it gives the digest: the tables were published so. */
+ZT_MUST_CHECK bool zt_layout_follow(struct zt_sql *sql, struct zt_arena *arena,
+                                    struct zt_layout *layout, const char *digest,
+                                    struct zt_error *err);
+
+/* Differs if any table's definition does. */
+const char *zt_layout_digest(struct zt_arena *arena, const struct zt_server *server,
+                             const struct zt_layout *layout);
 
 /* A column of our own. A DATETIME has microseconds. */
 struct zt_column zt_form_column(const char *name, enum zt_type type, uint32_t length);

@@ -1,5 +1,6 @@
 libziptail_a_SOURCES += \
     src/target/audit.c \
+    src/target/balance.c src/target/balance.h \
     src/target/batch.c src/target/batch.h \
     src/target/check.c \
     src/target/claim.c src/target/claim.h \
@@ -14,6 +15,7 @@ libziptail_a_SOURCES += \
     src/target/layout.c src/target/layout.h \
     src/target/loader.c src/target/loader.h \
     src/target/lock.c src/target/lock.h \
+    src/target/loss.c src/target/loss.h \
     src/target/outbox.c src/target/outbox.h \
     src/target/readback.c src/target/readback.h \
     src/target/rebuild.c src/target/rebuild.h \
@@ -24,7 +26,11 @@ libziptail_a_SOURCES += \
     src/target/staging.c src/target/staging.h \
     src/target/state.c src/target/state.h \
     src/target/swap.c src/target/swap.h \
+    src/target/tally.c src/target/tally.h \
     src/target/target.h \
     src/target/ties.c src/target/ties.h \
     src/target/type_sql.c src/target/type_sql.h \
-    src/target/verify.c
+    src/target/unchanged.c src/target/unchanged.h \
+    src/target/union.c src/target/union.h \
+    src/target/verify.c src/target/verify.h \
+    src/target/widths.c src/target/widths.h

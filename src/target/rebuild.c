@@ -5,8 +5,10 @@
 #include "base/log.h"
 #include "base/stop.h"
 #include "target/ddl.h"
+#include "target/dialect.h"
 #include "target/loader.h"
 #include "target/outbox.h"
+#include "target/sizes.h"
 #include "target/swap.h"
 #include "target/ties.h"
 
@@ -59,8 +61,9 @@ static bool take_row(void *context, const struct zt_target_row *row, struct zt_e
     struct rebuild *rebuild = context;
     bool is_bridge = rebuild->swap->bridge;
     if ((is_bridge && row->place.kind == ZT_PLACE_CHANGES) ||
+        zt_unchanged_has(&rebuild->swap->kept, row->place) ||
         zt_tie_of(&rebuild->ties, row) == ZT_TIE_HIDDEN) {
-        return true;
+        return zt_job_advance(rebuild->job, true, 0, err);
     }
     rebuild->row.place = is_bridge ? bridge_place : row->place;
     rebuild->row.form = row->form;
@@ -71,7 +74,10 @@ static bool take_row(void *context, const struct zt_target_row *row, struct zt_e
 
 static bool make_standing_tables(struct rebuild *rebuild, struct zt_error *err)
 {
-    bool ok = work_table(rebuild, (struct zt_place){ZT_PLACE_MAIN, 0}, err);
+    struct zt_swap *swap = rebuild->swap;
+    const char *main = work_table(rebuild, (struct zt_place){ZT_PLACE_MAIN, 0}, err);
+    bool ok = main && (swap->bridge || !zt_swap_is_dear(rebuild->job) ||
+                       zt_unchanged_find(rebuild->job, main, &swap->kept, err));
     int64_t day = 0;
     int64_t last = 0;
     for (zt_ddl_changes_days(rebuild->job, &day, &last); ok && day <= last; day++) {
@@ -119,6 +125,26 @@ static bool write_successors(struct zt_job *job, struct zt_swap *swap, uint64_t 
     return zt_ties_find(job, err) && write_all(job, swap, row_count, err);
 }
 
+/* Only the server knows whether these rows fit InnoDB's page as they are. */
+static bool write_fitting(struct zt_job *job, struct zt_swap *swap, uint64_t *row_count,
+                          struct zt_error *err)
+{
+    if (write_successors(job, swap, row_count, err)) {
+        return true;
+    }
+    struct zt_innodb innodb;
+    if (err->sql_code != ZT_SQL_ROW_TOO_LARGE ||
+        !zt_dialect_read_innodb(job->target->sql, &innodb, err) ||
+        !zt_layout_fit_page(&job->layout, innodb.page_size)) {
+        return false;
+    }
+    zt_log_info("%s: its longest columns become TEXT or BLOB, so that its rows fit InnoDB's page",
+                job->target->mapping->target);
+    zt_job_note_layout(job);
+    *swap = (struct zt_swap){0};
+    return write_successors(job, swap, row_count, err);
+}
+
 static bool fill_bridge(struct zt_job *job, struct zt_swap *swap, bool has_key,
                         struct zt_error *err)
 {
@@ -163,12 +189,13 @@ bool zt_rebuild_export(struct zt_job *job, struct zt_export_result *result, stru
 {
     struct zt_swap swap = {0};
     result->was_rebuilt = true;
-    if (zt_swap_check(job, err) && write_successors(job, &swap, &result->rows_written, err) &&
+    if (zt_swap_begin(job, err) && write_fitting(job, &swap, &result->rows_written, err) &&
         zt_swap_prepare(job, &swap, err) && (!swap.needs_bridge || write_bridge(job, &swap, err))) {
         return zt_swap_in(job, &swap, err);
     }
     if (err->kind != ZT_UNREACHABLE) {
         drop_work_tables(job);
+        zt_sizes_explain(job->target, &job->layout, err);
     }
     return false;
 }

@@ -17,7 +17,7 @@ static const char columns[] =
     "last_transaction, log_file, log_offset, gtid_set, gtid_set IS NOT NULL, last_gap_end, "
     "is_rebuilding, schema_count, form_digest, tables_digest, ties, columns_digest, "
     "revision_digest, IF(is_rebuilding, 0, TIMESTAMPDIFF(MICROSECOND, exported_at, NOW(6))), "
-    "target_table";
+    "target_table, source_table";
 
 static int64_t read_day(const struct zt_result *rows, size_t row, size_t column)
 {
@@ -52,6 +52,7 @@ static struct zt_target_state read_row(const struct zt_result *rows, size_t row)
         .ties = zt_result_text(rows, row, 17),
         .columns_digest = zt_result_text(rows, row, 18),
         .revision_digest = zt_result_text(rows, row, 19),
+        .source = zt_result_text(rows, row, 22),
         .age = (int64_t)zt_result_number(rows, row, 20),
     };
 }

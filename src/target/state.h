@@ -17,6 +17,7 @@ struct zt_target_state {
     const char *revision_digest; /* of what that revision stands for */
 
     /* Whose history the tables hold, and how much of it. */
+    const char *source; /* as it was read; it is written from the mapping */
     const char *store_id;
     uint64_t store_epoch;
     const char *history; /* one table's, from its first load until it is forgotten */

@@ -7,7 +7,8 @@
  *
  * The view must be right on both sides of step 2. Renaming another view into its place would not
  * do: a reader that gives way to the RENAME keeps the old view's list, and opens the new tables by
- * it. So the view either lists the same names before and after, or reads only a bridge. */
+ * it. So the view either lists the same names before and after, or reads only a bridge and the
+ * tables that stay. */
 #include "target/swap.h"
 
 #include "sql/quote.h"
@@ -17,16 +18,35 @@
 #include "target/indexes.h"
 #include "target/lock.h"
 
-/* For each table that it renames, MySQL 8 opens anew every view of it: minutes for 600 tables,
- * with all readers waiting. */
-#define MOST_RENAMED_UNDER_A_VIEW 32
+/* For each table that it renames, MySQL 8 opens anew every view of it, with all readers waiting:
+ * 0.3 ms for each pair of a replaced table and a table of the view, or 100 s for 600 of both. */
+#define MOST_REPLACED_UNDER_A_VIEW 64
 
 static bool has_own_view(const struct zt_job *job)
 {
     return job->inventory.view && job->inventory.view->owner == ZT_OWNER_MAPPING;
 }
 
-bool zt_swap_check(struct zt_job *job, struct zt_error *err)
+static bool is_too_many(const struct zt_job *job, size_t count)
+{
+    const struct zt_server *server = zt_sql_server(job->target->sql);
+    return count > MOST_REPLACED_UNDER_A_VIEW && !server->is_mariadb &&
+           !zt_dialect_is_mysql_57(server);
+}
+
+bool zt_swap_is_dear(struct zt_job *job)
+{
+    return is_too_many(job, zt_ddl_zipper_tables(job).count) &&
+           strcmp(job->published.columns_digest, job->next.columns_digest) == 0;
+}
+
+static bool drop_view(struct zt_job *job, struct zt_error *err)
+{
+    return zt_lock_runf(job->target, err, "DROP VIEW %N.%N", job->target->database,
+                        job->inventory.view->name);
+}
+
+static bool check_foreign_keys(struct zt_job *job, struct zt_error *err)
 {
     const struct zt_target *target = job->target;
     ZT_LOCAL_BUF(names);
@@ -57,11 +77,17 @@ bool zt_swap_check(struct zt_job *job, struct zt_error *err)
                    zt_result_text(&keys, 0, 3), zt_buf_text(&fix));
 }
 
+bool zt_swap_begin(struct zt_job *job, struct zt_error *err)
+{
+    /* Nobody can read a hidden view of ours, and a later inventory would not know it. */
+    return check_foreign_keys(job, err) &&
+           (!has_own_view(job) || !job->inventory.view->is_hidden || drop_view(job, err));
+}
+
 /* Whether the view, with empty tables added for the new names, will suit the successors too. */
 static bool view_can_stay(struct zt_job *job, const struct zt_swap *swap)
 {
     const struct zt_target_state *published = &job->published;
-    const struct zt_server *server = zt_sql_server(job->target->sql);
     size_t count = 0;
     size_t inherited = 0;
     for (size_t i = 0; i < swap->count; i++) {
@@ -71,12 +97,11 @@ static bool view_can_stay(struct zt_job *job, const struct zt_swap *swap)
             inherited += zt_inventory_find(&job->inventory, place) != NULL;
         }
     }
-    return !published->is_rebuilding &&
+    return !published->is_rebuilding && strcmp(published->history, job->next.history) == 0 &&
            strcmp(published->columns_digest, job->next.columns_digest) == 0 &&
            strcmp(published->inventory_digest, job->next.inventory_digest) == 0 &&
-           inherited == zt_ddl_zipper_tables(job).count &&
-           (count <= MOST_RENAMED_UNDER_A_VIEW || server->is_mariadb ||
-            zt_dialect_is_mysql_57(server));
+           inherited + swap->kept.count == zt_ddl_zipper_tables(job).count &&
+           !is_too_many(job, count);
 }
 
 static bool widen_view(struct zt_job *job, const struct zt_swap *swap, struct zt_error *err)
@@ -98,6 +123,9 @@ static bool widen_view(struct zt_job *job, const struct zt_swap *swap, struct zt
 bool zt_swap_prepare(struct zt_job *job, struct zt_swap *swap, struct zt_error *err)
 {
     const struct zt_target *target = job->target;
+    if (!job->inventory.has_own_tables && !job->inventory.view) {
+        return true;
+    }
     if (!zt_inventory_read(target, &job->arena, false, &job->inventory, err) ||
         !zt_claim_check_names(target, &job->inventory, err)) {
         return false;
@@ -126,12 +154,17 @@ static bool divert_view(struct zt_job *job, const struct zt_swap *swap, struct z
     if (!has_own_view(job) || !(swap->needs_bridge || job->target->mapping->is_single)) {
         return true;
     }
-    const char *view = job->inventory.view->name;
-    const char *bridge = swap->bridge;
-    if (bridge) {
-        return zt_ddl_create_union(job, view, NULL, (struct zt_names){&bridge, 1}, err);
+    if (!swap->bridge) {
+        return drop_view(job, err);
     }
-    return zt_lock_runf(job->target, err, "DROP VIEW %N.%N", job->target->database, view);
+    struct zt_names tables = {0};
+    *ZT_APPEND(&job->arena, tables.items, tables.count) = swap->bridge;
+    for (size_t i = 0; i < swap->kept.count; i++) {
+        *ZT_APPEND(&job->arena, tables.items, tables.count) =
+            zt_place_name(&job->arena, job->target->mapping,
+                          (struct zt_place){ZT_PLACE_EXPIRED, swap->kept.days[i]});
+    }
+    return zt_ddl_create_union(job, job->inventory.view->name, NULL, tables, err);
 }
 
 static void add_rename(struct zt_buf *statement, const struct zt_job *job, const char *from,
@@ -142,12 +175,22 @@ static void add_rename(struct zt_buf *statement, const struct zt_job *job, const
                   from, database, to);
 }
 
+/* One under an earlier `changes` name shows only now, and may hold another history. */
+static bool is_to_go(const struct zt_job *job, const struct zt_swap *swap, const char *origin,
+                     const struct zt_item *entry)
+{
+    return entry->origin &&
+           (entry->has_place ? !zt_unchanged_has(&swap->kept, entry->place)
+                             : job->is_forced || zt_claim_is_same_history(origin, entry->origin));
+}
+
 static bool rename_tables(struct zt_job *job, const struct zt_swap *swap, struct zt_error *err)
 {
     ZT_LOCAL_BUF(statement);
+    const char *origin = zt_claim_origin(&job->arena, &job->next);
     for (size_t i = 0; i < job->inventory.count; i++) {
         const struct zt_item *entry = &job->inventory.entries[i];
-        if (entry->owner == ZT_OWNER_MAPPING && !entry->is_view) {
+        if (is_to_go(job, swap, origin, entry)) {
             add_rename(&statement, job, entry->name, zt_ddl_work_name(job));
         }
     }
@@ -165,6 +208,7 @@ bool zt_swap_in(struct zt_job *job, const struct zt_swap *swap, struct zt_error 
     undecided.is_rebuilding = true;
     bool may_have_strays = job->published.exists || job->inventory.has_own_tables;
     return zt_inventory_read(target, &job->arena, may_have_strays, &job->inventory, err) &&
+           zt_claim_check_names(target, &job->inventory, err) &&
            zt_state_write(target, &undecided, err) && divert_view(job, swap, err) &&
            rename_tables(job, swap, err) && zt_ddl_settle(job, !target->mapping->is_single, err) &&
            zt_state_write(target, &job->next, err) && zt_ddl_drop_work(job, err);

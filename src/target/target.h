@@ -7,7 +7,7 @@
 
 #include "model/settings.h"
 #include "sql/connection.h"
-#include "store/store.h"
+#include "store/view.h"
 
 /* The target hangs up on a session of ours that is silent for this long, and so frees its locks. */
 #define ZT_TARGET_SILENCE_SECONDS 90
@@ -74,18 +74,14 @@ ZT_MUST_CHECK bool zt_target_export(const struct zt_target *target, zt_store_get
                                     void *context, struct zt_export_options options,
                                     struct zt_export_result *result, struct zt_error *err);
 
-/* Compares the tables, exactly, with what the store says they held at their last export, and
- * prints each differing key (the first hundred) on standard output. No export runs meanwhile. */
-ZT_MUST_CHECK bool zt_target_verify(const struct zt_target *target, zt_store_getter *get_store,
-                                    void *context, uint64_t *differences, struct zt_error *err);
-
 ZT_MUST_CHECK bool zt_target_read_pin(const struct zt_target *target, bool *is_pinned, int64_t *day,
                                       struct zt_error *err);
 
-/* Reports all that would keep this mapping from being published: privileges, limits on names,
- * keys and rows, and tables that are not ours. Writes nothing. `table` has at least one schema;
- * `state` is NULL if there is no store yet. */
-void zt_target_check(const struct zt_target *target, const struct zt_store_state *state,
+/* Reports all that would keep this mapping from being published or read: privileges, limits on
+ * names, keys and rows, tables that are not ours or hold history that `table` lacks, and a view
+ * that cannot be read. Writes nothing. `table` has at least one schema; `view` is NULL if there is
+ * no store yet. */
+void zt_target_check(const struct zt_target *target, struct zt_view *view,
                      const struct zt_table *table, struct zt_findings *findings);
 
 #endif

@@ -1,40 +1,38 @@
-/* zt_target_verify() of target/target.h.
- *
- * The two sides order keys differently, so rows are not matched one to one. Each row's SHA-256 is
+/* The two sides order keys differently, so rows are not matched one to one. Each row's SHA-256 is
  * added to its key's bucket for the store, and subtracted for the target. A second pass does the
  * same key by key, within the buckets that did not come to zero. */
-#include <stdio.h>
-#include <stdlib.h>
+#include "target/verify.h"
 
-#include "base/text.h"
 #include "model/value_text.h"
+#include "target/balance.h"
 #include "target/digest.h"
+#include "target/loss.h"
 #include "target/readback.h"
 #include "target/ties.h"
+#include "target/union.h"
 
 #define BUCKETS 65536
 #define MOST_EXAMINED_ROWS 200000
 #define MOST_NAMED_KEYS 100
 #define UNKNOWN_COLUMN 1054
-
-struct balance {
-    uint64_t words[SHA256_DIGEST_LENGTH / sizeof(uint64_t)];
-};
+#define FIX "; run `ziptail export`"
 
 struct bucket {
-    struct balance balance;
+    struct zt_balance balance;
     uint64_t row_count;
     bool is_examined;
 };
 
 struct examined_key {
-    struct balance balance;
+    struct zt_balance balance;
     const char *text;
     struct examined_key *next;
 };
 
 struct verifier {
     struct zt_job *job;
+    struct zt_arena *arena; /* the verdict's */
+    struct zt_target_verdict *verdict;
     struct zt_index ties;
     struct bucket *buckets;
     bool is_second_pass, is_target;
@@ -42,11 +40,6 @@ struct verifier {
     struct examined_key *first_key, **last_key;
     struct zt_buf key, row;
 };
-
-static bool is_zero(const struct balance *balance)
-{
-    return memcmp(balance, &(struct balance){0}, sizeof *balance) == 0;
-}
 
 static const char *key_text(struct zt_job *job, const struct zt_target_row *row)
 {
@@ -59,7 +52,7 @@ static const char *key_text(struct zt_job *job, const struct zt_target_row *row)
     return zt_arena_text(&job->arena, zt_buf_text(&out));
 }
 
-static struct balance *balance_of_key(struct verifier *verifier, const struct zt_target_row *row)
+static struct zt_balance *balance_of_key(struct verifier *verifier, const struct zt_target_row *row)
 {
     ZT_LOCAL_ARENA(arena);
     const char *id = zt_digest_text(&arena, &verifier->key);
@@ -93,7 +86,7 @@ static bool take_row(void *context, const struct zt_target_row *row, struct zt_e
     const struct zt_shape *shape = &verifier->job->shape;
     const struct zt_server *server = zt_sql_server(verifier->job->target->sql);
     const struct zt_column *columns = row->form->columns;
-    verifier->key.size = verifier->row.size = 0;
+    verifier->key.size = 0;
     for (size_t i = 0; i < shape->key_count; i++) {
         zt_readback_add_comparable(&verifier->key, server, &columns[shape->key[i]],
                                    &row->values[shape->key[i]]);
@@ -103,18 +96,8 @@ static bool take_row(void *context, const struct zt_target_row *row, struct zt_e
         (!verifier->is_target && zt_tie_of(&verifier->ties, row) == ZT_TIE_HIDDEN)) {
         return true;
     }
-    zt_write_signed(&verifier->row, row->place.kind);
-    zt_write_signed(&verifier->row, row->place.day);
-    for (size_t i = 0; i < row->form->column_count; i++) {
-        zt_readback_add_comparable(&verifier->row, server, &columns[i], &row->values[i]);
-    }
-    struct balance digest;
-    SHA256(verifier->row.data, verifier->row.size, (uint8_t *)digest.words);
-    struct balance *balance =
-        verifier->is_second_pass ? balance_of_key(verifier, row) : &bucket->balance;
-    for (size_t i = 0; i < ZT_COUNT(digest.words); i++) {
-        balance->words[i] += verifier->is_target ? 0 - digest.words[i] : digest.words[i];
-    }
+    zt_balance_enter(verifier->is_second_pass ? balance_of_key(verifier, row) : &bucket->balance,
+                     server, row, verifier->is_target, &verifier->row);
     bucket->row_count++;
     return true;
 }
@@ -137,53 +120,66 @@ static bool read_both_sides(struct verifier *verifier, struct zt_error *err)
     return ok;
 }
 
-static bool compare_rows(struct verifier *verifier, uint64_t *differences, struct zt_error *err)
+static void add_finding(struct verifier *verifier, struct zt_names *list, const char *text)
 {
+    *ZT_APPEND(verifier->arena, list->items, list->count) = zt_arena_text(verifier->arena, text);
+    verifier->verdict->differences++;
+}
+
+static bool compare_rows(struct verifier *verifier, struct zt_error *err)
+{
+    struct zt_target_verdict *verdict = verifier->verdict;
     if (!read_both_sides(verifier, err)) {
         return false;
     }
     uint64_t examined_rows = 0;
     for (size_t i = 0; i < BUCKETS; i++) {
         struct bucket *bucket = &verifier->buckets[i];
-        if (is_zero(&bucket->balance)) {
+        if (zt_balance_is_zero(&bucket->balance)) {
             continue;
         }
         bucket->is_examined = examined_rows < MOST_EXAMINED_ROWS;
         examined_rows += bucket->row_count;
-        *differences += !bucket->is_examined; /* at the least */
+        verdict->differences += !bucket->is_examined; /* at the least */
     }
     verifier->is_second_pass = true;
     if (examined_rows > 0 && !read_both_sides(verifier, err)) {
         return false;
     }
-    uint64_t named = 0;
     for (const struct examined_key *key = verifier->first_key; key; key = key->next) {
-        if (!is_zero(&key->balance) && named++ < MOST_NAMED_KEYS) {
-            printf("%s: %s differs between the store and the target\n",
-                   verifier->job->target->mapping->target, key->text);
+        if (zt_balance_is_zero(&key->balance)) {
+            continue;
+        }
+        if (verdict->keys.count < MOST_NAMED_KEYS) {
+            add_finding(verifier, &verdict->keys, key->text);
+        } else {
+            verdict->differences++;
         }
     }
-    *differences += named;
     return true;
 }
 
-static bool report(const struct zt_job *job, const char *finding, uint64_t *differences)
+static bool add_fault(struct verifier *verifier, const char *fault)
 {
-    printf("%s: %s; run `ziptail export`\n", job->target->mapping->target, finding);
-    ++*differences;
+    add_finding(verifier, &verifier->verdict->faults, fault);
     return true;
 }
 
-static bool verify(struct zt_job *job, uint64_t *differences, struct zt_error *err)
+static bool verify(struct verifier *verifier, struct zt_error *err)
 {
+    struct zt_job *job = verifier->job;
     const struct zt_target_state *published = &job->published;
+    if (!zt_loss_check_origins(job, err)) {
+        return add_fault(verifier, err->message);
+    }
     bool continues = false;
-    if (!zt_job_continues(job, &continues, err)) {
+    const char *fault = NULL;
+    if (!zt_job_continues(job, &continues, err) || !zt_union_recognize(job, err)) {
         return false;
     }
     if (!continues || published->is_rebuilding || published->schema_count == 0 ||
         published->schema_count > job->table->schema_count) {
-        return report(job, "the target holds no finished export of this store", differences);
+        return add_fault(verifier, "the target holds no finished export of this store" FIX);
     }
     struct zt_table *as_published = zt_arena_alloc(&job->arena, 1, sizeof *as_published);
     *as_published = *job->table;
@@ -193,32 +189,35 @@ static bool verify(struct zt_job *job, uint64_t *differences, struct zt_error *e
         return false;
     }
     if (strcmp(published->form_digest, job->next.form_digest) != 0) {
-        return report(job, "its settings have changed since its last export", differences);
+        return add_fault(verifier, "its settings have changed since its last export" FIX);
     }
     if (strcmp(published->inventory_digest, job->next.inventory_digest) != 0) {
-        report(job, "its tables are not those of its last export", differences);
+        fault = "its tables are not those of its last export" FIX;
+    } else if (!zt_union_probe(job, published, &fault, err)) {
+        return false;
     }
+    if (fault) {
+        add_fault(verifier, fault);
+    }
+    verifier->buckets = zt_arena_alloc(&job->arena, BUCKETS, sizeof *verifier->buckets);
+    zt_ties_index(&verifier->ties, published->ties);
+    return compare_rows(verifier, err);
+}
+
+bool zt_target_verify(const struct zt_target *target, zt_store_getter *get_store, void *context,
+                      struct zt_arena *arena, struct zt_target_verdict *verdict,
+                      struct zt_error *err)
+{
+    *verdict = (struct zt_target_verdict){0};
+    struct zt_job job;
     struct verifier verifier = {
-        .job = job,
-        .buckets = zt_arena_alloc(&job->arena, BUCKETS, sizeof *verifier.buckets),
-        .last_key = &verifier.first_key,
-    };
-    zt_ties_index(&verifier.ties, published->ties);
-    bool ok = compare_rows(&verifier, differences, err);
+        .job = &job, .arena = arena, .verdict = verdict, .last_key = &verifier.first_key};
+    bool ok = zt_job_begin(&job, target, get_store, context, err) &&
+              (!job.table || verify(&verifier, err));
     zt_index_free(&verifier.ties);
     zt_index_free(&verifier.keys);
     zt_buf_free(&verifier.key);
     zt_buf_free(&verifier.row);
-    return ok;
-}
-
-bool zt_target_verify(const struct zt_target *target, zt_store_getter *get_store, void *context,
-                      uint64_t *differences, struct zt_error *err)
-{
-    *differences = 0;
-    struct zt_job job;
-    bool ok = zt_job_begin(&job, target, get_store, context, err) &&
-              (!job.table || verify(&job, differences, err));
     zt_job_end(&job);
     return ok;
 }

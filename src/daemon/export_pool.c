@@ -278,6 +278,19 @@ static struct worker *find_idle_worker(struct zt_export_pool *pool, int64_t now)
     return best && (best->link.sql || !is_scarce) ? best : NULL;
 }
 
+/* Brings a task that may start to the front, if there is one. */
+static bool find_ready(struct queue *queue, int64_t now)
+{
+    for (const struct zt_pool_task *last = queue->last;
+         queue->first && queue->first->not_before > now;) {
+        push(queue, pop(queue));
+        if (queue->last == last) {
+            return false;
+        }
+    }
+    return queue->first;
+}
+
 /* Returns when it is worth looking again, if nothing happens before. */
 static int64_t start_tasks(struct zt_export_pool *pool, int64_t now)
 {
@@ -285,7 +298,7 @@ static int64_t start_tasks(struct zt_export_pool *pool, int64_t now)
     for (enum zt_lane lane = 0; lane < ZT_LANE_COUNT; lane++) {
         struct queue *queue = &pool->queues[lane];
         struct worker *worker = NULL;
-        while (queue->first && count_tasks(pool, lane, INT64_MIN) < places[lane] &&
+        while (find_ready(queue, now) && count_tasks(pool, lane, INT64_MIN) < places[lane] &&
                count_tasks(pool, lane, now - YOUNG_FOR) < MOST_YOUNG &&
                (worker = find_idle_worker(pool, now))) {
             worker->pool = pool;

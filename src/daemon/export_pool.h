@@ -24,6 +24,7 @@ enum zt_lane {
 
 struct zt_pool_task {
     enum zt_lane lane;
+    int64_t not_before;                     /* on the monotonic clock */
     struct zt_configuration *configuration; /* whose target to connect to */
     /* On a thread of the pool. The session is prepared to give way. */
     bool (*run)(struct zt_pool_task *task, struct zt_sql *sql, struct zt_error *err);

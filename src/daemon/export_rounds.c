@@ -3,7 +3,10 @@
 #include <stdlib.h>
 
 #include "base/stop.h"
+#include "base/time.h"
 #include "target/round.h"
+
+#define LONGEST_BACKOFF (60 * ZT_SECOND)
 
 /* What is kept of a mapping from round to round, and from one configuration to the next. */
 struct zt_publisher {
@@ -34,6 +37,7 @@ struct task {
     struct zt_export_result result;
     bool has_given_way;
     enum zt_lane next_lane;
+    int64_t time_lost; /* in earlier tries, whose work was thrown away */
 };
 
 static struct task *task_of(struct zt_pool_task *turn)
@@ -131,8 +135,21 @@ static void note_failure(struct task *task, bool is_shared)
     }
 }
 
-static void start_export(struct zt_export_rounds *rounds, struct zt_publisher *publisher,
-                         const struct zt_round_item *item, enum zt_lane lane);
+static struct task *new_export(struct zt_export_rounds *rounds, struct zt_publisher *publisher,
+                               const struct zt_round_item *item, enum zt_lane lane);
+
+/* A blocked rebuild fills its tables anew at each try, so those get ever rarer. */
+static void try_again(const struct task *last)
+{
+    struct task *task = new_export(last->rounds, last->publishers[0], last->items, last->next_lane);
+    task->time_lost = last->time_lost;
+    if (last->next_lane == ZT_LANE_RETRY &&
+        (last->result.was_rebuilt || last->turn.lane == ZT_LANE_LARGE_INCREMENT)) {
+        task->time_lost += last->turn.duration;
+        task->turn.not_before = zt_monotonic_now() + ZT_MIN(task->time_lost, LONGEST_BACKOFF);
+    }
+    submit(task);
+}
 
 static void finish_export(struct task *task)
 {
@@ -142,7 +159,7 @@ static void finish_export(struct task *task)
     publisher->is_busy = false;
     publisher->is_suspect |= !turn->ok;
     if (task->has_given_way && is_current(task)) {
-        start_export(rounds, publisher, task->items, task->next_lane);
+        try_again(task);
         return;
     }
     if (turn->ok) {
@@ -162,8 +179,8 @@ static void finish_export(struct task *task)
     publisher->was_passed_over = false;
 }
 
-static void start_export(struct zt_export_rounds *rounds, struct zt_publisher *publisher,
-                         const struct zt_round_item *item, enum zt_lane lane)
+static struct task *new_export(struct zt_export_rounds *rounds, struct zt_publisher *publisher,
+                               const struct zt_round_item *item, enum zt_lane lane)
 {
     struct task *task = new_task(rounds, lane, 1);
     task->turn.run = run_export;
@@ -175,7 +192,7 @@ static void start_export(struct zt_export_rounds *rounds, struct zt_publisher *p
     task->lost_connection = publisher->lost_connection;
     publisher->is_busy = true;
     atomic_store(&publisher->is_unwanted, false);
-    submit(task);
+    return task;
 }
 
 /* A review passes over the mappings that are busy. An audit does not, since some always are. */
@@ -209,10 +226,10 @@ static void act_on(struct zt_export_rounds *rounds, struct zt_publisher *publish
 {
     if (item->need == ZT_NEED_INCREMENT || item->need == ZT_NEED_REBUILD) {
         bool is_rebuild = item->need == ZT_NEED_REBUILD || rounds->options.full;
-        start_export(rounds, publisher, item,
-                     publisher->has_failed ? ZT_LANE_RETRY
-                     : is_rebuild          ? ZT_LANE_REBUILD
-                                           : ZT_LANE_INCREMENT);
+        enum zt_lane lane = publisher->has_failed ? ZT_LANE_RETRY
+                            : is_rebuild          ? ZT_LANE_REBUILD
+                                                  : ZT_LANE_INCREMENT;
+        submit(new_export(rounds, publisher, item, lane));
     } else if (item->is_due) {
         publisher->is_due = false;
         zt_export_log_success(

@@ -85,6 +85,13 @@ groups:
         annotations:
           summary: "The source of {{ $labels.table }} was dropped or renamed. Its chains are closed."
 
+      - alert: ZiptailTableProblem
+        expr: ziptail_table_problem == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.table }} is held, or is not published. `ziptail status` has the fix."
+
       - alert: ZiptailLateCommits
         expr: increase(ziptail_late_commits_total[1h]) > 0
         labels: {severity: warning}

@@ -145,3 +145,14 @@ tests:
       - expr: *firing
         eval_time: 24h5m
         exp_samples: [{labels: '{alertname="ZiptailPinned", instance="bad", table="a"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'ziptail_table_problem{instance="bad", table="a"}', values: 1x15}
+      - {series: 'ziptail_table_problem{instance="bad", table="b"}', values: 0x15}
+      - {series: 'ziptail_table_problem{instance="blip", table="a"}', values: 0x10 1x5}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 12m
+        exp_samples:
+          - {labels: '{alertname="ZiptailTableProblem", instance="bad", table="a"}', value: 1}

@@ -115,7 +115,7 @@ def test_overlaps_are_refused_by_key_or_trimmed(plain):
                               (1, 2, "2020-01-03", "2020-01-09"), (1, 3, "2020-01-05", OPEN)])
     refusal = plain.run("import", "--from", old, status=78).stderr
     assert "id=1 on 2020-01-03" in refusal and "id=0" not in refusal and "trim" in refusal
-    assert plain.status()["tables"][0]["state"] == "loading"
+    assert plain.status()["tables"][0]["state"] == "waiting"
     assert "2 rows end early" in plain.run("import", "--from", old, "--on-overlap", "trim").stdout
     plain.once()
     assert plain.rows("dim_t_zip") == [

@@ -53,11 +53,11 @@ def test_restore_says_when_the_store_stays_roots(ziptail):
 
 
 @pytest.mark.parametrize("path", ["home", "home/store"])
-def test_root_starts_no_store_in_another_users_folder(ziptail, path):
+def test_root_warns_of_a_new_store_in_another_users_folder(ziptail, path):
     create_t(ziptail)
     map_table(ziptail)
     home = ziptail.folder / "home"
     give(home)
     ziptail.config["store"]["path"] = path
-    assert "belongs to user 4242" in ziptail.once(status=78).stderr
-    assert tree(home) == [home]
+    assert "belongs to user 4242" in ziptail.once().stderr
+    assert "belongs to user" not in ziptail.once().stderr

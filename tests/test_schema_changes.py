@@ -181,7 +181,7 @@ def test_any_other_change_of_key_stops_ziptail_until_it_is_undone(each_way, chan
     assert cause in message and f"{ziptail.database}.t" in message
     each_way.day(4, "DELETE FROM t WHERE id = 2", f"ALTER TABLE t {undo}")
     each_way.assert_history("id a c", (1, 10, 100, 1, 2), (1, 10, 101, 2, OPEN), (2, 20, 200, 1, 4),
-                            gaps=1)
+                            gaps=int(change != "DROP PRIMARY KEY"))
 
 
 @pytest.mark.parametrize("server", KINDS, indirect=True)

@@ -9,7 +9,11 @@
 #include "base/pulse.h"
 #include "base/time.h"
 
+/* Nothing wakes a wait when a thread's own flag is set. */
+#define FLAG_POLL (ZT_SECOND / 20)
+
 static atomic_bool requested;
+static _Thread_local const atomic_bool *own_flag;
 static int wake_fd = -1;
 
 void zt_stop_request(void)
@@ -36,7 +40,12 @@ void zt_stop_on_signals(void)
 
 bool zt_stop_requested(void)
 {
-    return atomic_load(&requested);
+    return atomic_load(&requested) || (own_flag && atomic_load(own_flag));
+}
+
+void zt_stop_also_on(const atomic_bool *flag)
+{
+    own_flag = flag;
 }
 
 int zt_stop_fd(void)
@@ -53,10 +62,11 @@ bool zt_keep_going(struct zt_error *err)
 bool zt_pause(int64_t micros, struct zt_error *err)
 {
     struct pollfd wake = {.fd = wake_fd, .events = POLLIN};
-    struct timespec timeout = {micros / ZT_SECOND, micros % ZT_SECOND * 1000};
-    if (micros > 0) {
+    for (int64_t end = zt_monotonic_now() + micros; micros > 0 && !zt_stop_requested();
+         micros = end - zt_monotonic_now()) {
+        int64_t slice = own_flag ? ZT_MIN(micros, FLAG_POLL) : micros;
         zt_pulse_wait();
-        ppoll(&wake, 1, &timeout, NULL);
+        ppoll(&wake, 1, &(struct timespec){slice / ZT_SECOND, slice % ZT_SECOND * 1000}, NULL);
     }
     return zt_keep_going(err);
 }

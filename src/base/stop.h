@@ -2,6 +2,7 @@
 #ifndef ZT_BASE_STOP_H
 #define ZT_BASE_STOP_H
 
+#include <stdatomic.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -10,6 +11,8 @@
 void zt_stop_on_signals(void);
 void zt_stop_request(void);
 bool zt_stop_requested(void);
+/* For the calling thread alone, a stop counts as requested while the flag is set. */
+void zt_stop_also_on(const atomic_bool *flag);
 
 /* Readable from the request on, for poll(). -1 before zt_stop_on_signals(). */
 int zt_stop_fd(void);

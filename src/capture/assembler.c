@@ -12,7 +12,7 @@ struct mapped_table {
 
 struct savepoint {
     const char *name;
-    uint64_t length; /* of the tape */
+    uint64_t length; /* of the buffer */
 };
 
 struct zt_assembler {
@@ -64,7 +64,7 @@ struct zt_assembler *zt_assembler_open(struct zt_source *source, const struct zt
         .watch = watch,
         .stream = stream,
         .transaction.start = zt_stream_position(stream),
-        .transaction.tape = zt_tape_new(source->settings->store_path),
+        .transaction.buffer = zt_transaction_buffer_new(source->settings->store_path),
         .stage = DONE,
         .charset = zt_source_charset(source, 0),
     };
@@ -75,7 +75,7 @@ void zt_assembler_close(struct zt_assembler *assembler)
 {
     if (assembler) {
         zt_stream_close(assembler->stream);
-        zt_tape_free(assembler->transaction.tape);
+        zt_transaction_buffer_free(assembler->transaction.buffer);
         zt_buf_free(&assembler->tables);
         zt_arena_free(&assembler->arena);
         free(assembler);
@@ -92,6 +92,11 @@ bool zt_assembler_has_reached(const struct zt_assembler *assembler,
 {
     return zt_stream_is_proven(assembler->stream) &&
            zt_log_place_compare(&assembler->transaction.start->place, place) >= 0;
+}
+
+bool zt_assembler_is_between(const struct zt_assembler *assembler)
+{
+    return assembler->stage == BETWEEN || assembler->stage == DONE;
 }
 
 void zt_assembler_accept(struct zt_assembler *assembler)
@@ -121,7 +126,7 @@ static bool clear(struct zt_assembler *assembler, struct zt_error *err)
     assembler->savepoints = NULL;
     assembler->savepoint_count = 0;
     zt_arena_free(&assembler->arena);
-    return zt_tape_cut(transaction->tape, 0, err);
+    return zt_transaction_buffer_cut(transaction->buffer, 0, err);
 }
 
 static bool end(struct zt_assembler *assembler, enum zt_ending ending, const struct zt_event *event,
@@ -136,7 +141,7 @@ static bool end(struct zt_assembler *assembler, enum zt_ending ending, const str
                             (event->kind == ZT_EVENT_QUERY ? event->query.microseconds : 0);
     }
     struct zt_entry entry = {ZT_ENTRY_UNLOGGED, .cause = assembler->unlogged};
-    return !assembler->unlogged || zt_tape_add(transaction->tape, &entry, err);
+    return !assembler->unlogged || zt_transaction_buffer_add(transaction->buffer, &entry, err);
 }
 
 /* Outside a block, a statement is a transaction by itself. */
@@ -160,8 +165,8 @@ static bool roll_back_to(struct zt_assembler *assembler, const char *name, struc
             for (size_t later = i; later < assembler->savepoint_count; later++) {
                 assembler->savepoints[later].name = "";
             }
-            return zt_tape_cut(assembler->transaction.tape, assembler->savepoints[i - 1].length,
-                               err);
+            return zt_transaction_buffer_cut(assembler->transaction.buffer,
+                                             assembler->savepoints[i - 1].length, err);
         }
     }
     assembler->unlogged = "a rollback to a savepoint that the log does not show";
@@ -172,10 +177,10 @@ static bool touches_watched(const struct zt_watch *watch, const struct zt_statem
 {
     for (size_t t = 0; t < statement->touch_count; t++) {
         const struct zt_touch *touch = &statement->touches[t];
-        for (size_t i = 0; i < watch->name_count; i++) {
-            if (zt_watched_is_named(watch, &watch->names[i], touch->database, touch->table)) {
-                return true;
-            }
+        if (touch->table ? zt_watch_find(watch, zt_bytes_text(touch->database),
+                                         zt_bytes_text(touch->table)) != NULL
+                         : zt_watch_has_database(watch, touch->database)) {
+            return true;
         }
     }
     return false;
@@ -228,11 +233,11 @@ static bool take_query(struct zt_assembler *assembler, const struct zt_event *ev
     case ZT_STATEMENT_COMMIT:
         return end(assembler, ZT_ENDING_COMMIT, event, err);
     case ZT_STATEMENT_ROLLBACK:
-        return zt_tape_cut(transaction->tape, 0, err) &&
+        return zt_transaction_buffer_cut(transaction->buffer, 0, err) &&
                end(assembler, ZT_ENDING_COMMIT, event, err);
     case ZT_STATEMENT_SAVEPOINT:
         *ZT_APPEND(&assembler->arena, assembler->savepoints, assembler->savepoint_count) =
-            (struct savepoint){name, zt_tape_length(transaction->tape)};
+            (struct savepoint){name, zt_transaction_buffer_length(transaction->buffer)};
         break;
     case ZT_STATEMENT_ROLLBACK_TO:
         return roll_back_to(assembler, name, err) && end_if_alone(assembler, event, err);
@@ -249,7 +254,7 @@ static bool take_query(struct zt_assembler *assembler, const struct zt_event *ev
             transaction->has_ddl = true;
             entry.ddl.is_strict = event->query.is_strict;
             entry.ddl.is_in_doubt |= event->is_session_bound && !only_drops(&statement);
-            return zt_tape_add(transaction->tape, &entry, err) &&
+            return zt_transaction_buffer_add(transaction->buffer, &entry, err) &&
                    end_if_alone(assembler, event, err);
         }
         break;
@@ -263,13 +268,11 @@ static bool take_query(struct zt_assembler *assembler, const struct zt_event *ev
 /* Whether a watched table is in it, and exports do not go there. */
 static bool is_applications_database(const struct zt_assembler *assembler, struct zt_bytes name)
 {
+    ZT_LOCAL_BUF(text);
+    zt_buf_set(&text, name);
     const char *target = assembler->source->settings->target_database;
-    for (size_t i = 0; i < assembler->watch->name_count; i++) {
-        if (zt_bytes_equal(assembler->watch->names[i].database, name)) {
-            return !target || !zt_bytes_equal(name, zt_bytes_text(target));
-        }
-    }
-    return false;
+    return zt_watch_has_database(assembler->watch, zt_buf_text(&text)) &&
+           (!target || !zt_bytes_equal(name, zt_bytes_text(target)));
 }
 
 static bool take_table_map(struct zt_assembler *assembler, const struct zt_table_map_event *map,
@@ -278,12 +281,13 @@ static bool take_table_map(struct zt_assembler *assembler, const struct zt_table
     struct mapped_table table = {map->table_id,
                                  zt_watch_find(assembler->watch, map->database, map->table)};
     zt_buf_add(&assembler->tables, &table, sizeof table);
-    if (table.watched || is_applications_database(assembler, map->database)) {
+    if (assembler->transaction.is_housekeeping &&
+        (table.watched || is_applications_database(assembler, map->database))) {
         assembler->transaction.is_housekeeping = false;
     }
-    return !table.watched ||
-           zt_tape_add(assembler->transaction.tape,
-                       &(struct zt_entry){ZT_ENTRY_TABLE_MAP, .table_map = *map}, err);
+    return !table.watched || zt_transaction_buffer_add(
+                                 assembler->transaction.buffer,
+                                 &(struct zt_entry){ZT_ENTRY_TABLE_MAP, .table_map = *map}, err);
 }
 
 static bool take_rows(struct zt_assembler *assembler, const struct zt_rows_event *rows,
@@ -308,7 +312,7 @@ static bool take_rows(struct zt_assembler *assembler, const struct zt_rows_event
     if (!watched->is_followed) {
         entry.rows.body.size = 0;
     }
-    return zt_tape_add(assembler->transaction.tape, &entry, err);
+    return zt_transaction_buffer_add(assembler->transaction.buffer, &entry, err);
 }
 
 static bool take_event(struct zt_assembler *assembler, const struct zt_event *event,

@@ -3,7 +3,7 @@
 #ifndef ZT_CAPTURE_ASSEMBLER_H
 #define ZT_CAPTURE_ASSEMBLER_H
 
-#include "capture/tape.h"
+#include "capture/transaction_buffer.h"
 #include "capture/watch.h"
 #include "source/stream.h"
 
@@ -24,7 +24,7 @@ struct zt_transaction {
     bool has_ddl; /* on a watched table */
     /* It first ran on this very server and wrote no row of the application's, as an export. */
     bool is_housekeeping;
-    struct zt_tape *tape;
+    struct zt_transaction_buffer *buffer;
 };
 
 /* Its GTID, or else where it starts. */
@@ -48,6 +48,8 @@ void zt_assembler_accept(struct zt_assembler *assembler);
 void zt_assembler_adopt_gtids(struct zt_assembler *assembler, const struct zt_gtid_set *gtids);
 
 const struct zt_position *zt_assembler_position(const struct zt_assembler *assembler);
+/* Whether no transaction is half read. Only then may the watch change. */
+bool zt_assembler_is_between(const struct zt_assembler *assembler);
 /* Whether the position is proven, and at or past a place in this server's log. */
 bool zt_assembler_has_reached(const struct zt_assembler *assembler,
                               const struct zt_log_place *place);

@@ -4,9 +4,11 @@
 
 #include "base/log.h"
 #include "capture/changes.h"
-#include "capture/ledger.h"
+#include "capture/key_audit.h"
 #include "capture/open_rows.h"
+#include "capture/prepared.h"
 #include "model/key.h"
+#include "model/table_state.h"
 #include "schema/identity.h"
 #include "schema/soft_delete.h"
 
@@ -14,6 +16,7 @@ struct tracked {
     struct zt_table *table;
     const struct zt_schema *schema;
     struct zt_soft_delete soft_delete;
+    struct zt_key_audit *audit; /* while it is keyless; opened for the first row after a commit */
     uint64_t written_in, unclear_in; /* the last such transaction, by its number here */
 };
 
@@ -30,6 +33,8 @@ struct zt_capture {
     uint64_t number, operations;
     bool must_repeat;
 
+    bool has_audits;
+    size_t table_count;
     struct tracked tables[];
 };
 
@@ -37,16 +42,13 @@ static void choose_schema(struct zt_capture *capture, size_t index)
 {
     struct tracked *tracked = &capture->tables[index];
     const struct zt_table *table = tracked->table;
-    bool takes_rows =
-        table && (table->state == ZT_TABLE_FOLLOWED ||
-                  (table->state == ZT_TABLE_SUSPENDED && table->suspension.rows_still_fit));
-    tracked->schema = takes_rows ? zt_table_schema(table) : NULL;
-    zt_changes_set_schema(capture->changes, index, tracked->schema);
+    tracked->schema = zt_table_takes_rows(table) ? zt_table_schema(table) : NULL;
+    zt_changes_set_schema(capture->changes, index, tracked->schema, table->suspension.is_keyless);
 }
 
 static bool is_loaded(const struct tracked *tracked)
 {
-    return tracked->table && tracked->table->state != ZT_TABLE_UNLOADED;
+    return tracked->table->state != ZT_TABLE_UNLOADED;
 }
 
 static const char *label_of(struct zt_capture *capture)
@@ -64,21 +66,27 @@ static void note_first_write(struct zt_capture *capture, struct tracked *tracked
         capture->complete_until = progress->complete_until;
         capture->late_before = zt_end_of_complete_days(progress);
     }
-    if (capture->transaction->time < capture->late_before && !capture->setup.is_replay) {
-        zt_ledger_raise_revision(capture->setup.writer, tracked->table);
+    if (capture->transaction->time < capture->late_before) {
+        tracked->table->revision++;
+        zt_writer_save_table(capture->setup.writer, tracked->table);
         capture->tally->late_commits += capture->late_in != capture->number;
         capture->late_in = capture->number;
     }
 }
 
 /* No row closes the key's chain. */
+static enum zt_operation_kind kind_of(const struct tracked *tracked, struct zt_bytes row)
+{
+    return row.size == 0                                    ? ZT_OP_CLOSE
+           : zt_is_soft_deleted(&tracked->soft_delete, row) ? ZT_OP_SOFT_DELETE
+                                                            : ZT_OP_OPEN;
+}
+
 static bool put(struct zt_capture *capture, struct tracked *tracked, struct zt_bytes key,
                 struct zt_bytes row, struct zt_error *err)
 {
     struct zt_operation operation = {
-        .kind = row.size == 0                                    ? ZT_OP_CLOSE
-                : zt_is_soft_deleted(&tracked->soft_delete, row) ? ZT_OP_SOFT_DELETE
-                                                                 : ZT_OP_OPEN,
+        .kind = kind_of(tracked, row),
         .origin = ZT_ORIGIN_BINLOG,
         .time.micros = capture->transaction->time,
         .schema = (uint32_t)tracked->table->schema_count - 1,
@@ -91,12 +99,73 @@ static bool put(struct zt_capture *capture, struct tracked *tracked, struct zt_b
     return zt_writer_put(capture->setup.writer, tracked->table, key, &operation, err);
 }
 
+static void suspend(struct zt_capture *capture, size_t index, struct zt_suspension cause)
+{
+    struct tracked *tracked = &capture->tables[index];
+    struct zt_table *table = tracked->table;
+    if (!is_loaded(tracked) || (table->state == ZT_TABLE_DROPPED && cause.rows_still_fit) ||
+        (table->state == ZT_TABLE_SUSPENDED && !tracked->schema)) {
+        return;
+    }
+    /* The table gets all of the transaction from the rescan, and not half of it from here. */
+    capture->must_repeat |=
+        tracked->written_in == capture->number && tracked->unclear_in != capture->number;
+    tracked->unclear_in = capture->number;
+    cause.since = capture->transaction->time;
+    cause.transaction = label_of(capture);
+    if (table->state != ZT_TABLE_SUSPENDED || table->suspension.changed_no_row) {
+        zt_log_info("%s.%s needs a rescan: transaction %s has %s", table->database, table->name,
+                    cause.transaction, cause.cause);
+        capture->tally->needs_rescan = true;
+    }
+    zt_table_suspend(zt_writer_save_table(capture->setup.writer, table), table, cause);
+    choose_schema(capture, index);
+}
+
+static void take_unclear(void *context, size_t index, bool rows_still_fit, const char *cause)
+{
+    suspend(context, index,
+            (struct zt_suspension){.cause = cause, .rows_still_fit = rows_still_fit});
+}
+
+static bool audit_row(struct zt_capture *capture, size_t index, struct zt_bytes before,
+                      struct zt_bytes after, struct zt_error *err)
+{
+    struct tracked *tracked = &capture->tables[index];
+    if (!tracked->audit) {
+        tracked->audit = zt_key_audit_open(capture->setup.store, tracked->table, err);
+        capture->has_audits = true;
+    }
+    bool is_sound = true;
+    bool ok = tracked->audit;
+    for (int is_after = 0; ok && is_after <= 1; is_after++) {
+        struct zt_bytes row = is_after ? after : before;
+        if (row.size > 0) {
+            zt_key_of_row(&capture->key, tracked->schema, row);
+            enum zt_operation_kind kind = kind_of(tracked, row);
+            ok = zt_key_audit_step(tracked->audit, zt_buf_bytes(&capture->key),
+                                   is_after ? ZT_OP_CLOSE : kind, is_after ? kind : ZT_OP_CLOSE,
+                                   &is_sound, err);
+        }
+    }
+    if (!is_sound) {
+        take_unclear(capture, index, false,
+                     "rows that may share a key, which no index keeps unique");
+    }
+    return ok;
+}
+
 static bool take_row(void *context, size_t index, struct zt_bytes before, struct zt_bytes after,
                      struct zt_error *err)
 {
     struct zt_capture *capture = context;
     struct tracked *tracked = &capture->tables[index];
-    if (tracked->unclear_in == capture->number || zt_bytes_equal(before, after)) {
+    if (tracked->schema && tracked->table->suspension.is_keyless &&
+        !audit_row(capture, index, before, after, err)) {
+        return false;
+    }
+    if (!tracked->schema || tracked->unclear_in == capture->number ||
+        zt_bytes_equal(before, after)) {
         return true;
     }
     zt_key_of_row(&capture->key, tracked->schema, after.size ? after : before);
@@ -112,35 +181,9 @@ static bool take_row(void *context, size_t index, struct zt_bytes before, struct
     return put(capture, tracked, key, after, err);
 }
 
-static void suspend(void *context, size_t index, bool rows_still_fit, const char *cause)
-{
-    struct zt_capture *capture = context;
-    struct tracked *tracked = &capture->tables[index];
-    struct zt_table *table = tracked->table;
-    if (!is_loaded(tracked) || (table->state == ZT_TABLE_DROPPED && rows_still_fit) ||
-        (table->state == ZT_TABLE_SUSPENDED && !tracked->schema)) {
-        return;
-    }
-    /* The table gets all of the transaction from the rescan, and not half of it from here. */
-    capture->must_repeat |=
-        tracked->written_in == capture->number && tracked->unclear_in != capture->number;
-    tracked->unclear_in = capture->number;
-    if (table->state != ZT_TABLE_SUSPENDED) {
-        zt_log_info("%s.%s needs a rescan: transaction %s has %s", table->database, table->name,
-                    label_of(capture), cause);
-        capture->tally->needs_rescan = true;
-    }
-    zt_ledger_suspend(capture->setup.writer, table,
-                      (struct zt_suspension){.since = capture->transaction->time,
-                                             .cause = cause,
-                                             .transaction = label_of(capture),
-                                             .rows_still_fit = rows_still_fit});
-    choose_schema(capture, index);
-}
-
 static bool close_all(struct zt_capture *capture, struct tracked *tracked, struct zt_error *err)
 {
-    struct zt_view *view = zt_view_open(capture->setup.store, err);
+    struct zt_view *view = zt_view_open_table(capture->setup.store, tracked->table->id, err);
     if (!view) {
         return false;
     }
@@ -164,21 +207,27 @@ static bool take_ddl(void *context, size_t index, const struct zt_touch *touch,
     if (!is_loaded(tracked)) {
         return true;
     }
-    /* Its history may reach past this statement, as an imported one's does. */
-    bool is_detached = table->state == ZT_TABLE_SUSPENDED && !table->suspension.transaction[0];
-    zt_identity_follow(&zt_writer_state(writer)->arena, table, touch);
-    zt_writer_save_table(writer, table);
-    if (touch->effect == ZT_EFFECT_CHANGED || is_detached) {
-        suspend(capture, index, false, "DDL on the table");
+    if (touch->effect == ZT_EFFECT_COSMETIC) {
+        suspend(capture, index,
+                (struct zt_suspension){.cause = "DDL on the key's index",
+                                       .rows_still_fit = true,
+                                       .is_keyless = true,
+                                       .changed_no_row = true});
+        return true;
+    }
+    zt_identity_follow(zt_writer_save_table(writer, table), table, touch);
+    /* A detached table's history may reach past this statement, as an imported one's does. */
+    if (touch->effect == ZT_EFFECT_CHANGED || zt_table_is_detached(table)) {
+        take_unclear(capture, index, false, "DDL on the table");
         return true;
     }
     bool is_dropped = touch->effect == ZT_EFFECT_DROPPED;
     zt_log_warning("%s.%s was %s by transaction %s: its chains close", table->database, table->name,
                    is_dropped ? "dropped or renamed" : "truncated", label_of(capture));
     if (is_dropped && table->state == ZT_TABLE_SUSPENDED) {
-        suspend(capture, index, false, "DDL on the table");
+        take_unclear(capture, index, false, "DDL on the table");
     } else if (is_dropped) {
-        table->state = ZT_TABLE_DROPPED;
+        zt_table_note_drop(table);
         choose_schema(capture, index);
     }
     return close_all(capture, tracked, err);
@@ -190,7 +239,7 @@ static void take_cascade(void *context, size_t index)
     struct tracked *tracked = &capture->tables[index];
     struct zt_table *table = tracked->table;
     if (is_loaded(tracked) && table->state != ZT_TABLE_DROPPED && !table->cascaded_since) {
-        table->cascaded_since = capture->transaction->time;
+        zt_table_note_cascade(table, capture->transaction->time);
         zt_writer_save_table(capture->setup.writer, table);
         capture->tally->needs_rescan = true;
     }
@@ -201,9 +250,9 @@ struct zt_capture *zt_capture_new(struct zt_capture_setup setup, struct zt_error
     size_t count = setup.watch->followed_count;
     struct zt_capture *capture = zt_alloc(1, sizeof *capture + count * sizeof(struct tracked));
     capture->setup = setup;
+    capture->table_count = count;
     capture->late_before = INT64_MIN;
-    capture->changes = zt_changes_new(
-        setup.watch, (struct zt_change_sink){take_row, take_ddl, suspend, take_cascade, capture});
+    capture->changes = zt_changes_new(setup.watch);
     for (size_t i = 0; i < count; i++) {
         struct tracked *tracked = &capture->tables[i];
         tracked->table = setup.tables[i];
@@ -217,12 +266,22 @@ struct zt_capture *zt_capture_new(struct zt_capture_setup setup, struct zt_error
     return capture;
 }
 
+void zt_capture_note_commit(struct zt_capture *capture)
+{
+    for (size_t i = 0; capture->has_audits && i < capture->table_count; i++) {
+        zt_key_audit_close(capture->tables[i].audit);
+        capture->tables[i].audit = NULL;
+    }
+    capture->has_audits = false;
+}
+
 void zt_capture_free(struct zt_capture *capture)
 {
     if (!capture) {
         return;
     }
-    for (size_t i = 0; i < capture->setup.watch->followed_count; i++) {
+    zt_capture_note_commit(capture);
+    for (size_t i = 0; i < capture->table_count; i++) {
         zt_buf_free(&capture->tables[i].soft_delete.value);
     }
     zt_changes_free(capture->changes);
@@ -232,10 +291,42 @@ void zt_capture_free(struct zt_capture *capture)
     free(capture);
 }
 
-static bool park(void *context, struct zt_bytes part, struct zt_error *err)
+static bool park(struct zt_capture *capture, struct zt_error *err)
+{
+    const struct zt_transaction *transaction = capture->transaction;
+    struct zt_prepared prepared = {.writer = capture->setup.writer,
+                                   .xid = transaction->xid,
+                                   .tables = capture->setup.tables,
+                                   .table_count = capture->table_count};
+    zt_writer_unpark(prepared.writer, prepared.xid);
+    /* By the commit, a scan may have found that a table's last schema still holds. */
+    for (size_t i = 0; i < capture->table_count; i++) {
+        const struct tracked *tracked = &capture->tables[i];
+        if (!tracked->schema && tracked->table->schema_count > 0) {
+            zt_changes_set_schema(capture->changes, i, zt_table_schema(tracked->table), false);
+        }
+    }
+    zt_changes_begin(capture->changes, zt_prepared_sink(&prepared));
+    bool ok =
+        zt_writer_park(prepared.writer, prepared.xid, 0, (struct zt_bytes){0}, err) &&
+        zt_transaction_buffer_visit(transaction->buffer, zt_changes_read, capture->changes, err);
+    for (size_t i = 0; i < capture->table_count; i++) {
+        if (!capture->tables[i].schema) {
+            choose_schema(capture, i);
+        }
+    }
+    return zt_prepared_finish(&prepared, ok, err);
+}
+
+static bool read_parked(void *context, const struct zt_parked_part *part, struct zt_error *err)
 {
     struct zt_capture *capture = context;
-    return zt_writer_park(capture->setup.writer, capture->transaction->xid, part, err);
+    for (size_t i = 0; part->table != 0 && i < capture->table_count; i++) {
+        if (capture->tables[i].table->id == part->table) {
+            return zt_changes_read_parked(capture->changes, i, part, err);
+        }
+    }
+    return part->table != 0 || zt_changes_read(capture->changes, part->bytes, err);
 }
 
 static bool read_changes(struct zt_capture *capture, struct zt_error *err)
@@ -244,16 +335,17 @@ static bool read_changes(struct zt_capture *capture, struct zt_error *err)
     bool is_parked = true;
     capture->must_repeat = false;
     capture->operations = 0;
-    zt_changes_begin(capture->changes);
+    zt_changes_begin(capture->changes, (struct zt_change_sink){take_row, take_ddl, take_unclear,
+                                                               take_cascade, capture});
     if (transaction->ending == ZT_ENDING_XA_COMMIT &&
-        !zt_writer_read_parked(capture->setup.writer, transaction->xid, zt_changes_read,
-                               capture->changes, &is_parked, err)) {
+        !zt_writer_read_parked(capture->setup.writer, transaction->xid, read_parked, capture,
+                               &is_parked, err)) {
         return false;
     }
     if (!is_parked) {
         zt_changes_miss_prepare(capture->changes);
     }
-    return zt_tape_play(transaction->tape, zt_changes_read, capture->changes, err);
+    return zt_transaction_buffer_visit(transaction->buffer, zt_changes_read, capture->changes, err);
 }
 
 static bool write_commit(struct zt_capture *capture, struct zt_error *err)
@@ -282,10 +374,9 @@ bool zt_capture_apply(struct zt_capture *capture, const struct zt_transaction *t
     case ZT_ENDING_NONE:
         break;
     case ZT_ENDING_COMMIT:
-        return zt_tape_length(transaction->tape) == 0 || write_commit(capture, err);
+        return zt_transaction_buffer_length(transaction->buffer) == 0 || write_commit(capture, err);
     case ZT_ENDING_XA_PREPARE:
-        zt_writer_unpark(writer, transaction->xid);
-        return zt_tape_play(transaction->tape, park, capture, err);
+        return park(capture, err);
     case ZT_ENDING_XA_COMMIT:
         if (!write_commit(capture, err)) {
             return false;

@@ -10,13 +10,12 @@ struct zt_capture_setup {
     struct zt_store *store;
     struct zt_writer *writer;
     const struct zt_watch *watch;
-    struct zt_table *const *tables; /* by their index in the watch; NULL to pass one over */
-    bool is_replay;                 /* of history that nobody has seen, so nothing is late */
+    struct zt_table *const *tables; /* the writer's, by their index in the watch */
 };
 
 struct zt_capture_tally {
     uint64_t operations, late_commits;
-    bool needs_rescan; /* a table was suspended or cascaded into */
+    bool needs_rescan; /* a table has a new cause for one */
 };
 
 struct zt_capture;
@@ -24,6 +23,9 @@ struct zt_capture;
 /* Nothing else may change the tables' states or schemas meanwhile. The caller frees the result. */
 struct zt_capture *zt_capture_new(struct zt_capture_setup setup, struct zt_error *err);
 void zt_capture_free(struct zt_capture *capture); /* accepts NULL */
+
+/* Call after each commit of the writer. */
+void zt_capture_note_commit(struct zt_capture *capture);
 
 /* Writes one transaction, and adds to the tally. Commit the writer before one that has DDL, which
  * reads the store, and not after a failure. */

@@ -5,11 +5,14 @@
 
 #include "base/text.h"
 #include "binlog/rows.h"
+#include "capture/prepared.h"
 #include "source/labels.h"
+
+#define MISSED_PREPARE "the commit of an XA transaction that was prepared before ziptail looked"
 
 struct reader {
     const struct zt_schema *schema;
-    bool checks_labels;
+    bool checks_labels, is_keyless;
     struct zt_table_map_event map; /* the table's last, without its names */
     struct zt_buf columns;         /* what that borrows */
     struct zt_row_format *format;  /* for it; made when it is needed */
@@ -25,15 +28,16 @@ struct zt_changes {
     struct zt_change_sink sink;
     struct zt_buf tables; /* each a struct mapped_table, one for each id in the transaction */
     struct zt_buf before, after;
+    size_t count;
     struct reader readers[];
 };
 
-struct zt_changes *zt_changes_new(const struct zt_watch *watch, struct zt_change_sink sink)
+struct zt_changes *zt_changes_new(const struct zt_watch *watch)
 {
     struct zt_changes *changes =
         zt_alloc(1, sizeof *changes + watch->followed_count * sizeof(struct reader));
     changes->watch = watch;
-    changes->sink = sink;
+    changes->count = watch->followed_count;
     return changes;
 }
 
@@ -48,7 +52,7 @@ void zt_changes_free(struct zt_changes *changes)
     if (!changes) {
         return;
     }
-    for (size_t i = 0; i < changes->watch->followed_count; i++) {
+    for (size_t i = 0; i < changes->count; i++) {
         drop_format(&changes->readers[i]);
         zt_buf_free(&changes->readers[i].columns);
     }
@@ -58,16 +62,19 @@ void zt_changes_free(struct zt_changes *changes)
     free(changes);
 }
 
-void zt_changes_set_schema(struct zt_changes *changes, size_t table, const struct zt_schema *schema)
+void zt_changes_set_schema(struct zt_changes *changes, size_t table, const struct zt_schema *schema,
+                           bool is_keyless)
 {
     struct reader *reader = &changes->readers[table];
+    reader->is_keyless = is_keyless;
     drop_format(reader);
     reader->schema = schema;
     reader->checks_labels = schema && zt_schema_has_unconfirmed_label(schema);
 }
 
-void zt_changes_begin(struct zt_changes *changes)
+void zt_changes_begin(struct zt_changes *changes, struct zt_change_sink sink)
 {
+    changes->sink = sink;
     changes->tables.size = 0;
 }
 
@@ -148,6 +155,9 @@ static bool read_rows(struct zt_changes *changes, size_t table, const struct zt_
         if (!changes->sink.row(changes->sink.context, table, before, after, err)) {
             return false;
         }
+        if (!reader->format) {
+            return true; /* the sink has given up on the schema */
+        }
     }
     return step == ZT_STEP_END || report_misfit(changes, table, &why);
 }
@@ -224,11 +234,13 @@ static bool take_touch(struct zt_changes *changes, const struct zt_watched *watc
         touch = (struct zt_touch){.effect = ZT_EFFECT_CHANGED};
     } else if (touch.is_conditional && schema) {
         return true;
-    } else if (touch.effect == ZT_EFFECT_COSMETIC && drops_key_index(&touch, schema)) {
-        touch.effect = ZT_EFFECT_CHANGED;
     }
     if (touch.effect != ZT_EFFECT_COSMETIC) {
         return sink->ddl(sink->context, watched->index, &touch, err);
+    }
+    if ((changes->readers[watched->index].is_keyless || drops_key_index(&touch, schema)) &&
+        !sink->ddl(sink->context, watched->index, &touch, err)) {
+        return false;
     }
     if (moves_keys) {
         sink->cascade(sink->context, watched->index);
@@ -249,11 +261,11 @@ static bool take_ddl(struct zt_changes *changes, const struct zt_ddl_entry *ddl,
         const struct zt_touch *last = NULL;
         for (size_t t = 0; t < statement.touch_count; t++) {
             const struct zt_touch *touch = &statement.touches[t];
-            if (zt_watched_is_named(watch, &watch->names[i], touch->database, touch->table)) {
+            if (zt_watched_is_named(watch, watch->names[i], touch->database, touch->table)) {
                 last = touch;
             }
         }
-        if (last && !take_touch(changes, &watch->names[i], ddl, *last, err)) {
+        if (last && !take_touch(changes, watch->names[i], ddl, *last, err)) {
             return false;
         }
     }
@@ -262,27 +274,33 @@ static bool take_ddl(struct zt_changes *changes, const struct zt_ddl_entry *ddl,
 
 static void report_all(struct zt_changes *changes, const char *cause)
 {
-    for (size_t i = 0; i < changes->watch->followed_count; i++) {
+    for (size_t i = 0; i < changes->count; i++) {
         report(changes, i, true, cause);
     }
 }
 
 void zt_changes_miss_prepare(struct zt_changes *changes)
 {
-    report_all(changes, "the commit of an XA transaction that was prepared before ziptail looked");
+    report_all(changes, MISSED_PREPARE);
 }
 
-bool zt_changes_read(void *context, struct zt_bytes part, struct zt_error *err)
+bool zt_changes_read_parked(struct zt_changes *changes, size_t table,
+                            const struct zt_parked_part *part, struct zt_error *err)
+{
+    return part->is_missed ? report(changes, table, true, MISSED_PREPARE)
+                           : zt_prepared_read(part->bytes, changes->readers[table].schema,
+                                              &changes->sink, table, err);
+}
+
+bool zt_changes_read(void *context, struct zt_bytes entries, struct zt_error *err)
 {
     struct zt_changes *changes = context;
-    struct zt_reader in = zt_reader_of(part);
+    struct zt_reader in = zt_reader_of(entries);
     bool ok = true;
     while (ok && in.left > 0) {
         struct zt_entry entry;
         if (!zt_entry_read(&in, &entry)) {
-            return ZT_FAIL(err, ZT_NEEDS_FIX,
-                           "a transaction that waited on disk is damaged: check the disk, and "
-                           "restore the store from a backup if this comes again");
+            return zt_fail_as_damaged_transaction(err);
         }
         switch (entry.kind) {
         case ZT_ENTRY_TABLE_MAP:

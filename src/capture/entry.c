@@ -96,3 +96,10 @@ bool zt_entry_read(struct zt_reader *in, struct zt_entry *entry)
     }
     return false;
 }
+
+bool zt_fail_as_damaged_transaction(struct zt_error *err)
+{
+    return ZT_FAIL(err, ZT_NEEDS_FIX,
+                   "a transaction that waited on disk is damaged: check the disk, and restore the "
+                   "store from a backup if this comes again");
+}

@@ -1,5 +1,5 @@
 /* What is kept of a transaction until its fate is known: the events that matter, still undecoded.
- * Prepared XA transactions are stored as entries, so the bytes are part of the store's format. */
+ * Format 1 of the store holds prepared XA transactions as entries, so these bytes stay readable. */
 #ifndef ZT_CAPTURE_ENTRY_H
 #define ZT_CAPTURE_ENTRY_H
 
@@ -34,5 +34,7 @@ struct zt_entry {
 void zt_entry_write(struct zt_buf *out, const struct zt_entry *entry);
 /* False if the bytes are damaged. */
 ZT_MUST_CHECK bool zt_entry_read(struct zt_reader *in, struct zt_entry *entry);
+/* Says so. Returns false. */
+bool zt_fail_as_damaged_transaction(struct zt_error *err);
 
 #endif

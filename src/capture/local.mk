@@ -3,7 +3,9 @@ libziptail_a_SOURCES += \
     src/capture/capture.c src/capture/capture.h \
     src/capture/changes.c src/capture/changes.h \
     src/capture/entry.c src/capture/entry.h \
-    src/capture/ledger.c src/capture/ledger.h \
+    src/capture/key_audit.c src/capture/key_audit.h \
     src/capture/open_rows.c src/capture/open_rows.h \
-    src/capture/tape.c src/capture/tape.h \
+    src/capture/prepared.c src/capture/prepared.h \
+    src/capture/sink.h \
+    src/capture/transaction_buffer.c src/capture/transaction_buffer.h \
     src/capture/watch.c src/capture/watch.h

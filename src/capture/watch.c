@@ -2,32 +2,58 @@
 
 #include "base/text.h"
 
-/* A server that folds names keeps and logs them in lower case. */
-static struct zt_bytes logged_name(struct zt_watch *watch, const char *name)
+/* No UTF-8 name has it. */
+#define NAME_SEPARATOR 0xFF
+
+struct zt_watch zt_watch_new(const struct zt_source *source)
 {
-    return zt_bytes_text(watch->folds_names ? zt_text_lower(&watch->arena, name)
-                                            : zt_arena_text(&watch->arena, name));
+    return (struct zt_watch){.folds_names = source->server.folds_names,
+                             .logs_cascades = source->logs_cascades};
+}
+
+void zt_watch_free(struct zt_watch *watch)
+{
+    zt_index_free(&watch->by_name);
+    zt_index_free(&watch->databases);
+    zt_arena_free(&watch->arena);
+    *watch = (struct zt_watch){0};
+}
+
+/* A server that folds names keeps and logs them in lower case. */
+static struct zt_bytes logged_name(const struct zt_watch *watch, struct zt_arena *arena,
+                                   const char *name)
+{
+    return zt_bytes_text(watch->folds_names ? zt_text_lower(arena, name)
+                                            : zt_arena_text(arena, name));
+}
+
+static const char *join_names(struct zt_buf *out, struct zt_bytes database, struct zt_bytes table)
+{
+    zt_buf_set(out, database);
+    zt_buf_add_byte(out, NAME_SEPARATOR);
+    zt_buf_add_bytes(out, table);
+    return zt_buf_text(out);
 }
 
 static struct zt_watched *enter(struct zt_watch *watch, const char *database, const char *table)
 {
-    struct zt_watched name = {.database = logged_name(watch, database),
-                              .table = logged_name(watch, table)};
-    const struct zt_watched *known = zt_watch_find(watch, name.database, name.table);
-    if (known) {
-        return &watch->names[known - watch->names];
+    ZT_LOCAL_BUF(joined);
+    struct zt_watched name = {.database = logged_name(watch, &watch->arena, database),
+                              .table = logged_name(watch, &watch->arena, table)};
+    struct zt_watched *watched =
+        zt_index_get(&watch->by_name, join_names(&joined, name.database, name.table));
+    if (!watched) {
+        watched = (void *)zt_arena_copy(&watch->arena, &name, sizeof name);
+        *ZT_APPEND(&watch->arena, watch->names, watch->name_count) = watched;
+        zt_index_put(&watch->by_name, zt_buf_text(&joined), watched);
+        zt_index_put(&watch->databases, (const char *)name.database.data, watched);
     }
-    *ZT_APPEND(&watch->arena, watch->names, watch->name_count) = name;
-    return &watch->names[watch->name_count - 1];
+    return watched;
 }
 
-bool zt_watch_add(struct zt_watch *watch, struct zt_source *source, const char *database,
-                  const char *table, struct zt_error *err)
+bool zt_watch_add(struct zt_watch *watch, const char *database, const char *table,
+                  const struct zt_ancestors *ancestors, struct zt_error *err)
 {
-    ZT_LOCAL_ARENA(arena);
-    struct zt_ancestors ancestors;
-    watch->folds_names = source->server.folds_names;
-    watch->logs_cascades = source->logs_cascades;
     struct zt_watched *followed = enter(watch, database, table);
     if (followed->is_followed) {
         return ZT_FAIL(err, ZT_NEEDS_FIX,
@@ -35,19 +61,21 @@ bool zt_watch_add(struct zt_watch *watch, struct zt_source *source, const char *
                        "table: spell it one way",
                        database, table);
     }
-    size_t index = watch->followed_count++;
     followed->is_followed = true;
-    followed->index = index;
-    if (!zt_ancestors_read(source, &arena, database, table, &ancestors, err)) {
-        return false;
-    }
-    for (size_t i = 0; i < ancestors.count; i++) {
-        const struct zt_ancestor *ancestor = &ancestors.items[i];
+    followed->index = watch->followed_count++;
+    for (size_t i = 0; i < ancestors->count; i++) {
+        const struct zt_ancestor *ancestor = &ancestors->items[i];
         struct zt_watched *name = enter(watch, ancestor->database, ancestor->table);
         *ZT_APPEND(&watch->arena, name->descendants, name->descendant_count) =
-            (struct zt_descendant){index, ancestor->on_delete, ancestor->on_update};
+            (struct zt_descendant){followed->index, ancestor->on_delete, ancestor->on_update};
     }
     return true;
+}
+
+bool zt_watch_has_database(const struct zt_watch *watch, const char *database)
+{
+    ZT_LOCAL_ARENA(arena);
+    return zt_index_get(&watch->databases, (const char *)logged_name(watch, &arena, database).data);
 }
 
 bool zt_watched_is_named(const struct zt_watch *watch, const struct zt_watched *watched,
@@ -65,23 +93,15 @@ bool zt_watched_is_named(const struct zt_watch *watch, const struct zt_watched *
 const struct zt_watched *zt_watch_find(const struct zt_watch *watch, struct zt_bytes database,
                                        struct zt_bytes table)
 {
-    for (size_t i = 0; i < watch->name_count; i++) {
-        const struct zt_watched *watched = &watch->names[i];
-        if (zt_bytes_equal(watched->table, table) && zt_bytes_equal(watched->database, database)) {
-            return watched;
-        }
-    }
-    if (!watch->folds_names) {
-        return NULL;
+    ZT_LOCAL_BUF(joined);
+    const struct zt_watched *watched =
+        zt_index_get(&watch->by_name, join_names(&joined, database, table));
+    if (watched || !watch->folds_names) {
+        return watched;
     }
     /* Under lower_case_table_names=2 the log has a name as it was typed. */
     ZT_LOCAL_ARENA(arena);
-    const char *database_text = zt_arena_copy(&arena, database.data, database.size);
-    const char *table_text = zt_arena_copy(&arena, table.data, table.size);
-    for (size_t i = 0; i < watch->name_count; i++) {
-        if (zt_watched_is_named(watch, &watch->names[i], database_text, table_text)) {
-            return &watch->names[i];
-        }
-    }
-    return NULL;
+    database = logged_name(watch, &arena, zt_arena_copy(&arena, database.data, database.size));
+    table = logged_name(watch, &arena, zt_arena_copy(&arena, table.data, table.size));
+    return zt_index_get(&watch->by_name, join_names(&joined, database, table));
 }

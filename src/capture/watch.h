@@ -2,6 +2,7 @@
 #ifndef ZT_CAPTURE_WATCH_H
 #define ZT_CAPTURE_WATCH_H
 
+#include "base/index.h"
 #include "source/foreign_keys.h"
 
 struct zt_descendant {
@@ -17,18 +18,27 @@ struct zt_watched {
     size_t descendant_count;
 };
 
-/* The members are to be read only. The owner frees the arena. */
+/* The members are to be read only. */
 struct zt_watch {
-    struct zt_watched *names;
+    struct zt_watched **names;
     size_t name_count;
     size_t followed_count;
     bool folds_names, logs_cascades;
+    struct zt_index by_name, databases;
     struct zt_arena arena;
 };
 
-/* Adds a followed table, with the next index, and its ancestors as the source has them now. */
-ZT_MUST_CHECK bool zt_watch_add(struct zt_watch *watch, struct zt_source *source,
-                                const char *database, const char *table, struct zt_error *err);
+/* An empty one. The caller frees it. */
+struct zt_watch zt_watch_new(const struct zt_source *source);
+void zt_watch_free(struct zt_watch *watch);
+
+/* Adds a followed table, with the next index, and its ancestors. It copies the names. Fails if it
+ * is followed already, under a name that the source takes for the same. */
+ZT_MUST_CHECK bool zt_watch_add(struct zt_watch *watch, const char *database, const char *table,
+                                const struct zt_ancestors *ancestors, struct zt_error *err);
+
+/* Whether a table of that database matters. */
+bool zt_watch_has_database(const struct zt_watch *watch, const char *database);
 
 /* NULL if the table does not matter. */
 const struct zt_watched *zt_watch_find(const struct zt_watch *watch, struct zt_bytes database,

@@ -32,8 +32,14 @@ static bool read_until(struct zt_invocation *call, int64_t *until, struct zt_err
     return ok;
 }
 
-static void warn_of_doubts(const struct zt_reading *reading, int64_t until)
+static bool warn_of_doubts(const struct zt_reading *reading, int64_t until, struct zt_error *err)
 {
+    ZT_LOCAL_ARENA(arena);
+    struct zt_gap *gaps = NULL;
+    size_t gap_count = 0;
+    if (!zt_view_read_gaps(reading->view, reading->table, &arena, &gaps, &gap_count, err)) {
+        return false;
+    }
     const struct zt_table *table = reading->table;
     int64_t began = zt_moment_instant(table->load_time);
     if (until <= began) {
@@ -41,8 +47,8 @@ static void warn_of_doubts(const struct zt_reading *reading, int64_t until)
                        "values",
                        zt_instant_text(began).text);
     }
-    for (size_t i = 0; i < table->gap_count; i++) {
-        const struct zt_gap *gap = &table->gaps[i];
+    for (size_t i = 0; i < gap_count; i++) {
+        const struct zt_gap *gap = &gaps[i];
         if (gap->from < until && until <= gap->to) {
             zt_log_warning("that is in a gap from %s to %s (%s): its changes are dated at its end",
                            zt_instant_text(gap->from).text, zt_instant_text(gap->to).text,
@@ -55,6 +61,7 @@ static void warn_of_doubts(const struct zt_reading *reading, int64_t until)
         zt_log_warning("that is not yet stored in full: changes%s%s may be missing",
                        stored > 0 ? " after " : "", stored > 0 ? zt_instant_text(stored).text : "");
     }
+    return true;
 }
 
 static bool print_as_of(struct zt_invocation *call, struct zt_error *err)
@@ -67,10 +74,10 @@ static bool print_as_of(struct zt_invocation *call, struct zt_error *err)
     if (!mapping || !zt_format_option(call, &format, err) || !read_until(call, &until, err) ||
         !zt_reading_open(&reading, call, mapping, err) ||
         !zt_reading_need_rows(&reading, mapping, err) ||
-        !zt_shape_make(&call->arena, reading.table, mapping, until, &shape, err)) {
+        !zt_shape_make(&call->arena, reading.table, mapping, until, &shape, err) ||
+        !warn_of_doubts(&reading, until, err)) {
         return false;
     }
-    warn_of_doubts(&reading, until);
     struct zt_listing listing = zt_snapshot_listing(&call->arena, reading.view, &shape);
     return zt_print_listing(&listing, format, NULL, err);
 }

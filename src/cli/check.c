@@ -7,9 +7,8 @@
 #include "cli/command.h"
 #include "config/config.h"
 #include "daemon/client.h"
-#include "reconcile/preview.h"
+#include "reconcile/survey.h"
 #include "schema/identity.h"
-#include "schema/key_choice.h"
 #include "source/foreign_keys.h"
 #include "source/requirements.h"
 #include "source/stream.h"
@@ -66,10 +65,12 @@ static bool check_position(struct checker *checker, struct zt_error *err)
     struct zt_stream *stream =
         zt_stream_open(&checker->source, &checker->state->progress.position, 0, err);
     enum zt_read read = stream ? ZT_READ_IDLE : ZT_READ_ERROR;
-    while (read != ZT_READ_ERROR && read != ZT_READ_END && !zt_stream_is_proven(stream)) {
+    /* A server may refuse the log only when it comes to a transaction. */
+    for (bool has_met_one = false; read != ZT_READ_ERROR && read != ZT_READ_END && !has_met_one;) {
         struct zt_event event;
         read = zt_stream_next(stream, &event, err);
         if (read == ZT_READ_ITEM) {
+            has_met_one = event.kind == ZT_EVENT_GROUP;
             zt_stream_mark(stream, NULL);
         }
     }
@@ -135,9 +136,11 @@ static void check_table(struct checker *checker, const struct zt_capture_rules *
         is_loaded ? *stored : (struct zt_table){.database = rules->database, .name = rules->table};
     struct zt_survey survey = {.source = &checker->source, .table = &table};
     struct zt_error err;
-    zt_identity_bind(&survey.arena, &table, checker->settings);
-    if ((!is_loaded || zt_key_check_setting(&table, rules, &err)) && zt_preview(&survey, &err) &&
-        warn_of_cascades(checker, &table, &err)) {
+    if (table.hold.is_log_lost) {
+        zt_findings_problem(&checker->findings, "%s.%s: %s", table.database, table.name,
+                            table.hold.problem);
+    }
+    if (zt_survey_preview(&survey, &err) && warn_of_cascades(checker, &table, &err)) {
         if (!survey.live.exists) {
             zt_findings_warning(&checker->findings, "%s.%s: the source has no such table now",
                                 table.database, table.name);

@@ -1,27 +1,28 @@
 #include "base/log.h"
 #include "cli/arguments.h"
 #include "config/names.h"
-#include "store/writer.h"
+#include "store/cohorts.h"
 
 /* A table whose mapping was removed is known to the store alone. */
-static const struct zt_table *find_unmapped(struct zt_invocation *call,
-                                            const struct zt_store_state *state)
+static struct zt_table *find_unmapped(struct zt_invocation *call, const struct zt_writers *writers,
+                                      struct zt_writer **writer)
 {
     const char *name = zt_option(call, "table");
     const char *database = NULL;
     const char *table = NULL;
     return name && zt_config_split_name(&call->arena, name, &database, &table) && database
-               ? zt_store_find_table(state, database, table)
+               ? zt_writers_find_table(writers, database, table, writer)
                : NULL;
 }
 
-static bool forget_in(struct zt_invocation *call, struct zt_writer *writer, struct zt_error *err)
+static bool forget_in(struct zt_invocation *call, const struct zt_writers *writers,
+                      struct zt_error *err)
 {
-    const struct zt_store_state *state = zt_writer_state(writer);
+    struct zt_writer *writer = NULL;
     const struct zt_mapping *mapping = zt_one_source(call, err);
-    const struct zt_table *table =
-        mapping ? zt_store_find_table(state, mapping->source.database, mapping->source.table)
-                : find_unmapped(call, state);
+    struct zt_table *table = mapping ? zt_writers_find_table(writers, mapping->source.database,
+                                                             mapping->source.table, &writer)
+                                     : find_unmapped(call, writers, &writer);
     if (!table) {
         return mapping && ZT_FAIL(err, ZT_FAILED, "the store has no history of %s.%s",
                                   mapping->source.database, mapping->source.table);
@@ -32,13 +33,14 @@ static bool forget_in(struct zt_invocation *call, struct zt_writer *writer, stru
                        "--yes if you mean it",
                        table->database, table->name);
     }
+    const char *name = zt_arena_printf(&call->arena, "%s.%s", table->database, table->name);
     zt_writer_drop_table(writer, table);
     if (!zt_writer_commit(writer, true, err)) {
         return false;
     }
-    zt_log_info("forgot %s.%s. Tables that were published from it stay as they are, until "
+    zt_log_info("forgot %s. Tables that were published from it stay as they are, until "
                 "`ziptail export --full --force` replaces them",
-                table->database, table->name);
+                name);
     return true;
 }
 
@@ -49,9 +51,9 @@ static bool forget(struct zt_invocation *call, struct zt_error *err)
         return ZT_FAIL(err, ZT_NEEDS_FIX, "there is no store in %s: check store.path", folder);
     }
     struct zt_store *store = zt_store_open(folder, err);
-    struct zt_writer *writer = store ? zt_writer_open(store, err) : NULL;
-    bool ok = writer && forget_in(call, writer, err);
-    zt_writer_close(writer);
+    struct zt_writers writers = {0};
+    bool ok = store && zt_writers_open(store, &writers, err) && forget_in(call, &writers, err);
+    zt_writers_close(&writers);
     zt_store_close(store);
     return ok;
 }

@@ -14,6 +14,7 @@ libziptail_a_SOURCES += \
     src/cli/rollback.c \
     src/cli/run.c \
     src/cli/status.c \
+    src/cli/status_report.c src/cli/status_report.h \
     src/cli/verify.c \
     src/cli/when.c src/cli/when.h
 

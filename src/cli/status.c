@@ -1,120 +1,12 @@
-/* The status is put together as JSON, and the text for people is made from that. */
-#include <jansson.h>
 #include <stdio.h>
 
-#include "base/text.h"
+#include "base/time.h"
 #include "cli/command.h"
-#include "daemon/client.h"
-#include "daemon/waiting.h"
-#include "store/view.h"
-#include "target/target.h"
+#include "cli/status_report.h"
 
-#define TARGET_TIMEOUT_SECONDS 5
-
-static json_t *text_json(const char *text)
-{
-    ZT_LOCAL_BUF(printable);
-    zt_text_add_printable(&printable, zt_bytes_text(text));
-    return json_string(zt_buf_text(&printable));
-}
-
-static json_t *source_json(const char *database, const char *table)
-{
-    ZT_LOCAL_ARENA(arena);
-    return text_json(zt_arena_printf(&arena, "%s.%s", database, table));
-}
-
-static const char *state_name(const struct zt_table *table)
-{
-    if (!table || table->state == ZT_TABLE_UNLOADED) {
-        return "loading";
-    }
-    if (zt_table_awaits_scan(table)) {
-        return "rescanning";
-    }
-    return table->state == ZT_TABLE_DROPPED ? "dropped" : "following";
-}
-
-static json_t *pin_json(const struct zt_target *target)
-{
-    bool is_pinned = false;
-    int64_t day = 0;
-    struct zt_error err;
-    return target->sql && zt_target_read_pin(target, &is_pinned, &day, &err) && is_pinned
-               ? json_string(zt_day_text(day).text)
-               : json_null();
-}
-
-static json_t *table_json(const struct zt_store_state *state, const struct zt_target *target)
-{
-    const struct zt_mapping *mapping = target->mapping;
-    const struct zt_table *table =
-        zt_store_find_table(state, mapping->source.database, mapping->source.table);
-    int64_t complete = zt_table_complete_through(table, state->progress.complete_until);
-    return json_pack("{so so ss so sI sI so}", "source",
-                     source_json(mapping->source.database, mapping->source.table), "target",
-                     text_json(mapping->target), "state", state_name(table), "complete_through",
-                     complete != ZT_NO_DAY ? json_string(zt_day_text(complete).text) : json_null(),
-                     "revision", (json_int_t)(table ? zt_table_revision(table, mapping) : 0),
-                     "loaded_rows", (json_int_t)(table ? table->loaded_rows : 0), "pinned_to",
-                     pin_json(target));
-}
-
-static json_t *tables_json(const struct zt_settings *settings, const struct zt_store_state *state,
-                           bool *is_target_reachable)
-{
-    struct zt_error err;
-    struct zt_sql *sql = settings->target_database
-                             ? zt_sql_connect(&settings->target, TARGET_TIMEOUT_SECONDS, &err)
-                             : NULL;
-    json_t *tables = json_array();
-    for (size_t i = 0; i < settings->mapping_count; i++) {
-        struct zt_target target = {sql, settings->target_database, &settings->mappings[i], NULL};
-        json_array_append_new(tables, table_json(state, &target));
-    }
-    *is_target_reachable = sql;
-    zt_sql_close(sql);
-    return tables;
-}
-
-static json_t *gaps_json(const struct zt_store_state *state)
-{
-    json_t *gaps = json_array();
-    for (size_t t = 0; t < state->table_count; t++) {
-        const struct zt_table *table = state->tables[t];
-        for (size_t i = 0; i < table->gap_count; i++) {
-            const struct zt_gap *gap = &table->gaps[i];
-            json_array_append_new(gaps, json_pack("{so ss ss so}", "source",
-                                                  source_json(table->database, table->name), "from",
-                                                  zt_instant_text(gap->from).text, "to",
-                                                  zt_instant_text(gap->to).text, "cause",
-                                                  text_json(gap->cause)));
-        }
-    }
-    return gaps;
-}
-
-static json_t *status_json(const struct zt_settings *settings, const struct zt_store_state *state,
-                           bool is_running, bool is_disk_full)
-{
-    const struct zt_progress *progress = &state->progress;
-    ZT_LOCAL_BUF(position);
-    uint64_t used = 0;
-    uint64_t room = 0;
-    bool is_target_reachable = false;
-    json_t *tables = tables_json(settings, state, &is_target_reachable);
-    zt_position_add_text(&position, &progress->position);
-    zt_store_measure(settings->store_path, &used, &room);
-    int64_t since = zt_progress_lag_since(progress);
-    int64_t lag_millis = ZT_MAX(zt_clock_now() - since, 0) / 1000;
-    return json_pack("{sb so so so so so sI sI sb}", "running", is_running, "position",
-                     progress->has_position ? text_json(zt_buf_text(&position)) : json_null(),
-                     "lag_seconds", since ? json_real((double)lag_millis / 1000) : json_null(),
-                     "gaps", gaps_json(state), "tables", tables, "target_reachable",
-                     settings->target_database ? json_boolean(is_target_reachable) : json_null(),
-                     "store_bytes", (json_int_t)used, "store_free_bytes", (json_int_t)room,
-                     "disk_full", is_disk_full);
-}
+#define DEFAULT_MAX_LAG "5m"
+/* Up to this, a table's own lag says nothing. */
+#define UNREMARKABLE_LAG_SECONDS 5
 
 static const char *text_in(const json_t *object, const char *key, const char *otherwise)
 {
@@ -127,7 +19,12 @@ static long long number_in(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
-static void print_table(const json_t *table)
+static double lag_in(const json_t *object)
+{
+    return json_real_value(json_object_get(object, "lag_seconds"));
+}
+
+static void print_table(const json_t *table, bool is_running)
 {
     const char *state = text_in(table, "state", "");
     const char *pin = text_in(table, "pinned_to", NULL);
@@ -135,11 +32,17 @@ static void print_table(const json_t *table)
            state);
     if (strcmp(state, "loading") == 0) {
         printf(", %lld rows so far", number_in(table, "loaded_rows"));
-    } else {
+    } else if (strcmp(state, "waiting") != 0) {
         printf(", complete through %s, revision %lld",
                text_in(table, "complete_through", "no day yet"), number_in(table, "revision"));
     }
+    if (is_running && lag_in(table) > UNREMARKABLE_LAG_SECONDS) {
+        printf(", %.0f s behind", lag_in(table));
+    }
     printf("%s%s\n", pin ? ", pinned to " : "", pin ? pin : "");
+    if (text_in(table, "problem", NULL)) {
+        printf("          problem: %s\n", text_in(table, "problem", ""));
+    }
 }
 
 static void print_for_people(const json_t *status)
@@ -147,8 +50,8 @@ static void print_for_people(const json_t *status)
     const json_t *lag = json_object_get(status, "lag_seconds");
     const json_t *tables = json_object_get(status, "tables");
     const json_t *gaps = json_object_get(status, "gaps");
-    printf("daemon    %s\nposition  %s\n",
-           json_is_true(json_object_get(status, "running")) ? "running" : "not running",
+    bool is_running = json_is_true(json_object_get(status, "running"));
+    printf("daemon    %s\nposition  %s\n", is_running ? "running" : "not running",
            text_in(status, "position", "none yet"));
     if (json_is_real(lag)) {
         printf("lag       %.1f s\n", json_real_value(lag));
@@ -162,7 +65,7 @@ static void print_for_people(const json_t *status)
         puts("target    unreachable, so pins are not shown; `ziptail check` says why");
     }
     for (size_t i = 0; i < json_array_size(tables); i++) {
-        print_table(json_array_get(tables, i));
+        print_table(json_array_get(tables, i), is_running);
     }
     for (size_t i = 0; i < json_array_size(gaps); i++) {
         const json_t *gap = json_array_get(gaps, i);
@@ -171,48 +74,75 @@ static void print_for_people(const json_t *status)
     }
 }
 
-static bool status(struct zt_invocation *call, struct zt_error *err)
+/* Prints a line for each thing that is wrong, and says whether there was none. */
+static bool print_faults(const json_t *status, int64_t max_lag)
 {
-    const struct zt_store_state nothing = {0};
-    const char *folder = call->settings.store_path;
-    bool is_running = false;
-    bool is_disk_full = false;
-    struct zt_store *store = NULL;
-    struct zt_view *view = NULL;
-    if (zt_store_exists(folder)) {
-        store = zt_client_open_store(folder, &is_running, err);
-        is_disk_full = !store && err->kind == ZT_DISK_FULL;
-        store = is_disk_full ? zt_store_peek(folder, err) : store;
-        view = store ? zt_view_open(store, err) : NULL;
-        if (!view) {
-            zt_store_close(store);
-            return false;
+    const json_t *tables = json_object_get(status, "tables");
+    bool is_running = json_is_true(json_object_get(status, "running"));
+    bool is_disk_full = json_is_true(json_object_get(status, "disk_full"));
+    bool is_well = is_running && !is_disk_full;
+    if (!is_well) {
+        puts(is_running ? "the store's disk is full" : "the daemon is not running");
+    }
+    for (size_t i = 0; i < json_array_size(tables); i++) {
+        const json_t *table = json_array_get(tables, i);
+        const char *problem = text_in(table, "problem", NULL);
+        if (problem) {
+            printf("%s: %s\n", text_in(table, "target", ""), problem);
+            is_well = false;
+        }
+        if (is_running && lag_in(table) * (double)ZT_SECOND > (double)max_lag) {
+            printf("%s: %.0f s behind\n", text_in(table, "target", ""), lag_in(table));
+            is_well = false;
         }
     }
-    bool is_waiting = zt_is_waiting_for_room(folder);
-    json_t *report = status_json(&call->settings, view ? zt_view_state(view) : &nothing,
-                                 is_running || is_waiting, is_disk_full || is_waiting);
-    if (zt_flag(call, "json")) {
+    return is_well;
+}
+
+static bool status(struct zt_invocation *call, struct zt_error *err)
+{
+    const char *limit = zt_option(call, "max-lag");
+    bool checks = zt_flag(call, "check");
+    int64_t max_lag = 0;
+    if (checks ? zt_flag(call, "json") : limit != NULL) {
+        return ZT_FAIL(err, ZT_USAGE, "%s",
+                       checks ? "give --check or --json, not both" : "--max-lag goes with --check");
+    }
+    if (!zt_duration_parse(limit ? limit : DEFAULT_MAX_LAG, &max_lag)) {
+        return ZT_FAIL(err, ZT_USAGE,
+                       "--max-lag is a whole number with the unit s, m or h, like 5m");
+    }
+    json_t *report = zt_status_report(&call->settings, err);
+    if (!report) {
+        return false;
+    }
+    bool ok = true;
+    if (checks) {
+        ok = print_faults(report, max_lag) || ZT_FAIL(err, ZT_FAILED, "%s", "");
+    } else if (zt_flag(call, "json")) {
         json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
         putchar('\n');
     } else {
         print_for_people(report);
     }
     json_decref(report);
-    zt_view_close(view);
-    zt_store_close(store);
-    return true;
+    return ok;
 }
 
 const struct zt_command zt_status_command = {
     .name = "status",
-    .summary = "show position, lag, load progress, gaps and pins",
-    .help = "usage: ziptail status [-c FILE] [--json]\n\n"
-            "The lag is the time since ziptail last knew itself caught up.\n\n"
+    .summary = "show position, lag, load progress, problems, gaps and pins",
+    .help = "usage: ziptail status [-c FILE] [--json | --check [--max-lag TIME]]\n\n"
+            "The position and the lag are those of the table furthest behind. A lag is the time\n"
+            "since the table was last known to be caught up.\n\n"
+            "  --json           for programs\n"
+            "  --check          exit 1, with a line for each, if the daemon is not running, or a\n"
+            "                   mapping has a problem or too much lag\n"
+            "  --max-lag TIME   that limit, in s, m or h; by default " DEFAULT_MAX_LAG "\n\n"
             "examples:\n"
-            "  ziptail status\n"
+            "  ziptail status --check --max-lag 10m\n"
             "  ziptail status --json | jq -r '.tables[0].complete_through'\n",
-    .options = (const char *const[]){"json", NULL},
+    .options = (const char *const[]){"json", "check", "max-lag=", NULL},
     .config = ZT_CONFIG_NO_PASSWORDS,
     .run = status,
 };

@@ -39,7 +39,13 @@ struct finding {
     struct zt_verdict verdict;
     uint32_t table_id;
     bool is_running;
+    struct zt_arena arena;
 };
+
+static void free_finding(struct finding *finding)
+{
+    zt_arena_free(&finding->arena);
+}
 
 static bool compare_once(const struct zt_settings *settings, const struct zt_capture_rules *rules,
                          struct finding *finding, struct zt_error *err)
@@ -51,8 +57,7 @@ static bool compare_once(const struct zt_settings *settings, const struct zt_cap
         view ? zt_store_find_table(zt_view_state(view), rules->database, rules->table) : NULL;
     finding->table_id = table ? table->id : 0;
     bool ok = view && zt_source_open(&source, settings, err) &&
-              zt_verify_table(&source, view, table ? table : &(struct zt_table){0},
-                              &finding->verdict, err);
+              zt_verify_table(&source, view, table, &finding->arena, &finding->verdict, err);
     zt_source_close(&source);
     zt_view_close(view);
     zt_store_close(store);
@@ -96,9 +101,12 @@ static bool verify_source(struct verifier *verifier, const struct zt_capture_rul
     const struct zt_settings *settings = &verifier->call->settings;
     const char *name =
         zt_arena_printf(&verifier->call->arena, "%s.%s", rules->database, rules->table);
-    struct finding finding = {0};
+    ZT_SCOPED(free_finding) struct finding finding = {0};
     if (!compare_source(settings, rules, &finding, err)) {
         return ZT_FAIL_IN(err, "%s", name);
+    }
+    for (size_t i = 0; i < finding.verdict.lines.count; i++) {
+        puts(finding.verdict.lines.items[i]);
     }
     print_result("source and store", name, finding.verdict.differences);
     if (finding.verdict.differences == 0 || !verifier->repairs) {

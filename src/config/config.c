@@ -28,7 +28,7 @@ static const char *read_time_zone(struct zt_config_reader *reader, const struct 
     }
     const char *name = zt_zone_spelling(reader->arena, zone->text);
     struct zt_error err;
-    if (!zt_zone_set(name, &err)) {
+    if (!reader->leaves_zone && !zt_zone_set(name, &err)) {
         zt_config_problem(reader, zone, "time_zone: %s", err.message);
     }
     return name;
@@ -168,16 +168,14 @@ static bool find_folder(struct zt_config_reader *reader, struct zt_error *err)
     return true;
 }
 
-bool zt_config_load(struct zt_arena *arena, const char *path, bool needs_passwords,
-                    struct zt_settings *settings, struct zt_findings *findings)
+static bool load(struct zt_config_reader reader, struct zt_settings *settings)
 {
     *settings = (struct zt_settings){0};
-    struct zt_config_reader reader = {
-        .arena = arena, .findings = findings, .path = path, .needs_passwords = needs_passwords};
     ZT_LOCAL_BUF(text);
     struct zt_error err;
-    if (!zt_file_read(path, MAX_FILE_SIZE, &text, &err) || !find_folder(&reader, &err)) {
-        zt_findings_problem(findings, "%s; name the configuration file with --config", err.message);
+    if (!zt_file_read(reader.path, MAX_FILE_SIZE, &text, &err) || !find_folder(&reader, &err)) {
+        zt_findings_problem(reader.findings, "%s; name the configuration file with --config",
+                            err.message);
         return false;
     }
     struct zt_node *root = zt_config_parse(&reader, zt_buf_bytes(&text));
@@ -192,6 +190,26 @@ bool zt_config_load(struct zt_arena *arena, const char *path, bool needs_passwor
         zt_config_point_out_lookalike(&reader, zt_buf_text(&text));
         return false;
     }
-    zt_config_set_fingerprints(arena, settings);
+    zt_config_set_fingerprints(reader.arena, settings);
     return true;
+}
+
+bool zt_config_load(struct zt_arena *arena, const char *path, bool needs_passwords,
+                    struct zt_settings *settings, struct zt_findings *findings)
+{
+    return load(
+        (struct zt_config_reader){
+            .arena = arena, .findings = findings, .path = path, .needs_passwords = needs_passwords},
+        settings);
+}
+
+bool zt_config_reload(struct zt_arena *arena, const char *path, struct zt_settings *settings,
+                      struct zt_findings *findings)
+{
+    return load((struct zt_config_reader){.arena = arena,
+                                          .findings = findings,
+                                          .path = path,
+                                          .needs_passwords = true,
+                                          .leaves_zone = true},
+                settings);
 }

@@ -12,5 +12,9 @@
  * problem, so that `status` works without it. A mask key is always needed. */
 ZT_MUST_CHECK bool zt_config_load(struct zt_arena *arena, const char *path, bool needs_passwords,
                                   struct zt_settings *settings, struct zt_findings *findings);
+/* The same, beside other threads: it leaves the time zone alone, so the settings are not to be used
+ * unless they name the one in force. */
+ZT_MUST_CHECK bool zt_config_reload(struct zt_arena *arena, const char *path,
+                                    struct zt_settings *settings, struct zt_findings *findings);
 
 #endif

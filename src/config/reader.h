@@ -14,6 +14,7 @@ struct zt_config_reader {
     const char *path;   /* as the user gave it */
     const char *folder; /* absolute */
     bool needs_passwords;
+    bool leaves_zone; /* of the process as it is, and so does not check the name */
     /* Rises at each meeting with a mistake, also one that was reported before. */
     unsigned flaws;
     struct zt_index misplaced; /* valid keys that stand in the wrong section */

@@ -1,10 +1,10 @@
-/* What the daemon's threads tell each other. */
+/* What the daemon's threads tell each other. All of it is safe from any thread. */
 #ifndef ZT_DAEMON_ACTIVITY_H
 #define ZT_DAEMON_ACTIVITY_H
 
-#include <stdatomic.h>
-
-#include "store/store.h"
+#include "daemon/exporter.h"
+#include "model/table_state.h"
+#include "store/writer.h"
 
 enum zt_phase {
     ZT_PHASE_STARTING, /* the first try to connect has not ended */
@@ -14,49 +14,73 @@ enum zt_phase {
 };
 
 #define ZT_RETENTION_UNKNOWN (-1)
-#define ZT_GAPS_UNKNOWN (-1)
-
-struct zt_mapping_activity {
-    /* From the follower: */
-    atomic_bool is_scan_pending, is_dropped;
-    atomic_int_least64_t complete_until; /* an instant, or 0 */
-    atomic_int_least64_t gaps;           /* or ZT_GAPS_UNKNOWN, until the store has been read */
-    /* From the exporter: */
-    atomic_bool is_pinned;
-    atomic_int_least64_t exported_at; /* an instant, or 0 */
-};
 
 struct zt_activity {
-    const struct zt_settings *settings;
-    struct zt_mapping_activity *mappings; /* in the order of the settings */
-
     /* From the follower: */
     _Atomic(enum zt_phase) phase;
     atomic_uint_least64_t operations, late_commits;
-    atomic_int_least64_t lag_since;
-    atomic_int_least64_t needs_log_since; /* older files of the source's log may go; 0: all may */
-    atomic_int_least64_t retention;       /* as zt_source_retention() gives it */
-    int export_now; /* an eventfd, written when there is something new that should not wait */
+    atomic_int_least64_t retention; /* as zt_source_retention() gives it */
+    atomic_bool source_folds_names;
 
     atomic_uint_least64_t export_failures;
+    atomic_uint reloads; /* that have changed the configuration */
 
-    /* The id of a table to repair. The follower sets `is_repaired`, and then clears this. */
+    /* The id of a table to repair. zt_activity_answer_repair() clears it. */
     atomic_uint_least32_t repair_table;
     atomic_bool is_repaired;
 
     int closing; /* an eventfd, readable once the store is about to be closed */
+
+    struct zt_board *board; /* the rest, behind a lock */
 };
 
-/* Borrows the settings. Close the activity even if this fails. */
+/* Holds the configuration. Close the activity even if this fails. */
 ZT_MUST_CHECK bool zt_activity_open(struct zt_activity *activity,
-                                    const struct zt_settings *settings, struct zt_error *err);
+                                    struct zt_configuration *configuration, struct zt_error *err);
 void zt_activity_close(struct zt_activity *activity);
 
-/* Tells the other threads of a state that is committed. */
-void zt_activity_note(struct zt_activity *activity, const struct zt_store_state *state);
+/* The one in force. The caller releases it. */
+struct zt_configuration *zt_activity_configuration(struct zt_activity *activity);
+void zt_activity_reconfigure(struct zt_activity *activity, struct zt_configuration *configuration);
 
-/* The time since the follower last knew itself caught up. */
-int64_t zt_activity_lag(struct zt_activity *activity);
+/* Through these, it hears of commits and exports. */
+struct zt_commit_observer zt_activity_observer(struct zt_activity *activity);
+struct zt_export_listener zt_activity_listener(struct zt_activity *activity);
+
+/* Why work on a table that is not held keeps failing; under a NULL table, on all. NULL: it works.
+ */
+void zt_activity_note_setback(struct zt_activity *activity, const struct zt_table *table,
+                              const char *problem);
+void zt_activity_answer_repair(struct zt_activity *activity, bool is_repaired);
+
+/* One mapping, as it stands now. */
+struct zt_mapping_report {
+    const char *target;
+    uint32_t table_id; /* 0 until the store has it */
+    enum zt_table_status status;
+    bool awaits_scan, is_dropped, is_pinned;
+    bool has_been_read; /* the store; until then the gaps are not known */
+    bool has_started;   /* it has got as far as a scan, or has met a passing setback */
+    uint64_t gaps;
+    int64_t complete_until, exported_at; /* instants, or 0 */
+    const char *problem;                 /* NULL if there is none */
+};
+
+struct zt_report {
+    struct zt_mapping_report *mappings;
+    size_t mapping_count;
+    /* Of the table furthest behind: */
+    int64_t lag;             /* since it was last known to be caught up */
+    int64_t needs_log_since; /* older files of the source's log may go; 0: all may */
+};
+
+/* The reports live in `arena`. The second is false for a mapping that the daemon does not have. */
+struct zt_report zt_activity_report(struct zt_activity *activity, struct zt_arena *arena);
+bool zt_activity_report_mapping(struct zt_activity *activity, const struct zt_mapping *mapping,
+                                struct zt_arena *arena, struct zt_mapping_report *report);
+
+/* Whether any table, mapped or not, has had a first load. */
+bool zt_activity_has_loaded_table(struct zt_activity *activity);
 
 /* Why nothing is being captured, in a few words; NULL if all is well. */
 const char *zt_activity_trouble(struct zt_activity *activity);

@@ -1,5 +1,6 @@
 #include "daemon/client.h"
 
+#include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -78,11 +79,30 @@ struct zt_store *zt_client_open_store(const char *folder, bool *is_running, stru
 bool zt_client_repair(const char *folder, uint32_t table_id, bool *is_running, struct zt_error *err)
 {
     struct zt_reply reply = {0};
-    int fd = ask(folder, (struct zt_request){ZT_REQUEST_REPAIR, table_id}, &reply);
+    int fd =
+        ask(folder, (struct zt_request){.kind = ZT_REQUEST_REPAIR, .table_id = table_id}, &reply);
     *is_running = fd >= 0;
     if (fd < 0) {
         return true;
     }
     close(fd);
     return accept_reply(&reply, err);
+}
+
+struct zt_daemon_answer zt_client_ask_about(const char *folder, const struct zt_mapping *mapping,
+                                            struct zt_arena *arena)
+{
+    struct zt_request request = {.kind = ZT_REQUEST_PROBLEM};
+    struct zt_reply reply = {0};
+    snprintf(request.target, sizeof request.target, "%s", mapping->target);
+    snprintf(request.database, sizeof request.database, "%s", mapping->source.database);
+    snprintf(request.table, sizeof request.table, "%s", mapping->source.table);
+    int fd = ask(folder, request, &reply);
+    if (fd < 0) {
+        return (struct zt_daemon_answer){0};
+    }
+    close(fd);
+    return (struct zt_daemon_answer){
+        reply.failure == ZT_INCOMPLETE,
+        !reply.failure && reply.text[0] ? zt_arena_text(arena, reply.text) : NULL};
 }

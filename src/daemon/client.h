@@ -13,4 +13,13 @@ struct zt_store *zt_client_open_store(const char *folder, bool *is_running, stru
 ZT_MUST_CHECK bool zt_client_repair(const char *folder, uint32_t table_id, bool *is_running,
                                     struct zt_error *err);
 
+/* What only the running daemon knows of a mapping; {0} if none answers. */
+struct zt_daemon_answer {
+    bool is_unread;      /* it runs on a configuration without that mapping */
+    const char *problem; /* in the arena; NULL if there is none */
+};
+
+struct zt_daemon_answer zt_client_ask_about(const char *folder, const struct zt_mapping *mapping,
+                                            struct zt_arena *arena);
+
 #endif

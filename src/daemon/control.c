@@ -53,17 +53,33 @@ static void hang_up(struct server *server, size_t index)
     *client = server->clients[server->count];
 }
 
+static void tell_problem(struct zt_activity *activity, int fd, struct zt_request *request)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_mapping_report report;
+    request->target[sizeof request->target - 1] = '\0';
+    request->database[sizeof request->database - 1] = '\0';
+    request->table[sizeof request->table - 1] = '\0';
+    struct zt_mapping mapping = {.source = {.database = request->database, .table = request->table},
+                                 .target = request->target};
+    bool is_known = zt_activity_report_mapping(activity, &mapping, &arena, &report);
+    reply(fd, is_known ? 0 : ZT_INCOMPLETE, is_known && report.problem ? report.problem : "");
+}
+
 static void serve(struct server *server, size_t index)
 {
     struct client *client = &server->clients[index];
     int fd = server->events[index].fd;
-    struct zt_request request;
+    struct zt_request request = {0};
     struct zt_error err;
-    if (recv(fd, &request, sizeof request, MSG_DONTWAIT) != sizeof request ||
+    if (recv(fd, &request, sizeof request, MSG_DONTWAIT) <
+            (ssize_t)offsetof(struct zt_request, target) ||
         client->checkpoint.size > 0 || client->repair_table != 0) {
         hang_up(server, index);
     } else if (request.kind == ZT_REQUEST_REPAIR && request.table_id != 0) {
         client->repair_table = request.table_id;
+    } else if (request.kind == ZT_REQUEST_PROBLEM) {
+        tell_problem(server->activity, fd, &request);
     } else if (request.kind != ZT_REQUEST_CHECKPOINT) {
         reply(fd, ZT_FAILED, "the daemon is of another version: restart it");
     } else if (zt_store_checkpoint(server->store, &client->checkpoint, &err)) {
@@ -86,7 +102,7 @@ static bool tend_repairs(struct server *server)
         struct client *client = &server->clients[i];
         if (client->is_posted) {
             reply(server->events[i].fd, atomic_load(&activity->is_repaired) ? 0 : ZT_NEEDS_FIX,
-                  "the daemon does not follow that table: restart it with this configuration");
+                  "the daemon does not follow that table: `ziptail status` says why");
             *client = (struct client){0};
         } else if (client->repair_table != 0) {
             waiting = client;

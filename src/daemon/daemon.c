@@ -19,31 +19,16 @@
 #define FULL_DISK_PAUSE (2 * ZT_SECOND)
 
 struct daemon {
+    const struct zt_settings *settings; /* at the start */
     struct zt_run_options options;
     struct zt_activity activity;
     struct zt_follower follower;
     struct zt_store *store;
+    struct zt_exporter *exporter; /* NULL under --once */
     int listener;
-    int waiting_sign; /* or -1 */
+    int hangups, waiting_sign; /* or -1 */
     struct zt_http *http;
 };
-
-static void note_export(void *context, const struct zt_export_report *report)
-{
-    struct zt_activity *activity = context;
-    for (size_t i = 0; !report->problem && i < activity->settings->mapping_count; i++) {
-        if (strcmp(activity->settings->mappings[i].target, report->target) == 0) {
-            atomic_store(&activity->mappings[i].is_pinned, report->is_pinned);
-            atomic_store(&activity->mappings[i].exported_at, report->exported_at);
-        }
-    }
-}
-
-static void note_failed_round(void *context)
-{
-    struct zt_activity *activity = context;
-    atomic_fetch_add(&activity->export_failures, 1);
-}
 
 static void *serve_control(void *context)
 {
@@ -52,55 +37,72 @@ static void *serve_control(void *context)
     return NULL;
 }
 
-static void *repeat_exports(void *context)
+static void *serve_reloads(void *context)
 {
     struct daemon *daemon = context;
-    struct zt_activity *activity = &daemon->activity;
-    if (daemon->options.once) {
-        return NULL;
-    }
-    struct zt_configuration *configuration = zt_configuration_new();
-    configuration->settings = *activity->settings;
-    struct zt_exporter *exporter =
-        zt_exporter_start(configuration, daemon->store,
-                          (struct zt_export_listener){note_export, note_failed_round, activity});
-    zt_configuration_release(configuration);
-    struct pollfd events[] = {{activity->closing, POLLIN, 0}, {activity->export_now, POLLIN, 0}};
+    struct pollfd events[] = {{daemon->activity.closing, POLLIN, 0}, {daemon->hangups, POLLIN, 0}};
     while (poll(events, ZT_COUNT(events), -1) < 0 || !events[0].revents) {
-        eventfd_read(activity->export_now, &(eventfd_t){0});
-        zt_exporter_wake(exporter);
+        if (eventfd_read(daemon->hangups, &(eventfd_t){0}) == 0) {
+            zt_reload(daemon->options.file, &daemon->activity, daemon->exporter);
+        }
     }
-    zt_exporter_stop(exporter);
     return NULL;
+}
+
+/* The last thing that --once does. A table that was left behind does not keep the others back. */
+static bool conclude(struct daemon *daemon, struct zt_error *err)
+{
+    const struct zt_error *unfinished = &daemon->follower.unfinished;
+    struct zt_export_request request = {.settings = daemon->settings,
+                                        .store = daemon->store,
+                                        .listener = zt_activity_listener(&daemon->activity)};
+    if (daemon->options.repair_table && atomic_load(&daemon->activity.is_repaired)) {
+        return true;
+    }
+    bool ok = daemon->options.repair_table || !daemon->settings->target_database ||
+              zt_export_once(&request, err);
+    if (!unfinished->kind) {
+        return ok;
+    }
+    if (!ok) {
+        zt_log_error("%s", err->message);
+    }
+    *err = *unfinished;
+    return false;
 }
 
 static bool run_threads(struct daemon *daemon, struct zt_error *err)
 {
+    struct zt_activity *activity = &daemon->activity;
+    if (!daemon->options.once) {
+        struct zt_configuration *configuration = zt_activity_configuration(activity);
+        daemon->exporter =
+            zt_exporter_start(configuration, daemon->store, zt_activity_listener(activity));
+        zt_configuration_release(configuration);
+    }
     pthread_t control = zt_thread_start("control", serve_control, daemon);
-    pthread_t exporter = zt_thread_start("export", repeat_exports, daemon);
-    bool exports = daemon->follower.settings->target_database && !daemon->options.repair_table;
-    struct zt_export_request request = {.settings = daemon->follower.settings,
-                                        .store = daemon->store};
-    bool ok = zt_follow(&daemon->follower, daemon->store, err) &&
-              (!exports || zt_export_once(&request, err));
+    pthread_t reloads = zt_thread_start("reload", serve_reloads, daemon);
+    bool ok =
+        zt_follow(&daemon->follower, daemon->store, daemon->exporter, err) && conclude(daemon, err);
 
-    eventfd_write(daemon->activity.closing, 1);
+    eventfd_write(activity->closing, 1);
     if (!ok) {
         zt_sql_interrupt_all();
     }
-    pthread_join(exporter, NULL);
+    pthread_join(reloads, NULL);
+    zt_exporter_stop(daemon->exporter);
     pthread_join(control, NULL);
-    eventfd_read(daemon->activity.closing, &(eventfd_t){0});
+    eventfd_read(activity->closing, &(eventfd_t){0});
     return ok;
 }
 
 /* Only once the store is ours, so that a second daemon is refused for that and not for its port. */
 static bool serve_metrics(struct daemon *daemon, struct zt_error *err)
 {
-    if (daemon->http || daemon->options.once || !daemon->follower.settings->metrics_host) {
+    if (daemon->http || daemon->options.once || !daemon->settings->metrics_host) {
         return true;
     }
-    daemon->http = zt_http_start(&daemon->activity, err);
+    daemon->http = zt_http_start(daemon->settings, &daemon->activity, err);
     return daemon->http;
 }
 
@@ -114,7 +116,7 @@ static void stop_waiting(struct daemon *daemon)
 
 static bool run_on_store(struct daemon *daemon, struct zt_error *err)
 {
-    const char *folder = daemon->follower.settings->store_path;
+    const char *folder = daemon->settings->store_path;
     daemon->store = zt_store_open(folder, err);
     daemon->listener = daemon->store ? zt_socket_listen(folder, err) : -1;
     if (daemon->listener >= 0) {
@@ -134,7 +136,7 @@ static bool run_on_store(struct daemon *daemon, struct zt_error *err)
 
 static bool run_while_there_is_room(struct daemon *daemon, struct zt_error *err)
 {
-    const char *folder = daemon->follower.settings->store_path;
+    const char *folder = daemon->settings->store_path;
     if (zt_is_waiting_for_room(folder)) {
         return ZT_FAIL(err, ZT_FAILED,
                        "another ziptail is running on the store in %s, and waits for room on its "
@@ -162,11 +164,19 @@ bool zt_daemon_run(const struct zt_settings *settings, struct zt_run_options opt
                    struct zt_error *err)
 {
     struct daemon daemon = {
+        .settings = settings,
         .options = options,
+        .hangups = options.once ? -1 : zt_reload_on_signal(),
         .waiting_sign = -1,
-        .follower = {settings, &daemon.activity, options.once, options.resync},
+        .follower = {.activity = &daemon.activity,
+                     .is_once = options.once,
+                     .may_resync = options.resync},
     };
-    if (!zt_activity_open(&daemon.activity, settings, err)) {
+    struct zt_configuration *configuration = zt_configuration_new();
+    configuration->settings = *settings;
+    bool is_open = zt_activity_open(&daemon.activity, configuration, err);
+    zt_configuration_release(configuration);
+    if (!is_open) {
         zt_activity_close(&daemon.activity);
         return false;
     }

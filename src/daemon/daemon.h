@@ -2,15 +2,15 @@
 #ifndef ZT_DAEMON_DAEMON_H
 #define ZT_DAEMON_DAEMON_H
 
-#include "base/error.h"
-#include "model/settings.h"
+#include "daemon/reload.h"
 
 struct zt_run_options {
     bool once, resync;
+    struct zt_configuration_file file; /* unless `once`: what SIGHUP reads */
     uint32_t repair_table; /* with `once`: repair the table with this id, and do not export */
 };
 
-/* Takes over SIGTERM and SIGINT, which are a success unless `once` is set. */
+/* Takes over SIGTERM and SIGINT, which are a success unless `once` is set. Borrows the settings. */
 ZT_MUST_CHECK bool zt_daemon_run(const struct zt_settings *settings, struct zt_run_options options,
                                  struct zt_error *err);
 

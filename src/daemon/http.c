@@ -50,9 +50,9 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     return result;
 }
 
-struct zt_http *zt_http_start(struct zt_activity *activity, struct zt_error *err)
+struct zt_http *zt_http_start(const struct zt_settings *settings, struct zt_activity *activity,
+                              struct zt_error *err)
 {
-    const struct zt_settings *settings = activity->settings;
     ZT_LOCAL_BUF(port);
     zt_buf_add_digits(&port, settings->metrics_port, 1);
     struct addrinfo *address = NULL;

@@ -7,7 +7,8 @@
 struct zt_http;
 
 /* The settings must have an address. The caller stops it before closing the activity. */
-struct zt_http *zt_http_start(struct zt_activity *activity, struct zt_error *err);
+struct zt_http *zt_http_start(const struct zt_settings *settings, struct zt_activity *activity,
+                              struct zt_error *err);
 void zt_http_stop(struct zt_http *http); /* accepts NULL */
 
 #endif

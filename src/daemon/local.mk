@@ -1,10 +1,14 @@
 libziptail_a_SOURCES += \
     src/daemon/activity.c src/daemon/activity.h \
-    src/daemon/agenda.c src/daemon/agenda.h \
+    src/daemon/applier.c src/daemon/applier.h \
+    src/daemon/apply_loop.c src/daemon/apply_loop.h \
+    src/daemon/catch_up.c src/daemon/catch_up.h \
     src/daemon/client.c src/daemon/client.h \
+    src/daemon/cohort.c src/daemon/cohort.h \
     src/daemon/configuration.c src/daemon/configuration.h \
     src/daemon/control.c src/daemon/control.h \
     src/daemon/daemon.c src/daemon/daemon.h \
+    src/daemon/dispatch.c src/daemon/dispatch.h \
     src/daemon/export_log.c src/daemon/export_log.h \
     src/daemon/export_pool.c src/daemon/export_pool.h \
     src/daemon/export_rounds.c src/daemon/export_rounds.h \
@@ -14,8 +18,13 @@ libziptail_a_SOURCES += \
     src/daemon/http.c src/daemon/http.h \
     src/daemon/metrics.c src/daemon/metrics.h \
     src/daemon/notifier.c src/daemon/notifier.h \
-    src/daemon/pump.c src/daemon/pump.h \
-    src/daemon/roster.c src/daemon/roster.h \
+    src/daemon/reload.c src/daemon/reload.h \
+    src/daemon/review.c src/daemon/review.h \
+    src/daemon/schedule.c src/daemon/schedule.h \
     src/daemon/session.c src/daemon/session.h \
     src/daemon/socket.c src/daemon/socket.h \
-    src/daemon/waiting.c src/daemon/waiting.h
+    src/daemon/table_sync.c src/daemon/table_sync.h \
+    src/daemon/task_queue.c src/daemon/task_queue.h \
+    src/daemon/waiting.c src/daemon/waiting.h \
+    src/daemon/worker.c src/daemon/worker.h \
+    src/daemon/workers.c src/daemon/workers.h

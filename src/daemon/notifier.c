@@ -23,12 +23,19 @@ struct zt_notifier {
 static void add_status(struct zt_buf *out, struct zt_activity *activity)
 {
     const char *trouble = zt_activity_trouble(activity);
+    ZT_LOCAL_ARENA(arena);
+    struct zt_report report = zt_activity_report(activity, &arena);
     size_t scans = 0;
-    for (size_t i = 0; i < activity->settings->mapping_count; i++) {
-        scans += atomic_load(&activity->mappings[i].is_scan_pending);
+    size_t problems = 0;
+    for (size_t i = 0; i < report.mapping_count; i++) {
+        scans += report.mappings[i].awaits_scan && report.mappings[i].status != ZT_STATUS_HELD;
+        problems += report.mappings[i].problem != NULL;
     }
     zt_buf_add_text(out, trouble ? trouble : scans ? "loading or rescanning" : "following");
-    int64_t lag = zt_activity_lag(activity);
+    if (problems > 0) {
+        zt_buf_printf(out, ", %zu of %zu mappings with a problem", problems, report.mapping_count);
+    }
+    int64_t lag = report.lag;
     if (lag > UNREMARKABLE_LAG) {
         zt_buf_printf(out, ", %lld s behind", (long long)(lag / ZT_SECOND));
     }
@@ -44,6 +51,22 @@ static void send_status(struct zt_notifier *notifier)
     }
 }
 
+/* Not sooner, so that `systemctl start` itself reports a wrong password, or no usable table. */
+static bool has_started(struct zt_activity *activity)
+{
+    enum zt_phase phase = atomic_load(&activity->phase);
+    if (phase != ZT_PHASE_CONNECTED) {
+        return phase != ZT_PHASE_STARTING;
+    }
+    ZT_LOCAL_ARENA(arena);
+    struct zt_report report = zt_activity_report(activity, &arena);
+    bool has_any = false;
+    for (size_t i = 0; i < report.mapping_count; i++) {
+        has_any |= report.mappings[i].has_started;
+    }
+    return has_any;
+}
+
 static void *notify(void *context)
 {
     struct zt_notifier *notifier = context;
@@ -53,10 +76,9 @@ static void *notify(void *context)
     int64_t tick = has_watchdog ? (int64_t)ZT_MIN(watchdog / 4, (uint64_t)TICK) : TICK;
     bool is_ready = false;
     do {
-        /* Not before, so that `systemctl start` itself reports a wrong password. */
-        bool has_started = atomic_load(&notifier->activity->phase) != ZT_PHASE_STARTING;
+        bool is_starting = !is_ready && !has_started(notifier->activity);
         send_status(notifier);
-        if (has_started && !is_ready) {
+        if (!is_starting && !is_ready) {
             sd_notify(0, "READY=1");
             is_ready = true;
         }

@@ -1,28 +1,208 @@
 #include "daemon/session.h"
 
-#include "base/time.h"
+#include "base/log.h"
+#include "capture/watch.h"
+#include "source/requirements.h"
+#include "source/visibility.h"
+#include "store/cohorts.h"
 
-#define RETENTION_EVERY (5 * ZT_SECOND)
-
-bool zt_session_commit(struct zt_session *session, bool sync, struct zt_error *err)
+/* Whether it was known before. */
+static bool set_known(struct zt_index *known, const char *database, const char *table,
+                      bool is_known)
 {
-    if (!zt_writer_commit(session->writer, sync, err)) {
-        return false;
+    ZT_LOCAL_BUF(name);
+    return zt_index_put(known, zt_table_index_name(&name, database, table),
+                        is_known ? known : NULL);
+}
+
+bool zt_session_check_names(const struct zt_settings *settings, bool folds_names,
+                            struct zt_error *err)
+{
+    ZT_LOCAL_INDEX(seen);
+    ZT_SCOPED(zt_watch_free) struct zt_watch watch = {.folds_names = folds_names};
+    for (size_t i = 0; i < settings->mapping_count; i++) {
+        const struct zt_capture_rules *rules = &settings->mappings[i].source;
+        if (!set_known(&seen, rules->database, rules->table, true) &&
+            !zt_watch_add(&watch, rules->database, rules->table, &(struct zt_ancestors){0}, err)) {
+            return false;
+        }
     }
-    zt_activity_note(session->activity, session->state);
     return true;
 }
 
-bool zt_session_note_retention(struct zt_session *session, struct zt_error *err)
+static void drop_unmapped_loads(struct zt_session *session)
 {
-    if (!session->settings->metrics_host || zt_monotonic_now() < session->next_retention_at) {
-        return true;
+    for (size_t i = session->main->count; i > 0; i--) {
+        const struct zt_member *member = session->main->members[i - 1];
+        if (!member->is_mapped && member->table->state == ZT_TABLE_UNLOADED) {
+            set_known(&session->known, member->table->database, member->table->name, false);
+            zt_cohort_drop(session->main, i - 1);
+        }
     }
-    int64_t retention = 0;
-    if (!zt_source_retention(&session->source, &retention, err)) {
+}
+
+static void configure(struct zt_session *session, struct zt_configuration *configuration)
+{
+    const struct zt_settings *settings = &configuration->settings;
+    ZT_LOCAL_INDEX(seen);
+    session->source.settings = settings;
+    zt_cohort_configure(session->main, configuration);
+    drop_unmapped_loads(session);
+    session->mapped_count = 0;
+    for (size_t i = 0; i < settings->mapping_count; i++) {
+        const struct zt_capture_rules *rules = &settings->mappings[i].source;
+        session->mapped_count += !set_known(&seen, rules->database, rules->table, true);
+        if (!set_known(&session->known, rules->database, rules->table, true)) {
+            zt_cohort_add(session->main, rules);
+        }
+    }
+}
+
+static void log_warning(const char *message, bool is_warning)
+{
+    if (is_warning) {
+        zt_log_warning("%s", message);
+    }
+}
+
+static bool connect_source(struct zt_session *session, struct zt_error *err)
+{
+    const struct zt_settings *settings = &session->connected_under->settings;
+    struct zt_findings findings = {.show = log_warning};
+    if (!zt_source_open(&session->source, settings, err) ||
+        !zt_requirements_check(&session->source, &findings, err)) {
         return false;
     }
-    atomic_store(&session->activity->retention, retention);
-    session->next_retention_at = zt_monotonic_now() + RETENTION_EVERY;
+    *err = findings.first;
+    atomic_store(&session->activity->source_folds_names, session->source.server.folds_names);
+    return findings.problems == 0 &&
+           zt_session_check_names(settings, session->source.server.folds_names, err);
+}
+
+/* Whether the position matters: a load that has stored rows needs it too, but can start over. */
+static bool take_stock(struct zt_session *session, struct zt_writers *writers)
+{
+    struct zt_commit_observer observer = zt_activity_observer(session->activity);
+    bool has_position = zt_writer_state(writers->items[0])->progress.has_position;
+    bool matters = false;
+    for (size_t w = 0; w < writers->count; w++) {
+        const struct zt_store_state *state = zt_writer_state(writers->items[w]);
+        zt_writer_observe(writers->items[w], observer);
+        for (size_t i = 0; i < state->table_count; i++) {
+            const struct zt_table *table = state->tables[i];
+            set_known(&session->known, table->database, table->name, true);
+            matters |= table->state != ZT_TABLE_UNLOADED || table->load_bookmark.size > 0;
+        }
+    }
+    return has_position && matters;
+}
+
+static bool jump_to_end(struct zt_session *session, struct zt_error *err)
+{
+    struct zt_progress *progress = zt_cohort_progress(session->main);
+    struct zt_probe probe;
+    if (progress->has_position) {
+        zt_cohort_detach(session->main, "the source's binlog was lost");
+    }
+    if (!zt_visible_position(&session->source, &progress->position, err) ||
+        !zt_source_probe(&session->source, &probe, err)) {
+        return false;
+    }
+    progress->has_position = true;
+    progress->position_time = probe.clock;
+    session->is_at_new_position = true;
+    return true;
+}
+
+/* Each is committed before the main cohort's position jumps, so that none seems to be past it. */
+static bool queue_others(struct zt_session *session, struct zt_writers *writers, bool jumps,
+                         bool may_resync, struct zt_error *err)
+{
+    for (size_t i = 1; i < writers->count; i++) {
+        struct zt_cohort *cohort = zt_cohort_new(writers->items[i]);
+        writers->items[i] = NULL;
+        cohort->may_resync = may_resync;
+        zt_task_queue_put(session->queue, cohort);
+        if (jumps) {
+            zt_cohort_detach(cohort, "the source's binlog was lost");
+            if (!zt_writer_commit(cohort->writer, false, err)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool zt_session_open(struct zt_session *session, struct zt_session_start start,
+                     struct zt_error *err)
+{
+    ZT_SCOPED(zt_writers_close) struct zt_writers writers = {0};
+    session->reloads = atomic_load(&session->activity->reloads);
+    session->connected_under = zt_activity_configuration(session->activity);
+    session->queue = zt_task_queue_new(session->connected_under);
+    if (!zt_writers_open(session->store, &writers, err)) {
+        return false;
+    }
+    bool jumps = !take_stock(session, &writers) || start.starts_over;
+    session->main = zt_cohort_new(writers.items[0]);
+    writers.items[0] = NULL;
+    if (!connect_source(session, err) ||
+        !queue_others(session, &writers, jumps, start.may_resync, err)) {
+        return false;
+    }
+    configure(session, session->connected_under);
+    return (!jumps || jump_to_end(session, err)) &&
+           zt_writer_commit(session->main->writer, true, err);
+}
+
+void zt_session_close(struct zt_session *session)
+{
+    zt_workers_stop(session->workers);
+    zt_task_queue_free(session->queue);
+    zt_source_close(&session->source);
+    zt_cohort_free(session->main);
+    zt_index_free(&session->known);
+    zt_configuration_release(session->connected_under);
+}
+
+void zt_session_start_workers(struct zt_session *session)
+{
+    if (!session->workers) {
+        session->workers = zt_workers_start(
+            (struct zt_worker_setup){session->store, session->activity, session->queue,
+                                     session->source.identity, session->is_once});
+    }
+}
+
+bool zt_session_is_outdated(const struct zt_session *session)
+{
+    return atomic_load_explicit(&session->activity->reloads, memory_order_relaxed) !=
+           session->reloads;
+}
+
+bool zt_session_reconfigure(struct zt_session *session, struct zt_error *err)
+{
+    session->reloads = atomic_load(&session->activity->reloads);
+    struct zt_configuration *configuration = zt_activity_configuration(session->activity);
+    const struct zt_settings *old = &session->connected_under->settings;
+    const struct zt_settings *new = &configuration->settings;
+    bool stays = zt_same_connection(&old->source, &new->source) &&
+                 old->server_id == new->server_id &&
+                 old->scan_rows_per_second == new->scan_rows_per_second;
+    if (stays) {
+        configure(session, configuration);
+        zt_task_queue_configure(session->queue, configuration);
+        zt_workers_reconfigure(session->workers, new);
+    }
+    zt_configuration_release(configuration);
+    return stays || ZT_FAIL(err, ZT_UNREACHABLE, "the settings under `source` have changed");
+}
+
+bool zt_session_absorb(struct zt_session *session, struct zt_cohort *cohort, struct zt_error *err)
+{
+    if (!zt_cohort_absorb(session->main, cohort, err)) {
+        return false;
+    }
+    drop_unmapped_loads(session);
     return true;
 }

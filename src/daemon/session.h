@@ -2,45 +2,54 @@
 #ifndef ZT_DAEMON_SESSION_H
 #define ZT_DAEMON_SESSION_H
 
-#include "capture/watch.h"
-#include "daemon/activity.h"
-#include "store/writer.h"
+#include "base/index.h"
+#include "daemon/workers.h"
 
-/* When a table's pending load or rescan may be tried. */
-struct zt_turn {
-    struct zt_log_place not_before;
-    unsigned setbacks;
-    int64_t next_cascade_at; /* on the monotonic clock */
-};
-
+/* Set the first four members, which are borrowed, and zero the rest. */
 struct zt_session {
-    const struct zt_settings *settings;
     struct zt_activity *activity;
-    bool is_once;
     struct zt_store *store;
-    struct zt_writer *writer;
-    struct zt_store_state *state; /* the writer's */
+    struct zt_exporter *exporter; /* or NULL */
+    bool is_once;
+
+    struct zt_configuration *connected_under;
+    unsigned reloads; /* that the main cohort's configuration has seen */
     struct zt_source source;
+    struct zt_cohort *main;
+    struct zt_task_queue *queue;
+    struct zt_workers *workers; /* NULL until the log is known to go on from the store */
+    struct zt_index known;      /* the store's tables, in any cohort */
+    size_t mapped_count;        /* of source tables */
 
-    /* The mapped source tables, by their index in the watch. */
-    struct zt_table **tables;
-    struct zt_turn *turns;
-    size_t table_count;
-    struct zt_watch watch;
-
-    struct zt_probe probe;
-    int64_t next_retention_at; /* on the monotonic clock */
-    bool is_probe_pending, is_replica;
-    bool is_caught_up;       /* the position has just passed a probe */
-    bool has_been_caught_up; /* in this session */
-    bool is_reviewed;        /* the tables were held against the catalog and the configuration */
-    struct zt_arena arena;
+    bool is_at_new_position; /* it has just jumped to the end of the log */
+    bool has_been_caught_up;
+    struct zt_error unfinished; /* why a run that is to end leaves a table behind; or kind 0 */
 };
 
-/* zt_writer_commit(), after which the other threads see the new state. */
-ZT_MUST_CHECK bool zt_session_commit(struct zt_session *session, bool sync, struct zt_error *err);
+struct zt_session_start {
+    bool starts_over; /* jump to the end of the log, and detach every table */
+    bool may_resync;  /* do that for a table whose own log turns out to be lost */
+};
 
-/* Asks the source how long it keeps its log, if the metrics need that and it has been a while. */
-ZT_MUST_CHECK bool zt_session_note_retention(struct zt_session *session, struct zt_error *err);
+/* Reads the store, connects, and commits the tables as configured. Close it even if this fails. */
+ZT_MUST_CHECK bool zt_session_open(struct zt_session *session, struct zt_session_start start,
+                                   struct zt_error *err);
+void zt_session_close(struct zt_session *session);
+
+/* Does nothing the second time. */
+void zt_session_start_workers(struct zt_session *session);
+
+/* Cheap enough for every transaction. */
+bool zt_session_is_outdated(const struct zt_session *session);
+/* Takes up a reloaded configuration, and does not commit. Fails as for a lost link if that needs
+ * another connection. */
+ZT_MUST_CHECK bool zt_session_reconfigure(struct zt_session *session, struct zt_error *err);
+/* Takes a cohort into the main one, as zt_cohort_absorb() does. */
+ZT_MUST_CHECK bool zt_session_absorb(struct zt_session *session, struct zt_cohort *cohort,
+                                     struct zt_error *err);
+
+/* Fails if two mappings spell one source table differently. */
+ZT_MUST_CHECK bool zt_session_check_names(const struct zt_settings *settings, bool folds_names,
+                                          struct zt_error *err);
 
 #endif

@@ -6,15 +6,22 @@
 
 #include "base/error.h"
 
+/* Room for 64 characters. */
+#define ZT_REQUEST_NAME_SIZE 260
+
 enum zt_request_kind {
     ZT_REQUEST_CHECKPOINT = 1, /* it lasts until the connection is closed */
     ZT_REQUEST_REPAIR,
+    /* Fails as ZT_INCOMPLETE if the daemon lacks the mapping. The reply is its problem, or "". */
+    ZT_REQUEST_PROBLEM,
 };
 
-/* Both travel as they lie in memory: the two ends are on one machine. */
+/* Both travel as they lie in memory: the two ends are on one machine. An earlier release sends and
+ * reads no names. */
 struct zt_request {
     uint32_t kind;
     uint32_t table_id;
+    char target[ZT_REQUEST_NAME_SIZE], database[ZT_REQUEST_NAME_SIZE], table[ZT_REQUEST_NAME_SIZE];
 };
 
 struct zt_reply {

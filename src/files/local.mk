@@ -13,5 +13,3 @@ libziptail_a_SOURCES += \
     src/files/rows.c src/files/rows.h \
     src/files/spool.c src/files/spool.h
 UNIT_TESTS += tests/unit/spool_test
-libziptail_a_SOURCES += src/store/labels.c src/store/labels.h
-UNIT_TESTS += tests/unit/label_test

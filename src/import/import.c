@@ -2,16 +2,18 @@
 
 #include <stdio.h>
 
-#include "capture/ledger.h"
 #include "import/intake.h"
 #include "import/stitch.h"
-#include "reconcile/preview.h"
+#include "model/table_state.h"
+#include "reconcile/survey.h"
 #include "schema/identity.h"
+#include "store/cohorts.h"
 
 struct importer {
     const struct zt_import_request *request;
     struct zt_store *store; /* NULL for a dry run with no store yet */
-    struct zt_writer *writer;
+    struct zt_writers writers;
+    struct zt_writer *writer; /* the table's, among them */
     struct zt_table *table;
     struct zt_table blank;
     struct zt_source source;
@@ -27,12 +29,12 @@ static bool claim_table(struct importer *importer, struct zt_error *err)
         return true;
     }
     importer->store = zt_store_open(folder, err);
-    importer->writer = importer->store ? zt_writer_open(importer->store, err) : NULL;
-    if (!importer->writer) {
+    if (!importer->store || !zt_writers_open(importer->store, &importer->writers, err)) {
         return false;
     }
-    const struct zt_table *known =
-        zt_store_find_table(zt_writer_state(importer->writer), name->database, name->name);
+    importer->writer = importer->writers.items[0];
+    struct zt_table *known =
+        zt_writers_find_table(&importer->writers, name->database, name->name, &importer->writer);
     if (known && known->state != ZT_TABLE_UNLOADED) {
         return ZT_FAIL(err, ZT_NEEDS_FIX,
                        "the store already has history of %s.%s, and an import must come first: "
@@ -54,11 +56,12 @@ static bool define_table(struct importer *importer, struct zt_error *err)
         return false;
     }
     importer->survey = (struct zt_survey){.source = &importer->source, .table = &importer->blank};
-    return (zt_preview(&importer->survey, err) ||
+    return (zt_survey_preview(&importer->survey, err) ||
             ZT_FAIL_IN(err, "%s.%s", importer->blank.database, importer->blank.name)) &&
            (!importer->table ||
-            zt_identity_adopt(&zt_writer_state(importer->writer)->arena, importer->table, settings,
-                              &importer->survey.live, 0, &has_changed, err));
+            zt_identity_adopt(zt_writer_save_table(importer->writer, importer->table),
+                              importer->table, settings, &importer->survey.live, 0, &has_changed,
+                              err));
 }
 
 static bool commit(struct importer *importer, const struct zt_stitching *stitching,
@@ -76,12 +79,8 @@ static bool commit(struct importer *importer, const struct zt_stitching *stitchi
     int64_t known_until = importer->request->mapping->is_instant
                               ? summary->last
                               : ZT_MIN(zt_day_start(zt_day_of(summary->last) + 1), now);
-    zt_ledger_suspend(
-        importer->writer, table,
-        (struct zt_suspension){.since = known_until,
-                               .cause = "the imported history ends before the first run",
-                               .transaction = "",
-                               .has_gap = true});
+    zt_table_detach(zt_writer_save_table(importer->writer, table), table, known_until,
+                    "the imported history ends before the first run");
     return zt_writer_commit(importer->writer, true, err);
 }
 
@@ -124,7 +123,7 @@ bool zt_import(const struct zt_import_request *request, struct zt_import_summary
     zt_periods_close(importer.periods);
     zt_survey_end(&importer.survey);
     zt_source_close(&importer.source);
-    zt_writer_close(importer.writer);
+    zt_writers_close(&importer.writers);
     zt_store_close(importer.store);
     return ok;
 }

@@ -21,7 +21,7 @@ struct zt_periods *zt_periods_open(const char *folder, const struct zt_schema *s
 {
     struct zt_periods *periods = zt_alloc(1, sizeof *periods);
     periods->schema = schema;
-    if (!zt_scratch_open(&periods->scratch, folder, schema, err)) {
+    if (!zt_scratch_open(&periods->scratch, folder, err)) {
         zt_periods_close(periods);
         return NULL;
     }

@@ -5,8 +5,9 @@ libziptail_a_SOURCES += \
     src/model/operation.h \
     src/model/position.c src/model/position.h \
     src/model/schema.c src/model/schema.h \
-    src/model/settings.h \
+    src/model/settings.c src/model/settings.h \
     src/model/table.c src/model/table.h \
+    src/model/table_state.c src/model/table_state.h \
     src/model/value.c src/model/value.h \
     src/model/value_text.c src/model/value_text.h
 

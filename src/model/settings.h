@@ -57,6 +57,13 @@ static inline bool zt_same_source(const struct zt_capture_rules *a,
     return strcmp(a->database, b->database) == 0 && strcmp(a->table, b->table) == 0;
 }
 
+/* Either may be NULL. */
+bool zt_same_text(const char *a, const char *b);
+/* Whether a scan stores the same under both. */
+bool zt_same_rules(const struct zt_capture_rules *a, const struct zt_capture_rules *b);
+/* Whether a connection made to one is as good as one to the other, whatever their passwords. */
+bool zt_same_connection(const struct zt_endpoint *a, const struct zt_endpoint *b);
+
 /* A masked value is published as this many ASCII characters. */
 #define ZT_MASK_LENGTH 64
 

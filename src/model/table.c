@@ -3,6 +3,13 @@
 #include "base/text.h"
 #include "base/time.h"
 
+const char *zt_table_index_name(struct zt_buf *out, const char *database, const char *name)
+{
+    out->size = 0;
+    zt_buf_printf(out, "%zu %s%s", strlen(database), database, name);
+    return zt_buf_text(out);
+}
+
 const struct zt_schema *zt_table_schema(const struct zt_table *table)
 {
     return &table->schemas[table->schema_count - 1];
@@ -25,28 +32,22 @@ uint32_t zt_table_resolve(const struct zt_table *table, const char *name)
     return 0;
 }
 
-bool zt_table_awaits_scan(const struct zt_table *table)
-{
-    return table->state == ZT_TABLE_UNLOADED || table->state == ZT_TABLE_SUSPENDED ||
-           table->cascaded_since;
-}
-
-int64_t zt_table_complete_until(const struct zt_table *table, int64_t store_complete_until)
+int64_t zt_table_complete_until(const struct zt_table *table, int64_t cohort_complete_until)
 {
     switch (table->state) {
     case ZT_TABLE_UNLOADED:
         return 0;
     case ZT_TABLE_SUSPENDED:
-        return ZT_MIN(table->suspension.since, store_complete_until);
+        return ZT_MIN(table->suspension.since, cohort_complete_until);
     default:
-        return table->cascaded_since ? ZT_MIN(table->cascaded_since, store_complete_until)
-                                     : store_complete_until;
+        return table->cascaded_since ? ZT_MIN(table->cascaded_since, cohort_complete_until)
+                                     : cohort_complete_until;
     }
 }
 
-int64_t zt_table_complete_through(const struct zt_table *table, int64_t store_complete_until)
+int64_t zt_table_complete_through(const struct zt_table *table, int64_t cohort_complete_until)
 {
-    int64_t until = table ? zt_table_complete_until(table, store_complete_until) : 0;
+    int64_t until = table ? zt_table_complete_until(table, cohort_complete_until) : 0;
     return until > 0 ? zt_day_of(until) - 1 : ZT_NO_DAY;
 }
 

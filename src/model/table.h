@@ -1,5 +1,6 @@
 /* What the store knows of one source table, besides its chains. Plain data in an arena.
- * Text may be NULL where it does not apply. */
+ * Text may be NULL where it does not apply. model/table_state.h alone edits `state`, `suspension`,
+ * `cascaded_since`, `hold` and the gaps. */
 #ifndef ZT_MODEL_TABLE_H
 #define ZT_MODEL_TABLE_H
 
@@ -7,12 +8,12 @@
 #include "model/schema.h"
 #include "model/settings.h"
 
-/* The numbers are part of the store's format. */
+/* What its chains are worth. The numbers are part of the store's format. */
 enum zt_table_state {
     ZT_TABLE_UNLOADED,  /* its first load is not done; readers see no chains */
-    ZT_TABLE_FOLLOWED,  /* its chains are exact at the store's position */
+    ZT_TABLE_FOLLOWED,  /* its chains are exact at its cohort's position */
     ZT_TABLE_DROPPED,   /* the source has no such table, and every chain is closed */
-    ZT_TABLE_SUSPENDED, /* waits for a rescan; its row events are passed over */
+    ZT_TABLE_SUSPENDED, /* waits for a rescan */
 };
 
 /* A name under which the configuration listed a column, kept so that it survives renames. */
@@ -21,7 +22,7 @@ struct zt_alias {
     uint32_t column_id;
 };
 
-/* A column's name at the store's position, which may be ahead of the newest schema. */
+/* A column's name at the table's position, which may be ahead of the newest schema. */
 struct zt_column_name {
     const char *name;
     bool is_dropped;
@@ -40,6 +41,14 @@ struct zt_suspension {
     const char *transaction; /* the one that began it; "" for none */
     bool has_gap;            /* more has happened than that transaction */
     bool rows_still_fit; /* the cause is no schema change, so full row events are still captured */
+    bool is_keyless;     /* the key's index was dropped, so two rows may share a key */
+    bool changed_no_row; /* that is all there is to the cause */
+};
+
+/* Why a table waits for a person. */
+struct zt_hold {
+    const char *problem; /* the cause and the fix; NULL if it is not held */
+    bool is_log_lost;    /* that is the problem */
 };
 
 /* The settings under which a mapping was last run, and how often they have changed. */
@@ -57,6 +66,8 @@ struct zt_table {
     struct zt_suspension suspension;
     /* From this instant on, foreign keys may have changed rows unlogged. 0: they have not. */
     int64_t cascaded_since;
+    struct zt_hold hold;
+    uint32_t cohort; /* see store/store.h */
 
     struct zt_schema *schemas; /* every one that it has had, oldest first */
     size_t schema_count;
@@ -78,9 +89,13 @@ struct zt_table {
     uint64_t revision; /* raised when a complete day's operations change */
     struct zt_publication *publications;
     size_t publication_count;
-    struct zt_gap *gaps;
+    struct zt_gap *gaps; /* the newest; zt_view_read_gaps() has all */
     size_t gap_count;
+    uint64_t archived_gaps; /* how many came before those */
 };
+
+/* Replaces the contents of `out` with a text that no other table has, and returns that. */
+const char *zt_table_index_name(struct zt_buf *out, const char *database, const char *name);
 
 /* The newest schema. The table must have been loaded. */
 const struct zt_schema *zt_table_schema(const struct zt_table *table);
@@ -89,13 +104,10 @@ const struct zt_schema *zt_table_schema(const struct zt_table *table);
  * before, else the newest one to have had that name. */
 uint32_t zt_table_resolve(const struct zt_table *table, const char *name);
 
-/* Whether a first load or a rescan has yet to finish. */
-bool zt_table_awaits_scan(const struct zt_table *table);
-
-/* The instant before which the table's history is whole, given the store's. */
-int64_t zt_table_complete_until(const struct zt_table *table, int64_t store_complete_until);
+/* The instant before which the table's history is whole, given its cohort's. */
+int64_t zt_table_complete_until(const struct zt_table *table, int64_t cohort_complete_until);
 /* The last day before that instant, or ZT_NO_DAY. The table may be NULL. */
-int64_t zt_table_complete_through(const struct zt_table *table, int64_t store_complete_until);
+int64_t zt_table_complete_through(const struct zt_table *table, int64_t cohort_complete_until);
 
 /* The mapping's revision: the table's, plus one for each change of the mapping's settings. */
 uint64_t zt_table_revision(const struct zt_table *table, const struct zt_mapping *mapping);

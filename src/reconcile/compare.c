@@ -17,11 +17,11 @@ static bool differs(const struct zt_survey *survey, struct zt_comparer *comparer
            zt_comparer_differ(comparer, difference->stored, schema, difference->row, schema);
 }
 
-bool zt_compare(struct zt_survey *survey, zt_difference_visitor *visit, void *context,
-                struct zt_error *err)
+bool zt_compare(struct zt_survey *survey, struct zt_view *view, zt_difference_visitor *visit,
+                void *context, struct zt_error *err)
 {
     struct zt_comparer *comparer = zt_comparer_new(&survey->draft);
-    struct zt_open_rows stored = {.cursor = zt_cursor_open(survey->view, survey->table)};
+    struct zt_open_rows stored = {.cursor = zt_cursor_open(view, survey->table)};
     struct zt_bytes key = {0};
     struct zt_bytes row = {0};
     enum zt_step ours = ZT_STEP_ITEM;
@@ -30,7 +30,7 @@ bool zt_compare(struct zt_survey *survey, zt_difference_visitor *visit, void *co
     for (int order = 0; ok;) {
         ours = order <= 0 ? zt_open_rows_next(&stored, err) : ours;
         theirs = order >= 0 && ours != ZT_STEP_ERROR
-                     ? zt_rewind_next(survey->rewind, &key, &row, err)
+                     ? zt_rewind_next(survey->rewind, survey->index, &key, &row, err)
                      : theirs;
         ok = ours != ZT_STEP_ERROR && theirs != ZT_STEP_ERROR;
         if (!ok || (ours == ZT_STEP_END && theirs == ZT_STEP_END)) {

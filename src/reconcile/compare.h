@@ -16,8 +16,8 @@ struct zt_difference {
 typedef bool zt_difference_visitor(void *context, const struct zt_difference *difference,
                                    struct zt_error *err);
 
-/* Reads the store through the survey's view, and visits the differences in key order. */
-ZT_MUST_CHECK bool zt_compare(struct zt_survey *survey, zt_difference_visitor *visit, void *context,
-                              struct zt_error *err);
+/* Visits the differences in key order. */
+ZT_MUST_CHECK bool zt_compare(struct zt_survey *survey, struct zt_view *view,
+                              zt_difference_visitor *visit, void *context, struct zt_error *err);
 
 #endif

@@ -1,41 +1,42 @@
-/* What a first load or a rescan works with. It stands at the writer's position, which must be
- * committed, and no stream may move that meanwhile. */
+/* One table's first load or rescan, at the position of its cohort's writer. */
 #ifndef ZT_RECONCILE_JOB_H
 #define ZT_RECONCILE_JOB_H
 
-#include "capture/watch.h"
 #include "reconcile/survey.h"
 #include "store/writer.h"
 
-struct zt_reconcile_job {
-    struct zt_source *source;
+enum zt_scan_purpose {
+    ZT_SCAN_LOAD,
+    ZT_SCAN_RESCAN, /* settles the table's suspension and cascades */
+    ZT_SCAN_REPAIR,
+    ZT_SCAN_REVIEW, /* a rescan only if the definition or the settings are not as stored */
+};
+
+enum zt_scan_outcome {
+    ZT_SCAN_DONE,
+    ZT_SCAN_PUT_OFF, /* it is to be run again from `not_before` on */
+    ZT_SCAN_FAILED,  /* for the survey's problem; the table is as it was */
+};
+
+struct zt_scan_job {
+    /* The caller sets these, and zeroes the rest: */
+    struct zt_table *table;
+    enum zt_scan_purpose purpose;
+    unsigned setbacks; /* how often in a row it has been put off */
+    uint64_t expected_rows;
+
     struct zt_store *store;
     struct zt_writer *writer;
-    const struct zt_watch *watch;
-    size_t index;           /* the table's, in the watch */
-    struct zt_table *table; /* a load that starts over replaces it */
-    unsigned setbacks;      /* how often in a row it has been put off */
+    struct zt_survey survey;
 
-    /* A job can succeed without doing its work: then it is to be run again from here on. */
-    bool is_put_off;
+    enum zt_scan_outcome outcome;
     struct zt_log_place not_before;
 };
 
-/* A survey at the job's position, yet to be begun. Ending it with zt_job_end_survey() closes the
- * view that this opens. */
-ZT_MUST_CHECK bool zt_job_prepare_survey(const struct zt_reconcile_job *job, const char *activity,
-                                         struct zt_survey *survey, struct zt_error *err);
-void zt_job_end_survey(struct zt_survey *survey);
-
-/* For a spoilt survey. Fails if waiting has not helped and will not. */
-ZT_MUST_CHECK bool zt_job_put_off(struct zt_reconcile_job *job, const struct zt_survey *survey,
-                                  struct zt_error *err);
-
 /* Gives the job's table the survey's definition. */
-ZT_MUST_CHECK bool zt_job_adopt(struct zt_reconcile_job *job, const struct zt_survey *survey,
-                                int64_t since, struct zt_error *err);
+ZT_MUST_CHECK bool zt_scan_job_adopt(struct zt_scan_job *job, int64_t since, struct zt_error *err);
+void zt_scan_job_add_gap(struct zt_scan_job *job, struct zt_gap gap);
 /* Records a gap if the survey has tolerated any: it then saw some of them too early. */
-void zt_job_admit_unlogged_rows(struct zt_reconcile_job *job, const struct zt_survey *survey,
-                                int64_t since);
+void zt_scan_job_admit_unlogged_rows(struct zt_scan_job *job, int64_t since);
 
 #endif

@@ -3,8 +3,7 @@ libziptail_a_SOURCES += \
     src/reconcile/job.c src/reconcile/job.h \
     src/reconcile/load.c src/reconcile/load.h \
     src/reconcile/load_times.c src/reconcile/load_times.h \
-    src/reconcile/preview.c src/reconcile/preview.h \
-    src/reconcile/replay.c src/reconcile/replay.h \
+    src/reconcile/reconcile.c src/reconcile/reconcile.h \
     src/reconcile/rescan.c src/reconcile/rescan.h \
     src/reconcile/rewind.c src/reconcile/rewind.h \
     src/reconcile/survey.c src/reconcile/survey.h \

@@ -1,11 +1,11 @@
 #include "reconcile/rescan.h"
 
 #include "base/log.h"
-#include "capture/ledger.h"
+#include "model/table_state.h"
 #include "reconcile/compare.h"
 
 struct mender {
-    struct zt_reconcile_job *job;
+    struct zt_scan_job *job;
     struct zt_operation operation;
     /* Set if a later cascade must not be dated at this rescan's statement. */
     struct zt_comparer *of_old_columns;
@@ -49,66 +49,60 @@ static bool mend(void *context, const struct zt_difference *difference, struct z
                          &mender->operation, err);
 }
 
-static void add_gap(struct zt_reconcile_job *job, struct zt_gap gap)
-{
-    zt_log_warning("%s.%s has a gap from %s to %s, whose changes are known only by their result. "
-                   "The cause: %s",
-                   job->table->database, job->table->name, zt_instant_text(gap.from).text,
-                   zt_instant_text(gap.to).text, gap.cause);
-    zt_ledger_add_gap(job->writer, job->table, gap);
-}
-
 static void settle_record(const struct mender *mender, const struct zt_survey *survey)
 {
-    struct zt_reconcile_job *job = mender->job;
+    struct zt_scan_job *job = mender->job;
     struct zt_table *table = job->table;
     int64_t time = mender->operation.time.micros;
     if (table->state == ZT_TABLE_SUSPENDED && table->suspension.has_gap) {
-        add_gap(job, (struct zt_gap){table->suspension.since, time, table->suspension.cause});
+        zt_scan_job_add_gap(
+            job, (struct zt_gap){table->suspension.since, time, table->suspension.cause});
     }
     if ((table->cascaded_since && mender->differences > 0) || mender->postponed > 0) {
-        add_gap(job,
-                (struct zt_gap){table->cascaded_since ? ZT_MIN(table->cascaded_since, time) : time,
-                                ZT_MAX(time, zt_rewind_cascade_time(survey->rewind)),
-                                "changes that foreign keys cascaded"});
+        zt_scan_job_add_gap(
+            job,
+            (struct zt_gap){table->cascaded_since ? ZT_MIN(table->cascaded_since, time) : time,
+                            ZT_MAX(time, zt_rewind_cascade_time(survey->rewind, survey->index)),
+                            "changes that foreign keys cascaded"});
     }
-    zt_job_admit_unlogged_rows(job, survey, time);
+    zt_scan_job_admit_unlogged_rows(job, time);
     bool is_late = time < zt_end_of_complete_days(&zt_writer_state(job->writer)->progress);
     if ((is_late && (mender->differences > 0 || survey->has_changed)) ||
         (mender->operation.origin == ZT_ORIGIN_REPAIR && mender->differences > 0)) {
-        zt_ledger_raise_revision(job->writer, table);
+        table->revision++;
     }
-    table->state = survey->live.exists ? ZT_TABLE_FOLLOWED : ZT_TABLE_DROPPED;
-    table->suspension = (struct zt_suspension){0};
-    table->cascaded_since = mender->postponed > 0 ? time : 0;
+    zt_table_finish_rescan(table, survey->live.exists, mender->postponed > 0 ? time : 0);
     zt_writer_save_table(job->writer, table);
 }
 
-static bool store_differences(struct zt_reconcile_job *job, struct zt_survey *survey,
-                              enum zt_origin origin, struct zt_error *err)
+bool zt_rescan_finish(struct zt_scan_job *job, struct zt_error *err)
 {
+    struct zt_survey *survey = &job->survey;
     const struct zt_table *table = job->table;
     const struct zt_suspension *suspension = &table->suspension;
     bool is_suspended = table->state == ZT_TABLE_SUSPENDED;
-    bool has_cause_in_log = is_suspended && suspension->transaction[0];
+    bool has_cause_in_log = zt_table_has_cause_in_log(table);
     bool is_one_statement = has_cause_in_log && !suspension->has_gap;
     int64_t now = zt_writer_state(job->writer)->progress.position_time;
     int64_t time =
         is_one_statement ? suspension->since : ZT_MAX(now, is_suspended ? suspension->since : now);
     struct mender mender = {
         .job = job,
-        .operation = {.origin = origin,
+        .operation = {.origin =
+                          job->purpose == ZT_SCAN_REPAIR ? ZT_ORIGIN_REPAIR : ZT_ORIGIN_RESCAN,
                       .time.micros = time,
                       .schema = (uint32_t)survey->draft.schema_count - 1},
-        .of_old_columns =
-            has_cause_in_log && survey->live.exists && zt_rewind_cascade_time(survey->rewind)
-                ? compare_old_columns(survey)
-                : NULL,
+        .of_old_columns = has_cause_in_log && survey->live.exists &&
+                                  zt_rewind_cascade_time(survey->rewind, survey->index)
+                              ? compare_old_columns(survey)
+                              : NULL,
     };
     /* Even the same definition may bring back a column's name that was noted as dropped. */
     bool adopts = survey->live.exists && (survey->has_changed || is_suspended);
-    bool ok =
-        (!adopts || zt_job_adopt(job, survey, time, err)) && zt_compare(survey, mend, &mender, err);
+    struct zt_view *view = zt_view_open_table(job->store, table->id, err);
+    bool ok = view && (!adopts || zt_scan_job_adopt(job, time, err)) &&
+              zt_compare(survey, view, mend, &mender, err);
+    zt_view_close(view);
     zt_comparer_free(mender.of_old_columns);
     if (!ok) {
         return false;
@@ -119,26 +113,5 @@ static bool store_differences(struct zt_reconcile_job *job, struct zt_survey *su
                     (unsigned long long)survey->rows, (unsigned long long)mender.differences);
     }
     settle_record(&mender, survey);
-    return zt_writer_commit(job->writer, true, err);
-}
-
-static bool put_off(struct zt_reconcile_job *job, const struct zt_survey *survey,
-                    struct zt_error *err)
-{
-    if (job->table->state == ZT_TABLE_SUSPENDED) {
-        job->table->suspension.has_gap = true;
-        zt_writer_save_table(job->writer, job->table);
-    }
-    return zt_job_put_off(job, survey, err);
-}
-
-bool zt_rescan(struct zt_reconcile_job *job, enum zt_origin origin, struct zt_error *err)
-{
-    struct zt_survey survey;
-    bool ok = zt_job_prepare_survey(job, "rescanning", &survey, err) &&
-              zt_survey_begin(&survey, err) && zt_survey_scan(&survey, NULL, err) &&
-              (zt_survey_is_spoilt(&survey) ? put_off(job, &survey, err)
-                                            : store_differences(job, &survey, origin, err));
-    zt_job_end_survey(&survey);
-    return ok;
+    return true;
 }

@@ -4,9 +4,8 @@
 
 #include "reconcile/job.h"
 
-/* Settles the table's suspension and cascades, and commits. `origin` is ZT_ORIGIN_RESCAN or
- * ZT_ORIGIN_REPAIR. */
-ZT_MUST_CHECK bool zt_rescan(struct zt_reconcile_job *job, enum zt_origin origin,
-                             struct zt_error *err);
+/* For a sound survey that has been scanned, once the rewind has passed the scan's end. Settles the
+ * table's suspension and cascades. Does not commit. */
+ZT_MUST_CHECK bool zt_rescan_finish(struct zt_scan_job *job, struct zt_error *err);
 
 #endif

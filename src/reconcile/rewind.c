@@ -1,7 +1,9 @@
 /* The rows go through a scratch store: a scanned one as its key's first load, and each
- * before-image as a transaction of its own, so that a chain has them in the log's order. */
+ * before-image as a transaction of its own, so that a chain has them in the log's order. A key
+ * there starts with its table's index. */
 #include "reconcile/rewind.h"
 
+#include <endian.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,52 +17,74 @@
 #include "store/scratch.h"
 
 #define RETRY_PAUSE (ZT_SECOND / 50)
+#define INDEX_BYTES 4
+
+struct rewound_table {
+    uint32_t id;
+    const struct zt_schema *schema;
+    bool is_keyless;
+    int64_t cascade_time;
+    struct zt_disruption disruption;
+    bool is_disrupted; /* by the current transaction */
+};
 
 struct zt_rewind {
     struct zt_rewind_setup setup;
     struct zt_watch watch;
+    struct rewound_table *tables;
+    size_t table_count;
     struct zt_changes *changes;
     struct zt_position position;
     uint64_t transactions;
-    int64_t earliest_time, current_time, cascade_time;
+    int64_t earliest_time, current_time;
     struct zt_index prepared; /* the XA transactions whose rows have been read */
-    struct zt_disruption disruption;
-    bool is_disrupting; /* the current transaction */
+    bool is_disrupting;       /* the current transaction */
 
     struct zt_scratch scratch; /* opened for the first row */
-    struct zt_buf key, other_key, row;
+    struct zt_bytes next_key;  /* of a later table's first chain, where the cursor waits */
+    bool is_exhausted;
+    struct zt_buf row_key, key, other_key, row;
+    struct zt_arena arena;
 };
 
 static bool open_scratch(struct zt_rewind *rewind, struct zt_error *err)
 {
-    return zt_scratch_open(&rewind->scratch, rewind->setup.source->settings->store_path,
-                           rewind->setup.schema, err);
+    return zt_scratch_open(&rewind->scratch, rewind->setup.source->settings->store_path, err);
 }
 
-static bool put_image(struct zt_rewind *rewind, const struct zt_buf *key, struct zt_bytes row,
+static struct zt_bytes make_key(struct zt_rewind *rewind, size_t table, struct zt_bytes row,
+                                struct zt_buf *key)
+{
+    uint32_t index = htobe32((uint32_t)table);
+    zt_key_of_row(&rewind->row_key, rewind->tables[table].schema, row);
+    zt_buf_set(key, zt_bytes_of(&index, INDEX_BYTES));
+    zt_buf_add_bytes(key, zt_buf_bytes(&rewind->row_key));
+    return zt_buf_bytes(key);
+}
+
+static bool put_image(struct zt_rewind *rewind, struct zt_bytes key, struct zt_bytes row,
                       struct zt_error *err)
 {
     struct zt_operation operation = {.kind = row.size ? ZT_OP_OPEN : ZT_OP_CLOSE, .row = row};
-    return zt_writer_put(rewind->scratch.writer, rewind->scratch.table, zt_buf_bytes(key),
-                         &operation, err);
+    return zt_writer_put(rewind->scratch.writer, rewind->scratch.table, key, &operation, err);
 }
 
 static bool take_row(void *context, size_t table, struct zt_bytes before, struct zt_bytes after,
                      struct zt_error *err)
 {
-    (void)table;
     struct zt_rewind *rewind = context;
-    if (rewind->disruption.has_ddl || rewind->disruption.has_misfit) {
+    const struct zt_disruption *disruption = &rewind->tables[table].disruption;
+    if (disruption->has_ddl || disruption->has_misfit) {
         return true; /* nobody will ask for the rows */
     }
-    zt_key_of_row(&rewind->key, rewind->setup.schema, before.size ? before : after);
-    if (!open_scratch(rewind, err) || !put_image(rewind, &rewind->key, before, err)) {
+    struct zt_bytes key = make_key(rewind, table, before.size ? before : after, &rewind->key);
+    if (!open_scratch(rewind, err) || !put_image(rewind, key, before, err)) {
         return false;
     }
     if (before.size && after.size) {
-        zt_key_of_row(&rewind->other_key, rewind->setup.schema, after);
-        if (!zt_bytes_equal(zt_buf_bytes(&rewind->key), zt_buf_bytes(&rewind->other_key)) &&
-            !put_image(rewind, &rewind->other_key, (struct zt_bytes){0}, err)) {
+        struct zt_bytes other_key = make_key(rewind, table, after, &rewind->other_key);
+        if (!zt_bytes_equal(key, other_key) &&
+            !put_image(rewind, other_key, (struct zt_bytes){0}, err)) {
             return false;
         }
     }
@@ -69,37 +93,37 @@ static bool take_row(void *context, size_t table, struct zt_bytes before, struct
            zt_writer_commit(rewind->scratch.writer, false, err);
 }
 
-static void disrupt(struct zt_rewind *rewind, bool *kind, const char *cause)
+static struct zt_disruption *disrupt(struct zt_rewind *rewind, size_t index, const char *cause)
 {
-    *kind = rewind->is_disrupting = true;
-    snprintf(rewind->disruption.cause, sizeof rewind->disruption.cause, "%s", cause);
+    struct rewound_table *table = &rewind->tables[index];
+    table->is_disrupted = rewind->is_disrupting = true;
+    snprintf(table->disruption.cause, sizeof table->disruption.cause, "%s", cause);
+    return &table->disruption;
 }
 
 static bool take_ddl(void *context, size_t table, const struct zt_touch *touch,
                      struct zt_error *err)
 {
-    (void)table, (void)touch, (void)err;
-    struct zt_rewind *rewind = context;
-    disrupt(rewind, &rewind->disruption.has_ddl, "DDL on the table");
+    (void)touch, (void)err;
+    disrupt(context, table, "DDL on the table")->has_ddl = true;
     return true;
 }
 
-static void take_unclear(void *context, size_t table, bool rows_still_fit, const char *cause)
+static void take_unclear(void *context, size_t index, bool rows_still_fit, const char *cause)
 {
-    (void)table;
     struct zt_rewind *rewind = context;
-    struct zt_disruption *disruption = &rewind->disruption;
+    const struct rewound_table *table = &rewind->tables[index];
     /* Rows after DDL may well fit the schema that it made, so they need not be waited out. */
-    if (rewind->setup.schema && (rows_still_fit || !disruption->has_ddl)) {
-        disrupt(rewind, rows_still_fit ? &disruption->has_unlogged_rows : &disruption->has_misfit,
-                cause);
+    if (table->schema && (rows_still_fit || !table->disruption.has_ddl)) {
+        struct zt_disruption *disruption = disrupt(rewind, index, cause);
+        *(rows_still_fit ? &disruption->has_unlogged_rows : &disruption->has_misfit) = true;
     }
 }
 
 static void take_cascade(void *context, size_t table)
 {
     struct zt_rewind *rewind = context;
-    rewind->cascade_time = rewind->current_time;
+    rewind->tables[table].cascade_time = rewind->current_time;
     if (rewind->setup.minds_cascades) {
         take_unclear(context, table, true, "a change that foreign keys may have cascaded");
     }
@@ -109,6 +133,7 @@ struct zt_rewind *zt_rewind_new(struct zt_rewind_setup setup)
 {
     struct zt_rewind *rewind = zt_alloc(1, sizeof *rewind);
     rewind->setup = setup;
+    rewind->watch = zt_watch_new(setup.source);
     rewind->earliest_time = INT64_MAX;
     zt_position_copy(&rewind->position, setup.position);
     return rewind;
@@ -121,14 +146,41 @@ void zt_rewind_free(struct zt_rewind *rewind)
     }
     zt_scratch_close(&rewind->scratch);
     zt_changes_free(rewind->changes);
-    zt_arena_free(&rewind->watch.arena);
+    zt_watch_free(&rewind->watch);
     zt_index_free(&rewind->prepared);
     zt_position_free(&rewind->position);
-    zt_position_free(&rewind->disruption.after);
+    for (size_t i = 0; i < rewind->table_count; i++) {
+        zt_position_free(&rewind->tables[i].disruption.after);
+    }
+    zt_buf_free(&rewind->row_key);
     zt_buf_free(&rewind->key);
     zt_buf_free(&rewind->other_key);
     zt_buf_free(&rewind->row);
+    zt_arena_free(&rewind->arena);
     free(rewind);
+}
+
+bool zt_rewind_add_table(struct zt_rewind *rewind, const struct zt_table *table,
+                         const struct zt_schema *schema, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_ancestors ancestors = {0};
+    *ZT_APPEND(&rewind->arena, rewind->tables, rewind->table_count) = (struct rewound_table){
+        .id = table->id, .schema = schema, .is_keyless = table->suspension.is_keyless};
+    return (!schema || zt_ancestors_read(rewind->setup.source, &arena, table->database, table->name,
+                                         &ancestors, err)) &&
+           zt_watch_add(&rewind->watch, table->database, table->name, &ancestors, err);
+}
+
+static bool read_parked(void *context, const struct zt_parked_part *part, struct zt_error *err)
+{
+    struct zt_rewind *rewind = context;
+    for (size_t i = 0; part->table != 0 && i < rewind->table_count; i++) {
+        if (rewind->tables[i].id == part->table) {
+            return zt_changes_read_parked(rewind->changes, i, part, err);
+        }
+    }
+    return part->table != 0 || zt_changes_read(rewind->changes, part->bytes, err);
 }
 
 /* A prepared transaction holds its rows' locks, so its before-images are true whatever its fate. */
@@ -142,21 +194,22 @@ static bool take_transaction(struct zt_rewind *rewind, const struct zt_transacti
     rewind->transactions++;
     rewind->current_time = transaction->time;
     rewind->earliest_time = ZT_MIN(rewind->earliest_time, transaction->time);
-    zt_changes_begin(rewind->changes);
+    zt_changes_begin(rewind->changes, (struct zt_change_sink){take_row, take_ddl, take_unclear,
+                                                              take_cascade, rewind});
     bool is_known =
         ending == ZT_ENDING_COMMIT || zt_index_put(&rewind->prepared, transaction->xid,
                                                    ending == ZT_ENDING_XA_PREPARE ? rewind : NULL);
     if (ending == ZT_ENDING_XA_COMMIT && !is_known) {
         if (rewind->setup.view &&
-            !zt_view_read_parked(rewind->setup.view, transaction->xid, zt_changes_read,
-                                 rewind->changes, &is_known, err)) {
+            !zt_view_read_parked(rewind->setup.view, rewind->setup.cohort, transaction->xid,
+                                 read_parked, rewind, &is_known, err)) {
             return false;
         }
         if (!is_known) {
             zt_changes_miss_prepare(rewind->changes);
         }
     }
-    return zt_tape_play(transaction->tape, zt_changes_read, rewind->changes, err);
+    return zt_transaction_buffer_visit(transaction->buffer, zt_changes_read, rewind->changes, err);
 }
 
 /* ZT_READ_ITEM once it is there. */
@@ -176,34 +229,40 @@ static enum zt_read read_up_to(struct zt_rewind *rewind, struct zt_assembler *as
             return ZT_READ_ERROR;
         }
         zt_assembler_accept(assembler);
-        if (rewind->is_disrupting) {
-            rewind->is_disrupting = false;
-            rewind->disruption.time = transaction->time;
-            zt_position_copy(&rewind->disruption.after, zt_assembler_position(assembler));
+        for (size_t i = 0; rewind->is_disrupting && i < rewind->table_count; i++) {
+            struct rewound_table *table = &rewind->tables[i];
+            if (table->is_disrupted) {
+                table->is_disrupted = false;
+                table->disruption.time = transaction->time;
+                zt_position_copy(&table->disruption.after, zt_assembler_position(assembler));
+            }
         }
+        rewind->is_disrupting = false;
     }
     return ZT_READ_ITEM;
 }
 
-static bool start_watching(struct zt_rewind *rewind, struct zt_error *err)
+static void start_reading(struct zt_rewind *rewind)
 {
-    const struct zt_rewind_setup *setup = &rewind->setup;
-    if (!zt_watch_add(&rewind->watch, setup->source, setup->database, setup->table, err)) {
-        return false;
+    rewind->changes = zt_changes_new(&rewind->watch);
+    for (size_t i = 0; i < rewind->table_count; i++) {
+        zt_changes_set_schema(rewind->changes, i, rewind->tables[i].schema,
+                              rewind->tables[i].is_keyless);
     }
-    rewind->changes =
-        zt_changes_new(&rewind->watch, (struct zt_change_sink){take_row, take_ddl, take_unclear,
-                                                               take_cascade, rewind});
-    zt_changes_set_schema(rewind->changes, 0, setup->schema);
-    return true;
 }
 
 bool zt_rewind_advance(struct zt_rewind *rewind, struct zt_error *err)
 {
     struct zt_probe probe;
-    if ((!rewind->changes && !start_watching(rewind, err)) ||
-        !zt_source_probe(rewind->setup.source, &probe, err)) {
+    bool is_proven = rewind->changes;
+    if (!is_proven) {
+        start_reading(rewind);
+    }
+    if (!zt_source_probe(rewind->setup.source, &probe, err)) {
         return false;
+    }
+    if (is_proven && zt_log_place_compare(&rewind->position.place, &probe.end) == 0) {
+        return true;
     }
     /* The server sends only what it has synced, which can be less than it has written. */
     enum zt_read read = ZT_READ_END;
@@ -238,9 +297,9 @@ bool zt_rewind_settle(struct zt_rewind *rewind, struct zt_error *err)
     }
 }
 
-const struct zt_disruption *zt_rewind_disruption(const struct zt_rewind *rewind)
+const struct zt_disruption *zt_rewind_disruption(const struct zt_rewind *rewind, size_t table)
 {
-    return &rewind->disruption;
+    return &rewind->tables[table].disruption;
 }
 
 int64_t zt_rewind_earliest_time(const struct zt_rewind *rewind)
@@ -248,24 +307,49 @@ int64_t zt_rewind_earliest_time(const struct zt_rewind *rewind)
     return rewind->earliest_time;
 }
 
-int64_t zt_rewind_cascade_time(const struct zt_rewind *rewind)
+int64_t zt_rewind_cascade_time(const struct zt_rewind *rewind, size_t table)
 {
-    return rewind->cascade_time;
+    return rewind->tables[table].cascade_time;
 }
 
-bool zt_rewind_add_scanned(struct zt_rewind *rewind, struct zt_bytes row, struct zt_error *err)
+bool zt_rewind_add_scanned(struct zt_rewind *rewind, size_t table, struct zt_bytes row,
+                           struct zt_error *err)
 {
     struct zt_operation operation = {.kind = ZT_OP_OPEN, .origin = ZT_ORIGIN_LOAD, .row = row};
-    zt_key_of_row(&rewind->key, rewind->setup.schema, row);
     return open_scratch(rewind, err) &&
            zt_writer_put_loaded(rewind->scratch.writer, rewind->scratch.table,
-                                zt_buf_bytes(&rewind->key), &operation, err);
+                                make_key(rewind, table, row, &rewind->key), &operation, err);
 }
 
-enum zt_step zt_rewind_next(struct zt_rewind *rewind, struct zt_bytes *key, struct zt_bytes *row,
-                            struct zt_error *err)
+static enum zt_step next_key_of(struct zt_rewind *rewind, size_t table, struct zt_bytes *key,
+                                struct zt_error *err)
 {
-    enum zt_step step = zt_scratch_next_key(&rewind->scratch, key, err);
+    while (!rewind->is_exhausted) {
+        enum zt_step step = rewind->next_key.size > 0
+                                ? ZT_STEP_ITEM
+                                : zt_scratch_next_key(&rewind->scratch, &rewind->next_key, err);
+        if (step != ZT_STEP_ITEM) {
+            rewind->is_exhausted = step == ZT_STEP_END;
+            return step;
+        }
+        struct zt_reader in = zt_reader_of(rewind->next_key);
+        uint64_t index = zt_read_be(&in, INDEX_BYTES);
+        if (index > table) {
+            break;
+        }
+        rewind->next_key.size = 0;
+        if (index == table) {
+            *key = zt_read_rest(&in);
+            return ZT_STEP_ITEM;
+        }
+    }
+    return ZT_STEP_END;
+}
+
+enum zt_step zt_rewind_next(struct zt_rewind *rewind, size_t table, struct zt_bytes *key,
+                            struct zt_bytes *row, struct zt_error *err)
+{
+    enum zt_step step = next_key_of(rewind, table, key, err);
     if (step != ZT_STEP_ITEM) {
         return step;
     }

@@ -1,5 +1,6 @@
-/* A table's rows as they stood at one position, put together while writes go on. A key's state
- * there is the before-image of its first event after it, or else the row that a scan found. */
+/* Tables' rows as they stood at one position, put together while writes go on, from one reading of
+ * the log for all of them. A key's state there is the before-image of its first event after it, or
+ * else the row that a scan found. */
 #ifndef ZT_RECONCILE_REWIND_H
 #define ZT_RECONCILE_REWIND_H
 
@@ -18,11 +19,11 @@ struct zt_disruption {
 /* It borrows all of these. */
 struct zt_rewind_setup {
     struct zt_source *source;
-    const char *database, *table;
-    const struct zt_schema *schema; /* NULL: look for DDL alone */
     const struct zt_position *position;
-    struct zt_view *view; /* has the XA transactions that are prepared at the position; or NULL */
-    bool minds_cascades;  /* count them as unlogged rows */
+    /* Has the XA transactions that this cohort has parked at the position; or NULL. */
+    struct zt_view *view;
+    uint32_t cohort;
+    bool minds_cascades; /* count them as unlogged rows */
 };
 
 struct zt_rewind;
@@ -31,24 +32,30 @@ struct zt_rewind;
 struct zt_rewind *zt_rewind_new(struct zt_rewind_setup setup);
 void zt_rewind_free(struct zt_rewind *rewind); /* accepts NULL */
 
+/* Before any of the log is read. The table gets the next index, from 0. With no schema, which is
+ * borrowed, it looks for DDL alone. */
+ZT_MUST_CHECK bool zt_rewind_add_table(struct zt_rewind *rewind, const struct zt_table *table,
+                                       const struct zt_schema *schema, struct zt_error *err);
+
 /* Reads on to the end of the log. */
 ZT_MUST_CHECK bool zt_rewind_advance(struct zt_rewind *rewind, struct zt_error *err);
 /* The same, until a scan would see all that lies before the position. */
 ZT_MUST_CHECK bool zt_rewind_settle(struct zt_rewind *rewind, struct zt_error *err);
 
-const struct zt_disruption *zt_rewind_disruption(const struct zt_rewind *rewind);
+const struct zt_disruption *zt_rewind_disruption(const struct zt_rewind *rewind, size_t table);
 /* The earliest time of a transaction after the position; INT64_MAX if there is none. */
 int64_t zt_rewind_earliest_time(const struct zt_rewind *rewind);
 /* The time of the last change that foreign keys may have cascaded into the table, and that a scan
  * then sees too early; 0 if there is none. */
-int64_t zt_rewind_cascade_time(const struct zt_rewind *rewind);
+int64_t zt_rewind_cascade_time(const struct zt_rewind *rewind, size_t table);
 
-ZT_MUST_CHECK bool zt_rewind_add_scanned(struct zt_rewind *rewind, struct zt_bytes row,
-                                         struct zt_error *err);
+ZT_MUST_CHECK bool zt_rewind_add_scanned(struct zt_rewind *rewind, size_t table,
+                                         struct zt_bytes row, struct zt_error *err);
 
-/* Each key that was scanned or has an event, in order; no more may be added. The row is empty if
- * the key was absent. Both are borrowed until the next call. */
-ZT_MUST_CHECK enum zt_step zt_rewind_next(struct zt_rewind *rewind, struct zt_bytes *key,
-                                          struct zt_bytes *row, struct zt_error *err);
+/* Each key that was scanned or has an event, in order; no more may be added. Ask for the tables in
+ * their order. The row is empty if the key was absent. Both are borrowed until the next call. */
+ZT_MUST_CHECK enum zt_step zt_rewind_next(struct zt_rewind *rewind, size_t table,
+                                          struct zt_bytes *key, struct zt_bytes *row,
+                                          struct zt_error *err);
 
 #endif

@@ -1,81 +1,153 @@
 #include "reconcile/survey.h"
 
 #include "base/log.h"
+#include "reconcile/load_times.h"
 #include "schema/identity.h"
+#include "schema/key_choice.h"
+#include "zipper/shape.h"
+
+enum {
+    LOCK_WAIT_TIMEOUT = 1205,
+    TABLESPACE_DISCARDED = 1814
+};
+
+static bool check_shapes(struct zt_survey *survey, struct zt_error *err)
+{
+    const struct zt_settings *settings = survey->source->settings;
+    const struct zt_capture_rules *rules = zt_rules_of(settings, survey->table);
+    for (size_t i = 0; i < settings->mapping_count; i++) {
+        const struct zt_mapping *mapping = &settings->mappings[i];
+        struct zt_shape shape;
+        if (zt_same_source(&mapping->source, rules) &&
+            !zt_shape_make(&survey->arena, &survey->draft, mapping, INT64_MAX, &shape, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_loadable(struct zt_survey *survey, const struct zt_capture_rules *rules,
+                           struct zt_error *err)
+{
+    struct zt_load_columns columns;
+    if (!survey->live.exists) {
+        return ZT_FAIL(err, ZT_NEEDS_FIX,
+                       "the source has no such table: create it, or check the spelling and letter "
+                       "case under `tables`");
+    }
+    return zt_load_columns_find(rules, zt_table_schema(&survey->draft), &columns, err) &&
+           check_shapes(survey, err);
+}
 
 bool zt_survey_define(struct zt_survey *survey, struct zt_error *err)
 {
+    const struct zt_settings *settings = survey->source->settings;
     const struct zt_table *table = survey->table;
-    survey->draft = *table;
-    return zt_catalog_read(survey->source->sql, &survey->arena, table->database, table->name,
+    const struct zt_capture_rules *rules = zt_rules_of(settings, table);
+    bool is_loaded = table->state != ZT_TABLE_UNLOADED;
+    /* An unfinished load may have had other columns, which leave no trace. */
+    survey->draft =
+        is_loaded ? *table : (struct zt_table){.database = table->database, .name = table->name};
+    zt_identity_bind(&survey->arena, &survey->draft, settings);
+    return (!is_loaded || zt_key_check_setting(&survey->draft, rules, err)) &&
+           zt_catalog_read(survey->source->sql, &survey->arena, table->database, table->name,
                            &survey->live, err) &&
            (!survey->live.exists ||
-            (zt_identity_adopt(&survey->arena, &survey->draft, survey->source->settings,
-                               &survey->live, 0, &survey->has_changed, err) &&
-             zt_soft_delete_prepare(&survey->soft_delete, &survey->draft, err)));
+            (zt_identity_adopt(&survey->arena, &survey->draft, settings, &survey->live, 0,
+                               &survey->has_changed, err) &&
+             zt_soft_delete_prepare(&survey->soft_delete, &survey->draft, err))) &&
+           (is_loaded || check_loadable(survey, rules, err));
 }
 
-bool zt_survey_begin(struct zt_survey *survey, struct zt_error *err)
+bool zt_survey_preview(struct zt_survey *survey, struct zt_error *err)
 {
-    struct zt_error unsuited = {0};
-    bool suits = zt_survey_define(survey, &unsuited);
-    if (!suits && unsuited.kind != ZT_NEEDS_FIX) {
-        *err = unsuited;
-        return false;
-    }
-    survey->rewind = zt_rewind_new((struct zt_rewind_setup){
-        .source = survey->source,
-        .database = survey->table->database,
-        .table = survey->table->name,
-        .schema = suits && survey->live.exists ? zt_table_schema(&survey->draft) : NULL,
-        .position = survey->position,
-        .view = survey->view,
-        .minds_cascades = survey->minds_cascades,
-    });
-    if (!zt_rewind_settle(survey->rewind, err)) {
-        return false;
-    }
-    *err = unsuited;
-    return suits || zt_survey_is_spoilt(survey);
+    return zt_survey_define(survey, err) &&
+           (survey->table->state == ZT_TABLE_UNLOADED || check_shapes(survey, err));
+}
+
+bool zt_survey_differs(const struct zt_survey *survey)
+{
+    return survey->has_changed ||
+           survey->live.exists != (survey->table->state == ZT_TABLE_FOLLOWED);
+}
+
+bool zt_is_table_problem(const struct zt_error *err)
+{
+    return err->kind == ZT_NEEDS_FIX || err->kind == ZT_FAILED ||
+           (err->kind == ZT_UNREACHABLE &&
+            (err->sql_code == LOCK_WAIT_TIMEOUT || err->sql_code == TABLESPACE_DISCARDED));
+}
+
+static bool note_problem(struct zt_survey *survey, const struct zt_error *err)
+{
+    survey->problem = *err;
+    return zt_is_table_problem(err);
+}
+
+bool zt_survey_begin(struct zt_survey *survey, struct zt_rewind *rewind, size_t index,
+                     struct zt_error *err)
+{
+    bool suits = zt_survey_define(survey, err);
+    survey->rewind = rewind;
+    survey->index = index;
+    return (suits || note_problem(survey, err)) &&
+           zt_rewind_add_table(
+               rewind, survey->table,
+               suits && survey->live.exists ? zt_table_schema(&survey->draft) : NULL, err);
+}
+
+const struct zt_disruption *zt_survey_disruption(const struct zt_survey *survey)
+{
+    return zt_rewind_disruption(survey->rewind, survey->index);
 }
 
 bool zt_survey_is_spoilt(const struct zt_survey *survey)
 {
-    const struct zt_disruption *disruption = zt_rewind_disruption(survey->rewind);
+    const struct zt_disruption *disruption = zt_survey_disruption(survey);
     return disruption->has_ddl || disruption->has_misfit ||
            (disruption->has_unlogged_rows && !survey->tolerates_unlogged_rows);
+}
+
+bool zt_survey_is_sound(const struct zt_survey *survey)
+{
+    return !survey->problem.kind && !zt_survey_is_spoilt(survey);
 }
 
 struct relay {
     struct zt_survey *survey;
     const struct zt_scan *scan;
+    bool has_failed; /* so the failure is not the source's */
 };
 
 static bool take_row(void *context, struct zt_bytes row, struct zt_error *err)
 {
-    const struct relay *relay = context;
-    relay->survey->rows++;
-    return relay->scan ? relay->scan->row(relay->scan->context, row, err)
-                       : zt_rewind_add_scanned(relay->survey->rewind, row, err);
+    struct relay *relay = context;
+    struct zt_survey *survey = relay->survey;
+    survey->rows++;
+    relay->has_failed = relay->scan
+                            ? !relay->scan->row(relay->scan->context, row, err)
+                            : !zt_rewind_add_scanned(survey->rewind, survey->index, row, err);
+    return !relay->has_failed;
 }
 
 static bool take_chunk(void *context, struct zt_bytes bookmark, struct zt_error *err)
 {
-    const struct relay *relay = context;
+    struct relay *relay = context;
     const struct zt_survey *survey = relay->survey;
     zt_log_progress("%s %s.%s: %llu of about %llu rows", survey->activity, survey->table->database,
                     survey->table->name, (unsigned long long)survey->rows,
                     (unsigned long long)ZT_MAX(survey->rows, survey->expected_rows));
-    return !relay->scan || relay->scan->chunk(relay->scan->context, bookmark, err);
+    relay->has_failed = relay->scan && !relay->scan->chunk(relay->scan->context, bookmark, err);
+    return !relay->has_failed;
 }
 
 bool zt_survey_scan(struct zt_survey *survey, const struct zt_scan *scan, struct zt_error *err)
 {
     const struct zt_table *table = survey->table;
-    if (zt_survey_is_spoilt(survey) || !survey->live.exists) {
+    if (!zt_survey_is_sound(survey) || !survey->live.exists) {
         return true;
     }
-    struct relay relay = {survey, scan};
+    struct relay relay = {survey, scan, false};
     struct zt_scan relayed = {
         .database = table->database,
         .table = table->name,
@@ -85,18 +157,12 @@ bool zt_survey_scan(struct zt_survey *survey, const struct zt_scan *scan, struct
         .chunk = take_chunk,
         .context = &relay,
     };
-    survey->expected_rows = zt_scan_estimate(survey->source, table->database, table->name);
-    if (zt_scan_run(survey->source, &relayed, err)) {
-        return zt_rewind_advance(survey->rewind, err);
-    }
-    struct zt_error later;
-    return err->kind == ZT_FAILED && zt_rewind_advance(survey->rewind, &later) &&
-           zt_rewind_disruption(survey->rewind)->has_ddl;
+    return zt_scan_run(survey->source, &relayed, err) ||
+           (!relay.has_failed && note_problem(survey, err));
 }
 
 void zt_survey_end(struct zt_survey *survey)
 {
-    zt_rewind_free(survey->rewind);
     zt_buf_free(&survey->soft_delete.value);
     zt_arena_free(&survey->arena);
 }

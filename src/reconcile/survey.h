@@ -1,5 +1,7 @@
 /* Finding out what a table held at one position: its definition, a scan, and the rewind that
- * takes back what was written since. First loads, rescans and `verify` all stand on it. */
+ * takes back what was written since. First loads, rescans and `verify` all stand on it.
+ *
+ * Several surveys share a rewind: begin each, settle the rewind, scan each, and advance it. */
 #ifndef ZT_RECONCILE_SURVEY_H
 #define ZT_RECONCILE_SURVEY_H
 
@@ -12,35 +14,48 @@ struct zt_survey {
     /* The caller sets these, which are borrowed: */
     struct zt_source *source;
     const struct zt_table *table;
-    const struct zt_position *position;
-    struct zt_view *view; /* as for a rewind */
-    bool minds_cascades;
     bool tolerates_unlogged_rows;
-    const char *activity; /* for progress: "loading" */
+    const char *activity;   /* for progress: "loading" */
+    uint64_t expected_rows; /* likewise */
 
     struct zt_catalog_table live;
     struct zt_table draft; /* the table under its live definition */
     bool has_changed;      /* so it differs from `table` */
     struct zt_soft_delete soft_delete;
     struct zt_rewind *rewind;
-    uint64_t rows, expected_rows;
+    size_t index; /* in the rewind */
+    uint64_t rows;
+    /* What is wrong with this table alone, unless its kind is 0. If the survey is spoilt too, the
+     * later DDL may be why. */
+    struct zt_error problem;
     struct zt_arena arena;
 };
 
-/* Reads the definition alone, and fills in the draft if the table exists. */
+/* Reads the definition alone, and fills in the draft if the table exists. Fails with ZT_NEEDS_FIX
+ * if it cannot be captured as configured, or was never loaded and could not be published. */
 ZT_MUST_CHECK bool zt_survey_define(struct zt_survey *survey, struct zt_error *err);
+/* The same, and also if a loaded table could not be published. */
+ZT_MUST_CHECK bool zt_survey_preview(struct zt_survey *survey, struct zt_error *err);
+/* Whether a defined survey has found anything other than what the record says. */
+bool zt_survey_differs(const struct zt_survey *survey);
 
-/* The same, and then reads the log so far. A definition that does not suit is no error if DDL
- * after the position may be why: the survey is spoilt instead. */
-ZT_MUST_CHECK bool zt_survey_begin(struct zt_survey *survey, struct zt_error *err);
+/* Whether a failure of a statement on a table is that table's, and not the connection's. */
+bool zt_is_table_problem(const struct zt_error *err);
 
-/* Unless the survey is spoilt: scans, and reads the log past the scan's end. `scan` needs only its
- * bookmark and visitors; under NULL the rows go to the rewind. */
+/* Defines it, and adds it to the rewind as its `index`th table. These two note the table's own
+ * problem, and fail only for others. */
+ZT_MUST_CHECK bool zt_survey_begin(struct zt_survey *survey, struct zt_rewind *rewind, size_t index,
+                                   struct zt_error *err);
+/* Does nothing unless it is sound. `scan` needs only its bookmark and visitors; under NULL the rows
+ * go to the rewind. */
 ZT_MUST_CHECK bool zt_survey_scan(struct zt_survey *survey, const struct zt_scan *scan,
                                   struct zt_error *err);
 
-/* Whether the position cannot be reached from here. The rewind's disruption says why. */
+const struct zt_disruption *zt_survey_disruption(const struct zt_survey *survey);
+/* Whether the position cannot be reached from here. The disruption says why. */
 bool zt_survey_is_spoilt(const struct zt_survey *survey);
+/* Not spoilt, and with no problem. */
+bool zt_survey_is_sound(const struct zt_survey *survey);
 
 /* Also after a failure. */
 void zt_survey_end(struct zt_survey *survey);

@@ -2,7 +2,5 @@ libziptail_a_SOURCES += \
     src/rows/columns.c src/rows/columns.h \
     src/rows/cast.c src/rows/cast.h \
     src/rows/resume.c src/rows/resume.h \
-    src/rows/walk.c src/rows/walk.h \
-    src/store/bookmarks.c src/store/bookmarks.h \
-    src/store/cursor.h
+    src/rows/walk.c src/rows/walk.h
 UNIT_TESTS += tests/unit/resume_test

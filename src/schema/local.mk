@@ -1,4 +1,5 @@
 libziptail_a_SOURCES += \
     src/schema/identity.c src/schema/identity.h \
     src/schema/key_choice.c src/schema/key_choice.h \
+    src/schema/publications.c src/schema/publications.h \
     src/schema/soft_delete.c src/schema/soft_delete.h

@@ -94,13 +94,26 @@ static void begin_chunk(struct scanner *scanner, uint64_t limit)
     scanner->started_at = zt_monotonic_now();
 }
 
-/* Waits until the chunk's rows are paid for. */
-static bool keep_to_rate(const struct scanner *scanner, struct zt_error *err)
+/* The limit is for all of the process's scans together. Returns when this chunk is paid for. */
+static int64_t charge_chunk(const struct scanner *scanner)
 {
+    static atomic_int_least64_t paid_at;
     uint64_t rate =
         scanner->plan.blocks_writers ? 0 : scanner->source->settings->scan_rows_per_second;
-    int64_t due = rate ? scanner->started_at + (int64_t)(scanner->count * ZT_SECOND / rate) : 0;
-    return zt_pause(due - zt_monotonic_now(), err);
+    int64_t earlier = atomic_load(&paid_at);
+    int64_t due = 0;
+    while (rate) {
+        due = ZT_MAX(earlier, scanner->started_at) + (int64_t)(scanner->count * ZT_SECOND / rate);
+        if (atomic_compare_exchange_weak(&paid_at, &earlier, due)) {
+            break;
+        }
+    }
+    return due;
+}
+
+static bool keep_to_rate(const struct scanner *scanner, struct zt_error *err)
+{
+    return zt_pause(charge_chunk(scanner) - zt_monotonic_now(), err);
 }
 
 static bool go_to_next_chunk(struct scanner *scanner, struct zt_bytes bookmark,
@@ -151,7 +164,7 @@ static bool read_in_chunks(struct scanner *scanner, struct zt_error *err)
             return false;
         }
         if (scanner->count < scanner->limit && !scanner->is_cut_short) {
-            return true;
+            return keep_to_rate(scanner, err);
         }
         if (!move_bookmark(scanner, &bookmark, err) ||
             !go_to_next_chunk(scanner, zt_buf_bytes(&bookmark), err)) {

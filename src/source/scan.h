@@ -19,7 +19,8 @@ struct zt_scan {
     void *context;
 };
 
-/* Keeps to source.scan_rows_per_second. DDL on the table can make it fail with ZT_FAILED. */
+/* All scans together keep to source.scan_rows_per_second. DDL on the table can make it fail with
+ * ZT_FAILED. */
 ZT_MUST_CHECK bool zt_scan_run(struct zt_source *source, const struct zt_scan *scan,
                                struct zt_error *err);
 

@@ -58,6 +58,14 @@ void zt_source_close(struct zt_source *source)
     *source = (struct zt_source){0};
 }
 
+bool zt_source_fail_as_other_server(const char *first, const char *second, struct zt_error *err)
+{
+    return ZT_FAIL(err, ZT_UNREACHABLE,
+                   "the source's address led to server %s and then to %s; unless that was a "
+                   "failover, point source.host at one server and not at a load balancer",
+                   first, second);
+}
+
 struct zt_sql *zt_source_connect_again(const struct zt_source *source, unsigned timeout_seconds,
                                        struct zt_error *err)
 {
@@ -68,10 +76,7 @@ struct zt_sql *zt_source_connect_again(const struct zt_source *source, unsigned 
         return sql;
     }
     if (identity) {
-        zt_error_set(err, ZT_UNREACHABLE,
-                     "the source's address led to server %s and then to %s; unless that was a "
-                     "failover, point source.host at one server and not at a load balancer",
-                     source->identity, identity);
+        zt_source_fail_as_other_server(source->identity, identity, err);
     }
     zt_sql_close(sql);
     return NULL;

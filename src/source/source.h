@@ -34,6 +34,9 @@ void zt_source_close(struct zt_source *source);
 struct zt_sql *zt_source_connect_again(const struct zt_source *source, unsigned timeout_seconds,
                                        struct zt_error *err);
 
+/* For two connections with these identities. Returns false. */
+bool zt_source_fail_as_other_server(const char *first, const char *second, struct zt_error *err);
+
 /* A global setting about the log, as it was on opening; "" if the server has no such. */
 const char *zt_source_variable(const struct zt_source *source, const char *name);
 const char *zt_source_charset(const struct zt_source *source, unsigned collation_id);

@@ -1,8 +1,10 @@
 #include "store/discard.h"
 
+#include <stdlib.h>
+
 #include "base/stop.h"
 
-static const enum zt_family table_families[] = {ZT_CHAINS, ZT_CHANGES, ZT_DAYS};
+static const enum zt_family table_families[] = {ZT_CHAINS, ZT_GAPS, ZT_CHANGES, ZT_DAYS};
 
 /* Deletes the rest of the chain that the range stands in. */
 static bool discard_tail(struct zt_db *db, struct zt_range *chains, struct zt_bytes row_key,
@@ -98,24 +100,55 @@ static bool discard_rest_of_family(struct zt_db *db, struct zt_name from, struct
     return discard_range(db, from, end, err);
 }
 
-bool zt_discard_uncommitted(struct zt_db *db, const struct zt_store_state *state,
-                            const struct zt_counters *counters, const struct zt_parked_list *parked,
-                            struct zt_error *err)
+static int compare_numbers(const void *left, const void *right)
 {
-    uint64_t sequence = state->progress.sequence;
-    bool ok = discard_rest_of_family(db, zt_labels_name(sequence + 1), err) &&
-              discard_rest_of_family(db, zt_part_name(counters->last_parking + 1, 0), err);
+    const struct zt_parked *a = left;
+    const struct zt_parked *b = right;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+static bool discard_unlisted_parts(struct zt_db *db, const struct zt_store_state *state,
+                                   struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    ZT_LOCAL_BUF(all);
+    for (size_t i = 0; i <= state->other_count; i++) {
+        struct zt_parked_list list = {0};
+        if (!zt_stored_state_read_parked(db, i ? state->others[i - 1].cohort : ZT_MAIN_COHORT,
+                                         &list, &arena, err)) {
+            return false;
+        }
+        zt_buf_add(&all, list.transactions, list.count * sizeof *list.transactions);
+    }
+    struct zt_parked *shares = (void *)all.data;
+    size_t count = all.size / sizeof *shares;
+    if (count > 0) {
+        qsort(shares, count, sizeof *shares, compare_numbers);
+    }
+    struct zt_name from = zt_family_name(ZT_PARTS);
+    for (size_t i = 0; i < count; i++) {
+        if (shares[i].parts > 0) {
+            if (!discard_range(db, from, zt_part_name(shares[i].number, 0), err)) {
+                return false;
+            }
+            from = zt_part_name(shares[i].number, shares[i].parts);
+        }
+    }
+    return discard_rest_of_family(db, from, err);
+}
+
+bool zt_discard_uncommitted(struct zt_db *db, const struct zt_store_state *state,
+                            const struct zt_numbering *numbering, struct zt_error *err)
+{
+    bool ok = discard_rest_of_family(db, zt_labels_name(numbering->sequence + 1), err) &&
+              discard_unlisted_parts(db, state, err);
     for (size_t i = 0; ok && i < ZT_COUNT(table_families); i++) {
-        ok = discard_rest_of_family(db, zt_table_start(table_families[i], counters->last_table + 1),
+        ok = discard_rest_of_family(db, zt_table_start(table_families[i], numbering->table + 1),
                                     err);
     }
-    for (size_t i = 0; ok && i < parked->count; i++) {
-        const struct zt_parked *one = &parked->transactions[i];
-        ok = discard_range(db, zt_part_name(one->number, one->parts),
-                           zt_part_name(one->number + 1, 0), err);
-    }
     for (size_t i = 0; ok && i < state->table_count; i++) {
-        ok = zt_discard_operations(db, state->tables[i]->id, sequence, err);
+        const struct zt_table *table = state->tables[i];
+        ok = zt_discard_operations(db, table->id, zt_table_progress(state, table)->sequence, err);
     }
     return ok;
 }

@@ -2,6 +2,7 @@
 #ifndef ZT_STORE_DISCARD_H
 #define ZT_STORE_DISCARD_H
 
+#include "store/handle.h"
 #include "store/state.h"
 
 /* A table's operations after `sequence`. No record of changes may span that sequence. */
@@ -10,8 +11,7 @@ ZT_MUST_CHECK bool zt_discard_operations(struct zt_db *db, uint32_t table, uint6
 
 /* All that the committed state does not account for. */
 ZT_MUST_CHECK bool zt_discard_uncommitted(struct zt_db *db, const struct zt_store_state *state,
-                                          const struct zt_counters *counters,
-                                          const struct zt_parked_list *parked,
+                                          const struct zt_numbering *numbering,
                                           struct zt_error *err);
 
 /* Adds the deletion of a table's every record to a batch. */

@@ -19,6 +19,12 @@ struct zt_write_limits {
     size_t spill;  /* it writes ahead without one */
 };
 
+/* The last numbers that any of the writers has taken. */
+struct zt_numbering {
+    atomic_uint_least64_t commit, sequence, parking;
+    atomic_uint_least32_t table, cohort;
+};
+
 struct zt_store {
     const char *folder;
     const char *data_path;
@@ -27,7 +33,8 @@ struct zt_store {
     struct zt_stamp stamp;
     int lock; /* the writer's, or -1 */
     struct zt_work_folder work;
-    struct zt_write_limits limits;
+    struct zt_write_limits limits, side_limits; /* of the main cohort's writer, and the others' */
+    struct zt_numbering numbering;
     atomic_uint checkpoints;
     struct zt_arena arena;
 };

@@ -5,10 +5,10 @@
 /* Up to here parts are deleted one by one, which costs readers less than a range. */
 #define FEW_PARTS 256
 
-static struct zt_parked *find(const struct zt_parked_list *list, const char *xid)
+static struct zt_parked *find(const struct zt_parked_list *list, const char *xid, uint32_t table)
 {
     for (size_t i = 0; i < list->count; i++) {
-        if (strcmp(list->transactions[i].xid, xid) == 0) {
+        if (list->transactions[i].table == table && strcmp(list->transactions[i].xid, xid) == 0) {
             return &list->transactions[i];
         }
     }
@@ -24,11 +24,12 @@ static struct zt_parked *append(struct zt_parked_list *list, struct zt_parked pa
     return &list->transactions[list->count++];
 }
 
-bool zt_parking_read(struct zt_parking *parking, struct zt_db *db, struct zt_error *err)
+bool zt_parking_read(struct zt_parking *parking, struct zt_db *db, uint32_t cohort,
+                     struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
     struct zt_parked_list stored = {0};
-    if (!zt_stored_state_read_parked(db, &stored, &arena, err)) {
+    if (!zt_stored_state_read_parked(db, cohort, &stored, &arena, err)) {
         return false;
     }
     for (size_t i = 0; i < stored.count; i++) {
@@ -44,36 +45,105 @@ void zt_parking_free(struct zt_parking *parking)
     zt_buf_free(&parking->released);
 }
 
-void zt_parking_add(struct zt_parking *parking, struct zt_counters *counters, const char *xid,
-                    struct zt_bytes part, struct zt_batch *batch)
+static struct zt_parked *enter(struct zt_parking *parking, const char *xid, uint32_t table)
 {
-    struct zt_parked *parked = find(&parking->list, xid);
-    if (!parked) {
-        parked = append(&parking->list, (struct zt_parked){xid, ++counters->last_parking, 0});
+    struct zt_parked *parked = find(&parking->list, xid, table);
+    parking->has_changed = true;
+    return parked ? parked : append(&parking->list, (struct zt_parked){.xid = xid, .table = table});
+}
+
+void zt_parking_add(struct zt_parking *parking, struct zt_numbering *numbering, const char *xid,
+                    uint32_t table, struct zt_bytes part, struct zt_batch *batch)
+{
+    struct zt_parked *parked = enter(parking, xid, table);
+    if (part.size > 0) {
+        parked->number = parked->number ? parked->number : ++numbering->parking;
+        zt_batch_put(batch, ZT_NAME(zt_part_name(parked->number, parked->parts++)), part);
     }
-    zt_batch_put(batch, ZT_NAME(zt_part_name(parked->number, parked->parts++)), part);
+}
+
+static void remove_at(struct zt_parking *parking, size_t index, bool deletes_parts)
+{
+    struct zt_parked_list *list = &parking->list;
+    struct zt_parked parked = list->transactions[index];
+    memmove(&list->transactions[index], &list->transactions[index + 1],
+            (--list->count - index) * sizeof parked);
+    free((void *)parked.xid);
+    parked.xid = NULL;
+    if (deletes_parts && parked.parts > 0) {
+        zt_buf_add(&parking->released, &parked, sizeof parked);
+    }
     parking->has_changed = true;
 }
 
 void zt_parking_release(struct zt_parking *parking, const char *xid)
 {
-    struct zt_parked_list *list = &parking->list;
-    size_t kept = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        struct zt_parked parked = list->transactions[i];
-        if (xid && strcmp(parked.xid, xid) != 0) {
-            list->transactions[kept++] = parked;
-            continue;
+    for (size_t i = parking->list.count; i > 0; i--) {
+        if (!xid || strcmp(parking->list.transactions[i - 1].xid, xid) == 0) {
+            remove_at(parking, i - 1, true);
         }
-        free((void *)parked.xid);
-        parked.xid = NULL;
-        zt_buf_add(&parking->released, &parked, sizeof parked);
-        parking->has_changed = true;
     }
-    list->count = kept;
 }
 
-void zt_parking_save(struct zt_parking *parking, struct zt_batch *batch)
+/* Of the transactions that `witness` has not seen prepared; NULL has seen none. */
+static void miss_unseen(struct zt_parking *parking, uint32_t table,
+                        const struct zt_parking *witness)
+{
+    for (size_t i = 0; i < parking->list.count; i++) {
+        const char *xid = parking->list.transactions[i].xid;
+        const struct zt_parked *seen = witness ? find(&witness->list, xid, 0) : NULL;
+        /* Format 1 has all tables' events in this entry, and those cannot follow one table. */
+        if (parking->list.transactions[i].table == 0 && (!seen || seen->parts > 0)) {
+            enter(parking, xid, table)->is_missed = true;
+        }
+    }
+}
+
+void zt_parking_miss(struct zt_parking *parking, uint32_t table)
+{
+    miss_unseen(parking, table, NULL);
+}
+
+void zt_parking_renumber(struct zt_parking *parking, uint32_t table, uint32_t new_id)
+{
+    for (size_t i = parking->list.count; i > 0; i--) {
+        if (parking->list.transactions[i - 1].table != table) {
+            continue;
+        }
+        parking->list.transactions[i - 1].table = new_id;
+        parking->has_changed = true;
+        if (new_id == 0) {
+            remove_at(parking, i - 1, true);
+        }
+    }
+}
+
+void zt_parking_branch(const struct zt_parking *parking, struct zt_parking *branch)
+{
+    branch->has_changed = true;
+    for (size_t i = 0; i < parking->list.count; i++) {
+        enter(branch, parking->list.transactions[i].xid, 0);
+    }
+}
+
+void zt_parking_move(struct zt_parking *from, struct zt_parking *to, uint32_t table)
+{
+    for (size_t i = from->list.count; i > 0; i--) {
+        struct zt_parked share = from->list.transactions[i - 1];
+        if (share.table != table) {
+            continue;
+        }
+        bool is_wanted = find(&to->list, share.xid, 0);
+        if (is_wanted) {
+            append(&to->list, share);
+            to->has_changed = true;
+        }
+        remove_at(from, i - 1, !is_wanted);
+    }
+    miss_unseen(to, table, from);
+}
+
+void zt_parking_save(struct zt_parking *parking, uint32_t cohort, struct zt_batch *batch)
 {
     if (!parking->has_changed) {
         return;
@@ -90,35 +160,45 @@ void zt_parking_save(struct zt_parking *parking, struct zt_batch *batch)
             zt_batch_delete(batch, ZT_NAME(zt_part_name(gone.number, part)));
         }
     }
-    zt_stored_state_put(batch, zt_state_name(ZT_RECORD_PARKED), zt_parked_list_fields,
-                        &parking->list);
+    zt_stored_state_put(batch, zt_parked_name(cohort), zt_parked_list_fields, &parking->list);
     parking->released.size = 0;
     parking->has_changed = false;
+}
+
+static bool visit_share(struct zt_db *db, const struct zt_parked *share, zt_part_visitor *visit,
+                        void *context, struct zt_error *err)
+{
+    struct zt_parked_part part = {.table = share->table, .is_missed = share->is_missed};
+    if (share->is_missed || share->parts == 0) {
+        return !share->is_missed || visit(context, &part, err);
+    }
+    ZT_SCOPED(zt_range_close)
+    struct zt_range *range = zt_range_open(db, ZT_NAME(zt_part_name(share->number, share->parts)));
+    zt_range_seek(range, ZT_NAME(zt_part_name(share->number, 0)));
+    for (uint64_t i = 0; i < share->parts; i++) {
+        struct zt_record record = {0};
+        enum zt_step step = zt_range_peek(range, &record, err);
+        if (step == ZT_STEP_END) {
+            return zt_db_bad_record(db, "a part of a prepared transaction", err);
+        }
+        part.bytes = record.value;
+        if (step == ZT_STEP_ERROR || !visit(context, &part, err)) {
+            return false;
+        }
+        zt_range_advance(range);
+    }
+    return true;
 }
 
 bool zt_parked_visit(struct zt_db *db, const struct zt_parked_list *list, const char *xid,
                      zt_part_visitor *visit, void *context, bool *is_parked, struct zt_error *err)
 {
-    const struct zt_parked *found = find(list, xid);
-    *is_parked = found != NULL;
-    if (!found) {
-        return true;
-    }
-    uint64_t number = found->number;
-    uint64_t parts = found->parts;
-    ZT_SCOPED(zt_range_close)
-    struct zt_range *range = zt_range_open(db, ZT_NAME(zt_part_name(number, parts)));
-    zt_range_seek(range, ZT_NAME(zt_part_name(number, 0)));
-    for (uint64_t part = 0; part < parts; part++) {
-        struct zt_record record;
-        enum zt_step step = zt_range_peek(range, &record, err);
-        if (step == ZT_STEP_END) {
-            return zt_db_bad_record(db, "a part of a prepared transaction", err);
-        }
-        if (step == ZT_STEP_ERROR || !visit(context, record.value, err)) {
+    *is_parked = find(list, xid, 0);
+    for (size_t i = 0; i < list->count; i++) {
+        if (strcmp(list->transactions[i].xid, xid) == 0 &&
+            !visit_share(db, &list->transactions[i], visit, context, err)) {
             return false;
         }
-        zt_range_advance(range);
     }
     return true;
 }

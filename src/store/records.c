@@ -44,6 +44,23 @@ struct zt_name zt_table_record_name(uint32_t table)
     return with(zt_state_name(ZT_RECORD_TABLE), table, 4);
 }
 
+struct zt_name zt_head_name(uint32_t cohort)
+{
+    return cohort ? with(zt_state_name(ZT_RECORD_COHORT_HEAD), cohort, 4)
+                  : zt_state_name(ZT_RECORD_HEAD);
+}
+
+struct zt_name zt_parked_name(uint32_t cohort)
+{
+    return cohort ? with(zt_state_name(ZT_RECORD_COHORT_PARKED), cohort, 4)
+                  : zt_state_name(ZT_RECORD_PARKED);
+}
+
+struct zt_name zt_gap_name(uint32_t table, uint64_t number)
+{
+    return with(zt_table_start(ZT_GAPS, table), number, 8);
+}
+
 struct zt_name zt_labels_name(uint64_t last_sequence)
 {
     return with(zt_family_name(ZT_LABELS), last_sequence, 8);

@@ -9,6 +9,7 @@
 /* A key's first byte. */
 enum zt_family {
     ZT_CHAINS = 'C',  /* table, row key, sequence: an operation */
+    ZT_GAPS = 'G',    /* table, number: JSON, a gap that the table's record no longer lists */
     ZT_CHANGES = 'I', /* table, last sequence, serial: row keys that changed on one day */
     ZT_LABELS = 'L',  /* last sequence: the first one, and a label for each */
     ZT_PARTS = 'P',   /* parking number, part: a piece of a prepared transaction */
@@ -22,6 +23,9 @@ enum zt_state_record {
     ZT_RECORD_HEAD,
     ZT_RECORD_PARKED,
     ZT_RECORD_TABLE, /* then its id */
+    /* As the head and the parked list, for a cohort other than the main one; then its id. */
+    ZT_RECORD_COHORT_HEAD,
+    ZT_RECORD_COHORT_PARKED,
     ZT_RECORD_END,
 };
 
@@ -44,6 +48,9 @@ struct zt_name zt_family_name(enum zt_family family);
 struct zt_name zt_table_start(enum zt_family family, uint32_t table);
 struct zt_name zt_state_name(enum zt_state_record record);
 struct zt_name zt_table_record_name(uint32_t table);
+struct zt_name zt_head_name(uint32_t cohort);
+struct zt_name zt_parked_name(uint32_t cohort);
+struct zt_name zt_gap_name(uint32_t table, uint64_t number);
 struct zt_name zt_labels_name(uint64_t last_sequence);
 struct zt_name zt_part_name(uint64_t parking_number, uint64_t part);
 

@@ -1,9 +1,9 @@
 #include "store/scratch.h"
 
 #include "base/stop.h"
+#include "store/cohorts.h"
 
-bool zt_scratch_open(struct zt_scratch *scratch, const char *folder, const struct zt_schema *schema,
-                     struct zt_error *err)
+bool zt_scratch_open(struct zt_scratch *scratch, const char *folder, struct zt_error *err)
 {
     if (scratch->table) {
         return true;
@@ -13,10 +13,7 @@ bool zt_scratch_open(struct zt_scratch *scratch, const char *folder, const struc
     if (!scratch->writer) {
         return false;
     }
-    struct zt_arena *arena = &zt_writer_state(scratch->writer)->arena;
     scratch->table = zt_writer_add_table(scratch->writer, "scratch", "rows");
-    *ZT_APPEND(arena, scratch->table->schemas, scratch->table->schema_count) =
-        zt_schema_copy(arena, schema);
     return true;
 }
 
@@ -31,8 +28,6 @@ void zt_scratch_close(struct zt_scratch *scratch)
 
 static bool open_cursor(struct zt_scratch *scratch, struct zt_error *err)
 {
-    scratch->table->state = ZT_TABLE_FOLLOWED;
-    zt_writer_save_table(scratch->writer, scratch->table);
     scratch->view =
         zt_writer_commit(scratch->writer, false, err) ? zt_view_open(scratch->store, err) : NULL;
     scratch->cursor = scratch->view ? zt_cursor_open(scratch->view, scratch->table) : NULL;

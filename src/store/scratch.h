@@ -16,7 +16,7 @@ struct zt_scratch {
 
 /* Does nothing if it is open. Close it even if this fails. */
 ZT_MUST_CHECK bool zt_scratch_open(struct zt_scratch *scratch, const char *folder,
-                                   const struct zt_schema *schema, struct zt_error *err);
+                                   struct zt_error *err);
 void zt_scratch_close(struct zt_scratch *scratch);
 
 /* Moves the cursor to the next chain. The first call ends the writing. */

@@ -33,12 +33,13 @@ bool zt_stamp_parse(struct zt_bytes text, const char *folder, struct zt_stamp *s
                        "format %d; upgrade ziptail",
                        folder, format, ZT_STORE_FORMAT);
     }
-    if (format != ZT_STORE_FORMAT || !read_line(&in, "backup ", &is_backup) ||
+    if (format == 0 || !read_line(&in, "backup ", &is_backup) ||
         !read_line(&in, "commits ", &stamp->commits) || in.left > 0) {
         zt_error_set(err, ZT_NEEDS_FIX, "its file " ZT_STAMP_FILE " cannot be read");
         return zt_blame_damage(folder, err);
     }
     stamp->is_backup = is_backup != 0;
+    stamp->is_outdated = format < ZT_STORE_FORMAT;
     return true;
 }
 

@@ -6,13 +6,14 @@
 #include "base/error.h"
 
 #define ZT_STAMP_FILE "ZIPTAIL"
-#define ZT_STORE_FORMAT 1
+#define ZT_STORE_FORMAT 2
 
 struct zt_stamp {
     bool is_backup;
     /* The store has had at least this many. RocksDB takes a log or manifest that was cut short for
      * a crash's doing, and quietly opens an earlier state. */
     uint64_t commits;
+    bool is_outdated; /* it names an earlier format; writing it names the present one */
 };
 
 /* Refuses a newer format. Messages call it the store in `folder`. */

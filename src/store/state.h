@@ -14,8 +14,12 @@ ZT_MUST_CHECK bool zt_stored_state_read(struct zt_db *db, uint32_t only,
 void zt_stored_state_free(struct zt_store_state *state);
 ZT_MUST_CHECK bool zt_stored_state_count_commits(struct zt_db *db, uint64_t *commits,
                                                  struct zt_error *err);
-ZT_MUST_CHECK bool zt_stored_state_read_parked(struct zt_db *db, struct zt_parked_list *list,
-                                               struct zt_arena *arena, struct zt_error *err);
+ZT_MUST_CHECK bool zt_stored_state_read_gap(struct zt_db *db, uint32_t table, uint64_t number,
+                                            struct zt_gap *gap, struct zt_arena *arena,
+                                            struct zt_error *err);
+ZT_MUST_CHECK bool zt_stored_state_read_parked(struct zt_db *db, uint32_t cohort,
+                                               struct zt_parked_list *list, struct zt_arena *arena,
+                                               struct zt_error *err);
 
 void zt_stored_state_put(struct zt_batch *batch, struct zt_name name, const struct zt_field *fields,
                          const void *object);

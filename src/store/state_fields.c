@@ -56,16 +56,16 @@ static const struct zt_field counter_fields[] = {
 };
 
 const struct zt_field zt_head_fields[] = {
+    FIELD(zt_head, cohort, NUMBER),
     STRUCT(zt_head, counters, counter_fields),
     STRUCT(zt_head, progress, progress_fields),
     {0},
 };
 
 static const struct zt_field parked_fields[] = {
-    FIELD(zt_parked, xid, TEXT),
-    FIELD(zt_parked, number, NUMBER),
-    FIELD(zt_parked, parts, NUMBER),
-    {0},
+    FIELD(zt_parked, xid, TEXT),       FIELD(zt_parked, table, NUMBER),
+    FIELD(zt_parked, is_missed, BOOL), FIELD(zt_parked, number, NUMBER),
+    FIELD(zt_parked, parts, NUMBER),   {0},
 };
 
 const struct zt_field zt_parked_list_fields[] = {
@@ -129,6 +129,14 @@ static const struct zt_field suspension_fields[] = {
     FIELD(zt_suspension, transaction, TEXT_OR_NULL),
     FIELD(zt_suspension, has_gap, BOOL),
     FIELD(zt_suspension, rows_still_fit, BOOL),
+    FIELD(zt_suspension, is_keyless, BOOL),
+    FIELD(zt_suspension, changed_no_row, BOOL),
+    {0},
+};
+
+static const struct zt_field hold_fields[] = {
+    FIELD(zt_hold, problem, TEXT_OR_NULL),
+    FIELD(zt_hold, is_log_lost, BOOL),
     {0},
 };
 
@@ -157,7 +165,7 @@ static const struct zt_field publication_fields[] = {
     {0},
 };
 
-static const struct zt_field gap_fields[] = {
+const struct zt_field zt_gap_fields[] = {
     FIELD(zt_gap, from, NUMBER),
     FIELD(zt_gap, to, NUMBER),
     FIELD(zt_gap, cause, TEXT),
@@ -191,6 +199,9 @@ const struct zt_field zt_table_fields[] = {
     FIELD(zt_table, loaded_rows, NUMBER),
     FIELD(zt_table, revision, NUMBER),
     LIST(zt_table, publications, publication_count, publication_fields),
-    LIST(zt_table, gaps, gap_count, gap_fields),
+    LIST(zt_table, gaps, gap_count, zt_gap_fields),
+    FIELD(zt_table, archived_gaps, NUMBER),
+    FIELD(zt_table, cohort, NUMBER),
+    STRUCT(zt_table, hold, hold_fields),
     {0},
 };

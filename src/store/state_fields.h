@@ -6,21 +6,26 @@
 #include "store/fields.h"
 #include "store/store.h"
 
-/* The writer's own counters. */
+/* The writers' counters, as they were at one commit. */
 struct zt_counters {
     uint64_t commits;
     uint32_t last_table;
     uint64_t last_parking;
 };
 
-/* Rewritten by every commit. */
+/* Rewritten by every commit of its cohort. */
 struct zt_head {
+    uint32_t cohort;
     struct zt_counters counters;
     struct zt_progress progress;
 };
 
+/* One table's share of a prepared transaction. The entry with no table says that the cohort has
+ * seen the prepare. */
 struct zt_parked {
     const char *xid;
+    uint32_t table;
+    bool is_missed;
     uint64_t number; /* never used twice */
     uint64_t parts;
 };
@@ -34,5 +39,6 @@ extern const struct zt_field zt_identity_fields[]; /* of zt_store_state */
 extern const struct zt_field zt_head_fields[];
 extern const struct zt_field zt_parked_list_fields[];
 extern const struct zt_field zt_table_fields[];
+extern const struct zt_field zt_gap_fields[];
 
 #endif

@@ -10,11 +10,13 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "store/handle.h"
 #include "store/state.h"
 
 static const struct zt_write_limits store_limits = {2 * ZT_MIB, 64 * ZT_MIB, 80 * ZT_MIB};
-static const struct zt_write_limits scratch_limits = {2 * ZT_MIB, 20 * ZT_MIB, 24 * ZT_MIB};
+static const struct zt_write_limits side_limits = {2 * ZT_MIB, 24 * ZT_MIB, 28 * ZT_MIB};
+static const struct zt_write_limits scratch_limits = {2 * ZT_MIB, 12 * ZT_MIB, 16 * ZT_MIB};
 
 static struct zt_store *new_store(const char *folder, enum zt_db_mode mode)
 {
@@ -24,6 +26,7 @@ static struct zt_store *new_store(const char *folder, enum zt_db_mode mode)
     store->mode = mode;
     store->lock = -1;
     store->limits = mode == ZT_DB_SCRATCH ? scratch_limits : store_limits;
+    store->side_limits = side_limits;
     return store;
 }
 
@@ -105,11 +108,10 @@ static bool create_if_missing(const char *folder, struct zt_error *err)
     }
     struct zt_owner owner;
     if (zt_find_other_owner(folder, &owner)) {
-        return ZT_FAIL(
-            err, ZT_NEEDS_FIX,
-            "%s, or the folder that it goes in, belongs to user %u, who could not open a store "
-            "that root makes; run ziptail as that user, or make it a folder that root owns",
-            folder, (unsigned)owner.user);
+        zt_log_warning("%s, or the folder that it goes in, belongs to user %u, who cannot open the "
+                       "store that root makes there; if the service runs as that user, give it the "
+                       "store with `chown -R`",
+                       folder, (unsigned)owner.user);
     }
     /* Another process may win the race to create it. */
     return zt_store_build(folder, false, fill_new, NULL, err) || zt_store_exists(folder);
@@ -155,6 +157,7 @@ struct zt_store *zt_store_open(const char *folder, struct zt_error *err)
     make_new_files_private();
     if (create_if_missing(folder, err) && lock_for_writing(store, err) &&
         is_fit_for_writing(store, err) &&
+        (!store->stamp.is_outdated || zt_stamp_write(store->data_path, store->stamp, err)) &&
         zt_work_folder_make(&store->work, folder, &store->arena, err)) {
         store->db = zt_db_open(store->data_path, store->folder, ZT_DB_WRITE, err);
     }

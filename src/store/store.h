@@ -1,4 +1,4 @@
-/* The store: every table's chains and the source position that they stand at, in RocksDB. No
+/* The store: every table's chains and the source positions that they stand at, in RocksDB. No
  * RocksDB type leaves store/. Write through store/writer.h and read through store/view.h. */
 #ifndef ZT_STORE_STORE_H
 #define ZT_STORE_STORE_H
@@ -6,7 +6,11 @@
 #include "model/position.h"
 #include "model/table.h"
 
-/* How far the store has come. It is committed together with the operations. */
+/* Tables that stand at one position form a cohort. Most are in the main one, which follows the
+ * source; the others are for tables that are being scanned, catch up, or are held. */
+#define ZT_MAIN_COHORT 0
+
+/* How far a cohort has come. It is committed together with its tables' operations. */
 struct zt_progress {
     uint64_t sequence; /* of the last transaction that changed anything; later ones are unseen */
     bool has_position;
@@ -22,15 +26,28 @@ static inline int64_t zt_progress_lag_since(const struct zt_progress *progress)
     return progress->caught_up_at ? progress->caught_up_at : progress->position_time;
 }
 
+/* The instant at which its last complete day ends. */
+static inline int64_t zt_end_of_complete_days(const struct zt_progress *progress)
+{
+    return progress->complete_until ? zt_day_start(zt_day_of(progress->complete_until)) : INT64_MIN;
+}
+
+struct zt_cohort_progress {
+    uint32_t cohort;
+    struct zt_progress progress;
+};
+
 /* Everything but the chains. */
 struct zt_store_state {
-    const char *id;     /* random, and fixed for the store's life */
-    uint32_t server_id; /* likewise: the default for source.server_id */
-    uint32_t epoch;     /* random, and new after each restore */
-    struct zt_progress progress;
+    const char *id;              /* random, and fixed for the store's life */
+    uint32_t server_id;          /* likewise: the default for source.server_id */
+    uint32_t epoch;              /* random, and new after each restore */
+    struct zt_progress progress; /* the main cohort's */
+    struct zt_cohort_progress *others;
+    size_t other_count;
     struct zt_table **tables;
     size_t table_count;
-    struct zt_arena arena; /* owns the tables */
+    struct zt_arena arena;
 };
 
 /* NULL if the store has never heard of it. */
@@ -41,8 +58,16 @@ struct zt_table *zt_store_find_table(const struct zt_store_state *state, const c
 const struct zt_progress *zt_table_progress(const struct zt_store_state *state,
                                             const struct zt_table *table);
 
-/* Sees one part of a prepared transaction, borrowed for the call. */
-typedef bool zt_part_visitor(void *context, struct zt_bytes part, struct zt_error *err);
+/* A piece of a prepared XA transaction. */
+struct zt_parked_part {
+    uint32_t table; /* 0: any table's, as format 1 has it */
+    bool is_missed; /* the table was not watched at the prepare, so there are no bytes */
+    struct zt_bytes bytes;
+};
+
+/* The part is borrowed for the call. */
+typedef bool zt_part_visitor(void *context, const struct zt_parked_part *part,
+                             struct zt_error *err);
 
 struct zt_store;
 

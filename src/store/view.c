@@ -48,11 +48,27 @@ bool zt_view_add_label(struct zt_view *view, uint64_t sequence, struct zt_buf *o
     return ok;
 }
 
-bool zt_view_read_parked(struct zt_view *view, const char *xid, zt_part_visitor *visit,
-                         void *context, bool *is_parked, struct zt_error *err)
+bool zt_view_read_gaps(struct zt_view *view, const struct zt_table *table, struct zt_arena *arena,
+                       struct zt_gap **gaps, size_t *count, struct zt_error *err)
+{
+    *count = table->archived_gaps + table->gap_count;
+    *gaps = zt_arena_alloc(arena, *count, sizeof **gaps);
+    for (size_t i = 0; i < *count; i++) {
+        if (i >= table->archived_gaps) {
+            (*gaps)[i] = table->gaps[i - table->archived_gaps];
+        } else if (!zt_stored_state_read_gap(view->db, table->id, i, &(*gaps)[i], arena, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool zt_view_read_parked(struct zt_view *view, uint32_t cohort, const char *xid,
+                         zt_part_visitor *visit, void *context, bool *is_parked,
+                         struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
     struct zt_parked_list list = {0};
-    return zt_stored_state_read_parked(view->db, &list, &arena, err) &&
+    return zt_stored_state_read_parked(view->db, cohort, &list, &arena, err) &&
            zt_parked_visit(view->db, &list, xid, visit, context, is_parked, err);
 }

@@ -57,8 +57,13 @@ void zt_key_list_free(struct zt_key_list *list);
 ZT_MUST_CHECK bool zt_view_add_label(struct zt_view *view, uint64_t sequence, struct zt_buf *out,
                                      struct zt_error *err);
 
+/* All of the table's gaps, oldest first. They last as long as both the arena and the view. */
+ZT_MUST_CHECK bool zt_view_read_gaps(struct zt_view *view, const struct zt_table *table,
+                                     struct zt_arena *arena, struct zt_gap **gaps, size_t *count,
+                                     struct zt_error *err);
+
 /* As zt_writer_read_parked(). */
-ZT_MUST_CHECK bool zt_view_read_parked(struct zt_view *view, const char *xid,
+ZT_MUST_CHECK bool zt_view_read_parked(struct zt_view *view, uint32_t cohort, const char *xid,
                                        zt_part_visitor *visit, void *context, bool *is_parked,
                                        struct zt_error *err);
 

@@ -7,56 +7,36 @@
 #include <stdlib.h>
 
 #include "store/discard.h"
-#include "store/parking.h"
-#include "store/spill.h"
-#include "store/write_behind.h"
+#include "store/writer_handle.h"
 
 #define LABELS_RECORD_BYTES (2 * ZT_KIB)
 #define SYNC_INTERVAL ZT_SECOND
 
-enum table_edit {
-    UNCHANGED,
-    SAVED,
-    DROPPED,
-};
-
-struct zt_writer {
-    struct zt_store *store;
-    struct zt_store_state state;
-    struct zt_counters counters;
-    struct zt_parking parking;
-    struct zt_buf table_edits; /* by id */
-
-    struct zt_spiller spiller;
-    struct zt_batch *batch;
-    struct zt_sorter loaded;
-    struct zt_write_behind behind;
-    struct zt_sorter changes;
-    size_t ended_count;      /* of the changes: the rest are the current transaction's */
-    bool is_current_spilled; /* part of that transaction is in the database */
-    bool has_spilled;        /* since the last commit */
-
-    struct zt_buf labels; /* the record being filled */
-    struct zt_buf last_label;
-    struct zt_buf key, head;
-    int64_t synced_at;
-};
-
-struct zt_writer *zt_writer_open(struct zt_store *store, struct zt_error *err)
+struct zt_writer *zt_writer_new(struct zt_store *store, uint32_t cohort,
+                                const struct zt_store_state *identity,
+                                const struct zt_progress *progress)
 {
     struct zt_writer *writer = zt_alloc(1, sizeof *writer);
+    struct zt_store_state *state = &writer->state;
     writer->store = store;
+    writer->cohort = cohort;
     writer->batch = zt_batch_open();
     writer->spiller = (struct zt_spiller){store, writer->batch, 0};
     writer->synced_at = zt_monotonic_now();
-    if (!zt_stored_state_read(store->db, 0, &writer->state, &writer->counters, err) ||
-        !zt_parking_read(&writer->parking, store->db, err) ||
-        !zt_discard_uncommitted(store->db, &writer->state, &writer->counters, &writer->parking.list,
-                                err)) {
-        zt_writer_close(writer);
-        return NULL;
-    }
+    state->id = zt_arena_text(&state->arena, identity->id);
+    state->server_id = identity->server_id;
+    state->epoch = identity->epoch;
+    state->progress = *progress;
+    state->progress.position = (struct zt_position){0};
+    zt_position_copy(&state->progress.position, &progress->position);
     return writer;
+}
+
+void zt_writer_trim(struct zt_writer *writer)
+{
+    zt_write_behind_free(&writer->behind);
+    zt_sorter_free(&writer->loaded);
+    zt_sorter_free(&writer->changes);
 }
 
 void zt_writer_close(struct zt_writer *writer)
@@ -64,13 +44,15 @@ void zt_writer_close(struct zt_writer *writer)
     if (!writer) {
         return;
     }
-    zt_write_behind_free(&writer->behind);
+    zt_writer_trim(writer);
+    for (size_t i = 0; i < writer->state.table_count; i++) {
+        zt_table_record_free(writer->state.tables[i]);
+    }
+    free(writer->state.tables);
     zt_stored_state_free(&writer->state);
     zt_parking_free(&writer->parking);
-    zt_buf_free(&writer->table_edits);
+    zt_buf_free(&writer->records.dropped);
     zt_batch_close(&writer->batch);
-    zt_sorter_free(&writer->loaded);
-    zt_sorter_free(&writer->changes);
     zt_buf_free(&writer->labels);
     zt_buf_free(&writer->last_label);
     zt_buf_free(&writer->key);
@@ -83,44 +65,79 @@ struct zt_store_state *zt_writer_state(struct zt_writer *writer)
     return &writer->state;
 }
 
-static void note_edit(struct zt_writer *writer, uint32_t table, enum table_edit edit)
+void zt_writer_observe(struct zt_writer *writer, struct zt_commit_observer observer)
 {
-    struct zt_buf *edits = &writer->table_edits;
-    while (edits->size <= table) {
-        zt_buf_add_byte(edits, UNCHANGED);
+    writer->observer = observer;
+    if (observer.on_commit) {
+        observer.on_commit(observer.context, writer->cohort, &writer->state, true);
     }
-    edits->data[table] = ZT_MAX(edits->data[table], (uint8_t)edit);
+}
+
+void zt_writer_list_table(struct zt_writer *writer, struct zt_table *table)
+{
+    struct zt_store_state *state = &writer->state;
+    state->tables = zt_realloc(state->tables, state->table_count + 1, sizeof(struct zt_table *));
+    state->tables[state->table_count++] = table;
+}
+
+void zt_writer_unlist_table(struct zt_writer *writer, const struct zt_table *table)
+{
+    struct zt_store_state *state = &writer->state;
+    size_t kept = 0;
+    for (size_t i = 0; i < state->table_count; i++) {
+        if (state->tables[i] != table) {
+            state->tables[kept++] = state->tables[i];
+        }
+    }
+    state->table_count = kept;
+}
+
+static struct zt_table blank_table(struct zt_writer *writer, const char *database, const char *name)
+{
+    return (struct zt_table){.id = ++writer->store->numbering.table,
+                             .database = database,
+                             .name = name,
+                             .cohort = writer->cohort};
 }
 
 struct zt_table *zt_writer_add_table(struct zt_writer *writer, const char *database,
                                      const char *name)
 {
-    struct zt_store_state *state = &writer->state;
-    struct zt_table *table = zt_arena_alloc(&state->arena, 1, sizeof *table);
-    table->id = ++writer->counters.last_table;
-    table->database = zt_arena_text(&state->arena, database);
-    table->name = zt_arena_text(&state->arena, name);
-    *ZT_APPEND(&state->arena, state->tables, state->table_count) = table;
-    note_edit(writer, table->id, SAVED);
+    struct zt_table blank = blank_table(writer, database, name);
+    struct zt_table *table = zt_table_record_new(&blank);
+    zt_writer_list_table(writer, table);
+    zt_writer_save_table(writer, table);
+    zt_writer_miss_parked(writer, table);
     return table;
 }
 
-void zt_writer_save_table(struct zt_writer *writer, const struct zt_table *table)
+struct zt_arena *zt_writer_save_table(struct zt_writer *writer, struct zt_table *table)
 {
-    note_edit(writer, table->id, SAVED);
+    zt_table_records_edit(&writer->records, table);
+    return zt_table_record_arena(table);
 }
 
-void zt_writer_drop_table(struct zt_writer *writer, const struct zt_table *table)
+void zt_writer_renew_table(struct zt_writer *writer, struct zt_table *table)
 {
-    struct zt_store_state *state = &writer->state;
-    size_t kept = 0;
-    for (size_t i = 0; i < state->table_count; i++) {
-        if (state->tables[i]->id != table->id) {
-            state->tables[kept++] = state->tables[i];
-        }
-    }
-    state->table_count = kept;
-    note_edit(writer, table->id, DROPPED);
+    struct zt_table blank = blank_table(writer, table->database, table->name);
+    blank.hold = table->hold;
+    zt_table_records_drop(&writer->records, table->id);
+    zt_parking_renumber(&writer->parking, table->id, blank.id);
+    zt_table_record_set(table, &blank);
+    zt_writer_save_table(writer, table);
+}
+
+void zt_writer_drop_table(struct zt_writer *writer, struct zt_table *table)
+{
+    zt_table_records_drop(&writer->records, table->id);
+    zt_parking_renumber(&writer->parking, table->id, 0);
+    zt_writer_unlist_table(writer, table);
+    zt_table_record_free(table);
+}
+
+static const struct zt_write_limits *limits_of(const struct zt_writer *writer)
+{
+    return writer->cohort == ZT_MAIN_COHORT ? &writer->store->limits : &writer->store->side_limits;
 }
 
 static size_t memory_used(const struct zt_writer *writer)
@@ -149,16 +166,16 @@ static bool spill(struct zt_writer *writer, struct zt_error *err)
               zt_spill(&writer->spiller, zt_sorter_sort(loaded, 0, loaded->count), 0, err) &&
               zt_spill(&writer->spiller, zt_sorter_sort(changes, 0, ended), sequence, err) &&
               zt_spill(&writer->spiller, zt_sorter_sort(changes, ended, changes->count),
-                       sequence + 1, err);
-    empty(loaded, &writer->store->limits);
-    empty(changes, &writer->store->limits);
+                       writer->current, err);
+    empty(loaded, limits_of(writer));
+    empty(changes, limits_of(writer));
     writer->ended_count = 0;
     return ok;
 }
 
 static bool keep_memory_bounded(struct zt_writer *writer, struct zt_error *err)
 {
-    const struct zt_write_limits *limits = &writer->store->limits;
+    const struct zt_write_limits *limits = limits_of(writer);
     if (zt_sorter_memory(&writer->loaded) + zt_sorter_memory(&writer->changes) < limits->spill) {
         return true;
     }
@@ -189,7 +206,8 @@ static bool add(struct zt_writer *writer, struct zt_sorter *sorter, const struct
 bool zt_writer_put(struct zt_writer *writer, const struct zt_table *table, struct zt_bytes key,
                    const struct zt_operation *operation, struct zt_error *err)
 {
-    struct zt_chain_key at = {table->id, key, writer->state.progress.sequence + 1};
+    writer->current = writer->current ? writer->current : ++writer->store->numbering.sequence;
+    struct zt_chain_key at = {table->id, key, writer->current};
     return add(writer, &writer->changes, table, at, operation, err);
 }
 
@@ -199,7 +217,7 @@ bool zt_writer_put_loaded(struct zt_writer *writer, const struct zt_table *table
 {
     struct zt_chain_key at = {table->id, key, 0};
     return add(writer, &writer->loaded, table, at, operation, err) &&
-           (zt_sorter_memory(&writer->loaded) < writer->store->limits.full / 2 ||
+           (zt_sorter_memory(&writer->loaded) < limits_of(writer)->full / 2 ||
             zt_write_behind_start(&writer->behind, writer->store, &writer->loaded, err));
 }
 
@@ -225,7 +243,12 @@ void zt_writer_end(struct zt_writer *writer, struct zt_bytes label)
     }
     writer->ended_count = writer->changes.count;
     writer->is_current_spilled = false;
-    uint64_t sequence = ++writer->state.progress.sequence;
+    uint64_t sequence = writer->current;
+    if (sequence != writer->state.progress.sequence + 1) {
+        finish_labels(writer); /* another writer has taken the numbers in between */
+    }
+    writer->state.progress.sequence = sequence;
+    writer->current = 0;
     if (writer->labels.size == 0) {
         zt_write_varint(&writer->labels, sequence);
     }
@@ -250,11 +273,11 @@ bool zt_writer_rollback(struct zt_writer *writer, struct zt_error *err)
     return true;
 }
 
-bool zt_writer_park(struct zt_writer *writer, const char *xid, struct zt_bytes part,
+bool zt_writer_park(struct zt_writer *writer, const char *xid, uint32_t table, struct zt_bytes part,
                     struct zt_error *err)
 {
-    zt_parking_add(&writer->parking, &writer->counters, xid, part, writer->batch);
-    return zt_batch_size(writer->batch) < writer->store->limits.ingest ||
+    zt_parking_add(&writer->parking, &writer->store->numbering, xid, table, part, writer->batch);
+    return zt_batch_size(writer->batch) < limits_of(writer)->ingest ||
            zt_db_write(writer->store->db, writer->batch, err);
 }
 
@@ -271,58 +294,59 @@ void zt_writer_unpark(struct zt_writer *writer, const char *xid)
     zt_parking_release(&writer->parking, xid);
 }
 
+void zt_writer_miss_parked(struct zt_writer *writer, const struct zt_table *table)
+{
+    zt_parking_miss(&writer->parking, table->id);
+}
+
 bool zt_writer_is_full(const struct zt_writer *writer)
 {
-    return writer->has_spilled || memory_used(writer) >= writer->store->limits.full;
+    return writer->has_spilled || memory_used(writer) >= limits_of(writer)->full;
 }
 
-static void save_tables(struct zt_writer *writer)
+bool zt_writer_flush(struct zt_writer *writer, struct zt_error *err)
 {
-    const struct zt_buf *edits = &writer->table_edits;
-    for (size_t i = 0; i < writer->state.table_count; i++) {
-        const struct zt_table *table = writer->state.tables[i];
-        if (table->id < edits->size && edits->data[table->id] == SAVED) {
-            zt_stored_state_put(writer->batch, zt_table_record_name(table->id), zt_table_fields,
-                                table);
-        }
-    }
-    for (uint32_t id = 0; id < edits->size; id++) {
-        if (edits->data[id] == DROPPED) {
-            zt_discard_table(writer->batch, id);
-        }
-    }
-}
-
-bool zt_writer_commit(struct zt_writer *writer, bool sync, struct zt_error *err)
-{
-    struct zt_db *db = writer->store->db;
     if (has_current_operations(writer)) {
         return ZT_FAIL(err, ZT_FAILED, "internal error: a commit in the middle of a transaction");
     }
-    if (!spill(writer, err)) {
-        return false;
-    }
     finish_labels(writer);
-    save_tables(writer);
-    zt_parking_save(&writer->parking, writer->batch);
-    writer->counters.commits++;
-    zt_stored_state_put(writer->batch, zt_state_name(ZT_RECORD_HEAD), zt_head_fields,
-                        &(struct zt_head){writer->counters, writer->state.progress});
+    return spill(writer, err);
+}
+
+void zt_writer_stage(struct zt_writer *writer, struct zt_batch *batch)
+{
+    struct zt_numbering *numbering = &writer->store->numbering;
+    struct zt_head head = {writer->cohort,
+                           {++numbering->commit, numbering->table, numbering->parking},
+                           writer->state.progress};
+    zt_table_records_save(&writer->records, &writer->state, batch);
+    zt_parking_save(&writer->parking, writer->cohort, batch);
+    zt_stored_state_put(batch, zt_head_name(writer->cohort), zt_head_fields, &head);
+}
+
+bool zt_writer_conclude(struct zt_writer *writer, bool sync, struct zt_error *err)
+{
+    struct zt_db *db = writer->store->db;
+    bool has_edits = writer->records.has_edits;
+    zt_writer_stage(writer, writer->batch);
     if (!zt_db_write(db, writer->batch, err)) {
         return false;
     }
     writer->has_spilled = false;
-    for (uint32_t id = 0; id < writer->table_edits.size; id++) {
-        if (writer->table_edits.data[id] == DROPPED) {
-            zt_erase_table(db, id);
-        }
+    zt_table_records_erase_dropped(&writer->records, db);
+    if (writer->observer.on_commit) {
+        writer->observer.on_commit(writer->observer.context, writer->cohort, &writer->state,
+                                   has_edits);
     }
-    writer->table_edits.size = 0;
-
     int64_t now = zt_monotonic_now();
     if (!sync && now - writer->synced_at < SYNC_INTERVAL) {
         return true;
     }
     writer->synced_at = now;
     return zt_db_sync(db, err);
+}
+
+bool zt_writer_commit(struct zt_writer *writer, bool sync, struct zt_error *err)
+{
+    return zt_writer_flush(writer, err) && zt_writer_conclude(writer, sync, err);
 }

@@ -1,8 +1,9 @@
-/* Writing the store. One writer for each store, on one thread.
+/* Writing one cohort's tables. A writer is used by one thread at a time; those of different cohorts
+ * may work at once. store/cohorts.h opens them.
  *
  * Nothing is seen, by a view or after a crash, before zt_writer_commit(), and then all of it is:
  * operations, table records, parked transactions and the progress. Memory stays bounded however
- * much comes between two commits. After any failure, close the writer and the store.
+ * much comes between two commits. After any failure, close the writer.
  *
  * Among a table's keys none may be a prefix of another, as model/key.h ensures. */
 #ifndef ZT_STORE_WRITER_H
@@ -12,29 +13,42 @@
 
 struct zt_writer;
 
-/* Starts from the last commit, and discards what was written ahead of it. The caller closes the
- * writer before the store; closing does not commit. */
-struct zt_writer *zt_writer_open(struct zt_store *store, struct zt_error *err);
+/* Closing does not commit. Close it before the store. */
 void zt_writer_close(struct zt_writer *writer); /* accepts NULL */
+/* Gives back the memory that it keeps for gathering. All must be committed. */
+void zt_writer_trim(struct zt_writer *writer);
 
-/* The state to be committed, which the caller edits in place, but for `progress.sequence`.
- * Tables keep their addresses; what they point to goes in its arena. */
+/* The state to be committed: the cohort's own tables, and its `progress`, which the caller edits in
+ * place but for the sequence. A table keeps its address until it is dropped. */
 struct zt_store_state *zt_writer_state(struct zt_writer *writer);
+
+/* Hears of each commit, on the committing thread. */
+struct zt_commit_observer {
+    void (*on_commit)(void *context, uint32_t cohort, const struct zt_store_state *state,
+                      bool has_edited_tables);
+    void *context;
+};
+/* Tells it of the state now, which must be committed. Writers split off this one have it too. */
+void zt_writer_observe(struct zt_writer *writer, struct zt_commit_observer observer);
+
 /* An unloaded table, with an id that this store has never used. */
 struct zt_table *zt_writer_add_table(struct zt_writer *writer, const char *database,
                                      const char *name);
-/* Call after editing a table's record, or the edit is not committed. */
-void zt_writer_save_table(struct zt_writer *writer, const struct zt_table *table);
-/* Removes the table's record and its chains. Its memory stays valid. */
-void zt_writer_drop_table(struct zt_writer *writer, const struct zt_table *table);
+/* Has the next commit write the table's record, as it is then. Returns the arena for what the
+ * record points to. */
+struct zt_arena *zt_writer_save_table(struct zt_writer *writer, struct zt_table *table);
+/* Removes its chains, and makes it as if just added, but for its hold. Its old texts are freed. */
+void zt_writer_renew_table(struct zt_writer *writer, struct zt_table *table);
+/* Removes its record and its chains, and frees it. */
+void zt_writer_drop_table(struct zt_writer *writer, struct zt_table *table);
 
 /* Adds an operation to the current transaction, and replaces any that the transaction already
  * has for the key. The operation's sequence is ignored. All bytes are copied. */
 ZT_MUST_CHECK bool zt_writer_put(struct zt_writer *writer, const struct zt_table *table,
                                  struct zt_bytes key, const struct zt_operation *operation,
                                  struct zt_error *err);
-/* Ends the current transaction. If it has operations it takes the next sequence, and keeps the
- * label: its GTID or position as text, or nothing. */
+/* Ends the current transaction. If it has operations it takes a sequence above the last, and keeps
+ * the label: its GTID or position as text, or nothing. */
 void zt_writer_end(struct zt_writer *writer, struct zt_bytes label);
 /* Takes back the current transaction's operations. */
 ZT_MUST_CHECK bool zt_writer_rollback(struct zt_writer *writer, struct zt_error *err);
@@ -46,11 +60,13 @@ ZT_MUST_CHECK bool zt_writer_put_loaded(struct zt_writer *writer, const struct z
                                         struct zt_bytes key, const struct zt_operation *operation,
                                         struct zt_error *err);
 
-/* A prepared XA transaction waits under its id, as opaque parts, for its verdict. This appends
- * one part, which may be empty. */
-ZT_MUST_CHECK bool zt_writer_park(struct zt_writer *writer, const char *xid, struct zt_bytes part,
-                                  struct zt_error *err);
-/* Visits the parts in order, uncommitted ones too. The visitor may use the writer. */
+/* A prepared XA transaction waits under its id, as opaque parts for each table, for its verdict.
+ * This appends one. Table 0, with no bytes, says that the prepare was seen, and comes first. */
+ZT_MUST_CHECK bool zt_writer_park(struct zt_writer *writer, const char *xid, uint32_t table,
+                                  struct zt_bytes part, struct zt_error *err);
+/* Notes that the table was not watched when the waiting transactions were prepared. */
+void zt_writer_miss_parked(struct zt_writer *writer, const struct zt_table *table);
+/* Visits each table's parts in order, uncommitted ones too. The visitor may put operations. */
 ZT_MUST_CHECK bool zt_writer_read_parked(struct zt_writer *writer, const char *xid,
                                          zt_part_visitor *visit, void *context, bool *is_parked,
                                          struct zt_error *err);

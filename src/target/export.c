@@ -110,18 +110,3 @@ bool zt_target_export(const struct zt_target *target, zt_store_getter *get_store
     }
     return ok;
 }
-
-bool zt_target_read_pin(const struct zt_target *target, bool *is_pinned, int64_t *day,
-                        struct zt_error *err)
-{
-    ZT_LOCAL_ARENA(arena);
-    struct zt_inventory inventory;
-    struct zt_target_state state;
-    if (!zt_inventory_read(target, &arena, false, &inventory, err) ||
-        !zt_state_read(target, &inventory, &arena, &state, err)) {
-        return false;
-    }
-    *is_pinned = state.pinned_to != ZT_NO_DAY;
-    *day = state.pinned_to;
-    return true;
-}

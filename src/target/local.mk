@@ -25,6 +25,7 @@ libziptail_a_SOURCES += \
     src/target/sizes.c src/target/sizes.h \
     src/target/staging.c src/target/staging.h \
     src/target/state.c src/target/state.h \
+    src/target/summary.c src/target/summary.h \
     src/target/swap.c src/target/swap.h \
     src/target/tally.c src/target/tally.h \
     src/target/target.h \

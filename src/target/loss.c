@@ -1,5 +1,6 @@
 #include "target/loss.h"
 
+#include "model/table_state.h"
 #include <stdio.h>
 
 #include "target/claim.h"

@@ -74,9 +74,6 @@ ZT_MUST_CHECK bool zt_target_export(const struct zt_target *target, zt_store_get
                                     void *context, struct zt_export_options options,
                                     struct zt_export_result *result, struct zt_error *err);
 
-ZT_MUST_CHECK bool zt_target_read_pin(const struct zt_target *target, bool *is_pinned, int64_t *day,
-                                      struct zt_error *err);
-
 /* Reports all that would keep this mapping from being published or read: privileges, limits on
  * names, keys and rows, tables that are not ours or hold history that `table` lacks, and a view
  * that cannot be read. Writes nothing. `table` has at least one schema; `view` is NULL if there is

@@ -67,12 +67,13 @@ static void check_day(struct zt_bytes value)
 static bool rewrite(struct zt_bytes text, enum zt_state_record record, struct zt_buf *out)
 {
     static const struct zt_field *const fields[ZT_RECORD_END] = {
-        zt_identity_fields, zt_head_fields, zt_parked_list_fields, zt_table_fields};
+        zt_identity_fields, zt_head_fields, zt_parked_list_fields,
+        zt_table_fields,    zt_head_fields, zt_parked_list_fields};
     struct zt_store_state state = {0};
     struct zt_head head = {0};
     struct zt_parked_list parked = {0};
     struct zt_table table = {0};
-    void *objects[ZT_RECORD_END] = {&state, &head, &parked, &table};
+    void *objects[ZT_RECORD_END] = {&state, &head, &parked, &table, &head, &parked};
 
     ZT_LOCAL_ARENA(arena);
     struct zt_error err;

@@ -160,6 +160,10 @@ class Ziptail:
     def status(self) -> Any:
         return json.loads(self.run("status", "--json").stdout)
 
+    def table_status(self, target: str) -> Any:
+        """A mapping's entry in `status`."""
+        return next(each for each in self.status()["tables"] if each["target"] == target)
+
     def history(self, *arguments: str) -> list[Any]:
         """The operations of a key, oldest first."""
         printed = self.run("history", *arguments, "--format", "jsonl").stdout
@@ -191,6 +195,14 @@ class Ziptail:
         """SIGTERM, which must end the daemon with status 0."""
         self._signal(signal.SIGTERM)
         self.wait_for_exit(0)
+
+    def reload(self, accepted: bool = True) -> None:
+        """Writes the configuration, sends SIGHUP, and waits for the daemon's verdict."""
+        verdict = "reloaded the configuration" if accepted else "was not reloaded"
+        before = self.log().count(verdict)
+        self.write_config()
+        self._signal(signal.SIGHUP)
+        self.wait_until(lambda: self.log().count(verdict) > before, "the reload")
 
     def kill(self) -> None:
         """SIGKILL, which must find the daemon alive."""

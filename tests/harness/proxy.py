@@ -7,7 +7,7 @@
         proxy.cut_one_side()         # they break for the client; the server never hears of it
         proxy.stall()                # links stay open but carry nothing, until resume()
         proxy.stall_after(100_000)
-        proxy.stall_newest()         # that link alone
+        proxy.stall_newest(2)        # those links alone
         proxy.stall_open()           # all but new ones
         proxy.redirect(other.port)   # open links break; new ones reach another server
 """
@@ -31,7 +31,7 @@ class Proxy:
         self._links: set[socket.socket] = set()
         self._server_ends: set[socket.socket] = set()
         self._abandoned: list[socket.socket] = []
-        self._newest: set[socket.socket] = set()
+        self._made: list[set[socket.socket]] = []
         self._stalled = False
         self._stalled_alone: set[socket.socket] = set()
         self._fault: Optional[Callable[[], None]] = None
@@ -71,9 +71,9 @@ class Proxy:
         with self._changed:
             self._stalled = True
 
-    def stall_newest(self) -> None:
+    def stall_newest(self, count: int) -> None:
         with self._changed:
-            self._stalled_alone |= self._newest
+            self._stalled_alone.update(*self._made[-count:])
 
     def stall_open(self) -> None:
         with self._changed:
@@ -121,8 +121,8 @@ class Proxy:
                 self.accepted += 1
                 if server.connect_ex((HOST, self._server_port)) != 0:
                     return
-                self._newest = {client, server}
-                self._links |= self._newest
+                self._made.append({client, server})
+                self._links |= self._made[-1]
                 self._server_ends.add(server)
             for end in client, server:
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

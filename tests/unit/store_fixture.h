@@ -4,10 +4,10 @@
 
 #include <stdlib.h>
 
+#include "store/cohorts.h"
 #include "store/handle.h"
 #include "store/records.h"
 #include "store/view.h"
-#include "store/writer.h"
 #include "unit.h"
 
 static _Thread_local struct zt_error err;
@@ -88,10 +88,10 @@ static inline struct zt_view *open_view(struct zt_store *store)
 }
 
 /* Appends each part and a semicolon to a buffer. */
-static inline bool join_part(void *joined, struct zt_bytes part,
+static inline bool join_part(void *joined, const struct zt_parked_part *part,
                              __attribute__((unused)) struct zt_error *error)
 {
-    zt_buf_add_bytes(joined, part);
+    zt_buf_add_bytes(joined, part->bytes);
     zt_buf_add_byte(joined, ';');
     return true;
 }

@@ -1,5 +1,5 @@
-/* Format 1, record by record. Users have such stores: never edit these records to make a test
- * pass. A new format gets a list of its own, and this one must still be read. */
+/* Formats 1 and 2, record by record. Users have such stores: never edit these records to make a
+ * test pass. A new format gets a list of its own, and this one must still be read. */
 #include "store/sorter.h"
 #include "store/state.h"
 #include "store_fixture.h"
@@ -7,9 +7,11 @@
 static const char stamp[] = "format 1\nbackup 0\ncommits 1\n";
 
 /* In hex, but for JSON. */
-static const struct {
+struct record {
     const char *key, *value;
-} records[] = {
+};
+
+static const struct record records[] = {
     {"43 00000001 8107 0000000000000000", "cb03 00 0000000000000005 0000000000000006 6f6c64"},
     {"43 00000001 8107 0000000000000001", "00 01 000000141dd76007 6e6577"},
     {"43 00000001 8108 0000000000000002", "19 00 000000141dd76009"},
@@ -40,6 +42,24 @@ static const struct {
      "\"revision\":11,\"publications\":[{\"target\":\"t\",\"fingerprint\":\"f\",\"changes\":12}],"
      "\"gaps\":[{\"from\":13,\"to\":14,\"cause\":\"purged\"}]}"},
     {"54 00000001 80000001 0000000000000002 0000000000000001", "00 8e80bbdd8305 02"},
+};
+
+/* What format 2 adds: a held table in a cohort of its own, with an archived gap and a parked share.
+ */
+static const struct record cohort_records[] = {
+    {"43 00000002 8107 0000000000000003", "00 00 000000141dd76007 6e6577"},
+    {"47 00000002 0000000000000000", "{\"from\":1,\"to\":2,\"cause\":\"old\"}"},
+    {"50 0000000000000002 0000000000000000", "7368617265"},
+    {"53 03 00000002",
+     "{\"id\":2,\"database\":\"db\",\"name\":\"held\",\"state\":\"suspended\","
+     "\"suspension\":{\"transaction\":\"u:2\",\"is_keyless\":true,\"changed_no_row\":true},"
+     "\"gaps\":[{\"from\":3,\"to\":4,\"cause\":\"new\"}],\"archived_gaps\":1,\"cohort\":5,"
+     "\"hold\":{\"problem\":\"no key\",\"is_log_lost\":true}}"},
+    {"53 04 00000005",
+     "{\"cohort\":5,\"counters\":{\"commits\":2,\"last_table\":2,\"last_parking\":2},"
+     "\"progress\":{\"sequence\":3,\"complete_until\":7}}"},
+    {"53 05 00000005",
+     "{\"transactions\":[{\"xid\":\"xb\"},{\"xid\":\"xb\",\"table\":2,\"number\":2,\"parts\":1}]}"},
 };
 
 static const uint8_t rows[] = "oldnew";
@@ -140,7 +160,7 @@ UNIT_TEST(format_1_is_read)
 
     ZT_LOCAL_BUF(parts);
     bool is_parked = false;
-    MUST(zt_view_read_parked(view, "xa", join_part, &parts, &is_parked, &err));
+    MUST(zt_view_read_parked(view, ZT_MAIN_COHORT, "xa", join_part, &parts, &is_parked, &err));
     assert_string_equal(zt_buf_text(&parts), "part;");
     zt_view_close(view);
     zt_store_close(store);
@@ -164,7 +184,7 @@ UNIT_TEST(format_1_is_written)
                                                         &operations[i], &err));
         zt_writer_end(writer, zt_bytes_text(labels[i]));
     }
-    MUST(zt_writer_park(writer, "xa", zt_bytes_text("part"), &err));
+    MUST(zt_writer_park(writer, "xa", 0, zt_bytes_text("part"), &err));
     MUST(zt_writer_commit(writer, false, &err));
 
     ZT_LOCAL_BUF(value);
@@ -180,6 +200,43 @@ UNIT_TEST(format_1_is_written)
     stop_writing(writing);
     zt_view_close(view);
     zt_store_close(sample);
+}
+
+UNIT_TEST(a_writer_raises_format_1_and_format_2_is_read)
+{
+    zt_store_close(open_sample());
+    struct writing writing = start_writing("sample");
+    struct zt_stamp raised;
+    MUST(zt_stamp_read(path_of("sample/rocksdb"), "", &raised, &err));
+    assert_false(raised.is_outdated);
+    ZT_SCOPED(zt_batch_close) struct zt_batch *batch = zt_batch_open();
+    for (size_t i = 0; i < ZT_COUNT(cohort_records); i++) {
+        zt_batch_put(batch, bytes_of(cohort_records[i].key), bytes_of(cohort_records[i].value));
+    }
+    MUST(zt_db_write(writing.store->db, batch, &err));
+    stop_writing(writing);
+
+    writing = start_writing("sample");
+    struct zt_view *view = open_view(writing.store);
+    const struct zt_table *table = zt_store_find_table(zt_view_state(view), "db", "held");
+    MUST(table);
+    assert_true(table->hold.is_log_lost && table->suspension.is_keyless &&
+                table->suspension.changed_no_row);
+    assert_int_equal(zt_table_progress(zt_view_state(view), table)->complete_until, 7);
+    struct zt_cursor *cursor = zt_cursor_open(view, table);
+    assert_int_equal(zt_cursor_next_key(cursor, &(struct zt_bytes){0}, &err), ZT_STEP_ITEM);
+    zt_cursor_close(cursor);
+    struct zt_gap *gaps = NULL;
+    size_t count = 0;
+    MUST(zt_view_read_gaps(view, table, &test_arena, &gaps, &count, &err));
+    assert_true(count == 2 && gaps[0].from == 1 && gaps[1].from == 3);
+    ZT_LOCAL_BUF(parts);
+    bool is_parked = false;
+    MUST(zt_view_read_parked(view, 5, "xb", join_part, &parts, &is_parked, &err));
+    MUST(zt_view_read_parked(view, ZT_MAIN_COHORT, "xa", join_part, &parts, &is_parked, &err));
+    assert_string_equal(zt_buf_text(&parts), "share;part;");
+    zt_view_close(view);
+    stop_writing(writing);
 }
 
 UNIT_TEST(what_a_rewrite_would_lose_is_refused)
@@ -240,6 +297,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         STORE_TEST(format_1_is_read),
         STORE_TEST(format_1_is_written),
+        STORE_TEST(a_writer_raises_format_1_and_format_2_is_read),
         STORE_TEST(what_a_rewrite_would_lose_is_refused),
         STORE_TEST(the_sorter_keeps_the_last_record_of_each_key_in_order),
     };

@@ -100,7 +100,7 @@ static void put(struct player *player, size_t table, size_t number, uint64_t sta
 static void reload_table(struct player *player, size_t table)
 {
     if (player->writer) {
-        const struct zt_table *old = table_in(zt_writer_state(player->writer), table);
+        struct zt_table *old = table_in(zt_writer_state(player->writer), table);
         if (old) {
             zt_writer_drop_table(player->writer, old);
         }
@@ -156,8 +156,15 @@ static void play_transaction(struct player *player)
 static void join_parts(const struct model *model, size_t xid, struct zt_buf *joined)
 {
     for (size_t i = 0; i < model->part_counts[xid]; i++) {
-        join_part(joined, zt_bytes_of(&model->parts[xid][i], model->parts[xid][i] % 2), &err);
+        join_part(joined, &(struct zt_parked_part){.bytes = zt_bytes_of(&model->parts[xid][i], 1)},
+                  &err);
     }
+}
+
+/* A table that is added has missed whatever is parked. */
+static bool join_unmissed(void *joined, const struct zt_parked_part *part, struct zt_error *error)
+{
+    return part->is_missed || join_part(joined, part, error);
 }
 
 static void play_parking(struct player *player)
@@ -177,14 +184,15 @@ static void play_parking(struct player *player)
         uint8_t part = (uint8_t)unit_random(&player->seed);
         model->parts[xid][model->part_counts[xid]++] = part;
         MUST(!player->writer ||
-             zt_writer_park(player->writer, xids[xid], zt_bytes_of(&part, part % 2), &err));
+             zt_writer_park(player->writer, xids[xid], 0, zt_bytes_of(&part, 1), &err));
     }
     if (player->writer) {
         ZT_LOCAL_BUF(expected);
         ZT_LOCAL_BUF(found);
         bool is_parked;
         join_parts(model, xid, &expected);
-        MUST(zt_writer_read_parked(player->writer, xids[xid], join_part, &found, &is_parked, &err));
+        MUST(zt_writer_read_parked(player->writer, xids[xid], join_unmissed, &found, &is_parked,
+                                   &err));
         assert_true(zt_bytes_equal(zt_buf_bytes(&found), zt_buf_bytes(&expected)));
     }
 }
@@ -335,7 +343,8 @@ static void check_view(struct zt_view *view, const struct model *model, uint64_t
     for (size_t xid = 0; xid < XIDS; xid++) {
         bool is_parked;
         join_parts(model, xid, &expected);
-        MUST(zt_view_read_parked(view, xids[xid], join_part, &found, &is_parked, &err));
+        MUST(zt_view_read_parked(view, ZT_MAIN_COHORT, xids[xid], join_unmissed, &found, &is_parked,
+                                 &err));
         assert_int_equal(is_parked, model->part_counts[xid] > 0);
     }
     assert_true(zt_bytes_equal(zt_buf_bytes(&found), zt_buf_bytes(&expected)));

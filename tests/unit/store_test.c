@@ -257,9 +257,9 @@ UNIT_TEST(a_newer_format_is_refused)
 {
     add_commits("store", 1);
     MUST(zt_file_replace(path_of("store/rocksdb"), ZT_STAMP_FILE,
-                         zt_bytes_text("format 2\nand anything\n"), &err));
+                         zt_bytes_text("format 99\nand anything\n"), &err));
     assert_null(zt_store_open(path_of("store"), &err));
-    assert_error(ZT_NEEDS_FIX, "has format 2");
+    assert_error(ZT_NEEDS_FIX, "has format 99");
     assert_int_equal(count_idle("store"), -1);
     assert_error(ZT_NEEDS_FIX, "upgrade ziptail");
 }

@@ -33,10 +33,7 @@ bool zt_touch_take_dropped_index(struct zt_touch *touch, struct zt_tokens *token
     if (!name) {
         return false;
     }
-    if (strcasecmp(name, "PRIMARY") == 0) {
-        name = "PRIMARY";
-        touch->effect = ZT_EFFECT_CHANGED;
-    }
+    name = strcasecmp(name, "PRIMARY") == 0 ? "PRIMARY" : name;
     *ZT_APPEND(arena, touch->dropped_indexes, touch->dropped_index_count) = name;
     return true;
 }

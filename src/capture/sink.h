@@ -1,0 +1,22 @@
+/* What hears of a transaction's changes. A table is given by its index in the watch. */
+#ifndef ZT_CAPTURE_SINK_H
+#define ZT_CAPTURE_SINK_H
+
+#include "base/error.h"
+#include "schema/statement/statement.h"
+
+struct zt_change_sink {
+    /* An insert has no `before`, and a delete no `after`. Both are borrowed for the call. */
+    bool (*row)(void *context, size_t table, struct zt_bytes before, struct zt_bytes after,
+                struct zt_error *err);
+    /* Cosmetic only if it drops the key's index, or the table is keyless. */
+    bool (*ddl)(void *context, size_t table, const struct zt_touch *touch, struct zt_error *err);
+    /* Rows have changed, and the log does not say how. Unless `rows_still_fit`, the schema is in
+     * doubt too. The cause is borrowed for the call. */
+    void (*unclear)(void *context, size_t table, bool rows_still_fit, const char *cause);
+    /* A foreign key may have changed rows. */
+    void (*cascade)(void *context, size_t table);
+    void *context;
+};
+
+#endif

@@ -1,0 +1,264 @@
+#include "daemon/cohort.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "model/table_state.h"
+#include "schema/identity.h"
+#include "schema/key_choice.h"
+#include "schema/publications.h"
+#include "store/cohorts.h"
+
+static struct zt_member *enlist(struct zt_cohort *cohort, struct zt_member *member)
+{
+    cohort->members = zt_realloc(cohort->members, cohort->count + 1, sizeof(struct zt_member *));
+    cohort->members[cohort->count++] = member;
+    return member;
+}
+
+static struct zt_member *enlist_table(struct zt_cohort *cohort, struct zt_table *table)
+{
+    struct zt_member *member = enlist(cohort, zt_alloc(1, sizeof *member));
+    member->table = table;
+    return member;
+}
+
+static void free_member(struct zt_member *member)
+{
+    zt_arena_free(&member->arena);
+    free(member);
+}
+
+struct zt_cohort *zt_cohort_new(struct zt_writer *writer)
+{
+    struct zt_cohort *cohort = zt_alloc(1, sizeof *cohort);
+    const struct zt_store_state *state = zt_writer_state(writer);
+    cohort->writer = writer;
+    for (size_t i = 0; i < state->table_count; i++) {
+        enlist_table(cohort, state->tables[i]);
+    }
+    return cohort;
+}
+
+void zt_cohort_free(struct zt_cohort *cohort)
+{
+    if (!cohort) {
+        return;
+    }
+    for (size_t i = 0; i < cohort->count; i++) {
+        free_member(cohort->members[i]);
+    }
+    free(cohort->members);
+    zt_writer_close(cohort->writer);
+    zt_configuration_release(cohort->configuration);
+    zt_position_free(&cohort->goal.position);
+    free(cohort);
+}
+
+struct zt_progress *zt_cohort_progress(const struct zt_cohort *cohort)
+{
+    return &zt_writer_state(cohort->writer)->progress;
+}
+
+bool zt_cohort_is_held(const struct zt_cohort *cohort)
+{
+    return cohort->count == 1 && cohort->members[0]->table->hold.problem;
+}
+
+static void detach(struct zt_cohort *cohort, struct zt_member *member, const char *cause)
+{
+    struct zt_table *table = member->table;
+    struct zt_arena *arena = zt_writer_save_table(cohort->writer, table);
+    if (table->state == ZT_TABLE_UNLOADED) {
+        table->load_bookmark = (struct zt_bytes){0};
+    } else {
+        zt_table_detach(arena, table, zt_cohort_progress(cohort)->position_time, cause);
+    }
+    member->schedule = (struct zt_schedule){0};
+}
+
+static void configure_member(struct zt_cohort *cohort, struct zt_member *member)
+{
+    const struct zt_settings *settings = &cohort->configuration->settings;
+    struct zt_table *table = member->table;
+    bool was_mapped = member->is_mapped;
+    member->is_mapped = zt_rules_of(settings, table);
+    if (!member->is_mapped) {
+        if (table->state != ZT_TABLE_UNLOADED && !zt_table_is_detached(table)) {
+            zt_log_info("%s.%s is no longer mapped; its history is kept", table->database,
+                        table->name);
+        }
+        detach(cohort, member, "its mapping was removed for a time");
+        zt_table_release(table);
+    } else if (table->state != ZT_TABLE_UNLOADED) {
+        struct zt_arena *arena = zt_writer_save_table(cohort->writer, table);
+        zt_identity_bind(arena, table, settings);
+        zt_publications_note(arena, table, settings);
+        member->schedule.needs_review = true;
+        /* A worker then holds it, before anything more is stored under the old key. */
+        struct zt_error err;
+        member->schedule.is_due |= !zt_key_check_setting(table, zt_rules_of(settings, table), &err);
+        if (!was_mapped && zt_table_is_detached(table)) {
+            zt_writer_miss_parked(cohort->writer, table);
+        }
+    }
+}
+
+void zt_cohort_configure(struct zt_cohort *cohort, struct zt_configuration *configuration)
+{
+    if (cohort->configuration == configuration) {
+        return;
+    }
+    zt_configuration_release(cohort->configuration);
+    cohort->configuration = zt_configuration_hold(configuration);
+    for (size_t i = 0; i < cohort->count; i++) {
+        configure_member(cohort, cohort->members[i]);
+    }
+}
+
+void zt_cohort_add(struct zt_cohort *cohort, const struct zt_capture_rules *rules)
+{
+    enlist_table(cohort, zt_writer_add_table(cohort->writer, rules->database, rules->table))
+        ->is_mapped = true;
+}
+
+void zt_cohort_drop(struct zt_cohort *cohort, size_t index)
+{
+    zt_writer_drop_table(cohort->writer, cohort->members[index]->table);
+    free_member(cohort->members[index]);
+    memmove(&cohort->members[index], &cohort->members[index + 1],
+            (--cohort->count - index) * sizeof(struct zt_member *));
+}
+
+void zt_cohort_detach(struct zt_cohort *cohort, const char *cause)
+{
+    for (size_t i = 0; i < cohort->count; i++) {
+        detach(cohort, cohort->members[i], cause);
+    }
+    zt_writer_unpark(cohort->writer, NULL);
+}
+
+bool zt_cohort_mark_due(struct zt_cohort *cohort, struct zt_stream_mark mark)
+{
+    bool has_any = false;
+    for (size_t i = 0; i < cohort->count; i++) {
+        struct zt_member *member = cohort->members[i];
+        member->schedule.is_due |=
+            member->is_mapped && zt_schedule_is_due(&member->schedule, member->table, mark);
+        has_any |= member->schedule.is_due;
+    }
+    return has_any;
+}
+
+bool zt_cohort_awaited_place(const struct zt_cohort *cohort, struct zt_log_place *place)
+{
+    const struct zt_log_place *first = NULL;
+    for (size_t i = 0; i < cohort->count; i++) {
+        const struct zt_member *member = cohort->members[i];
+        const struct zt_log_place *own =
+            zt_schedule_awaited_place(&member->schedule, member->table);
+        first = own && (!first || zt_log_place_compare(own, first) < 0) ? own : first;
+    }
+    if (first) {
+        *place = *first;
+    }
+    return first;
+}
+
+bool zt_cohort_read_ancestors(struct zt_cohort *cohort, struct zt_source *source,
+                              struct zt_error *err)
+{
+    for (size_t i = 0; i < cohort->count; i++) {
+        struct zt_member *member = cohort->members[i];
+        if (!member->is_mapped || member->has_ancestors) {
+            continue;
+        }
+        zt_arena_free(&member->arena);
+        /* The result may point to the names, and the record's do not last. */
+        member->has_ancestors = zt_ancestors_read(
+            source, &member->arena, zt_arena_text(&member->arena, member->table->database),
+            zt_arena_text(&member->arena, member->table->name), &member->ancestors, err);
+        if (!member->has_ancestors) {
+            return false;
+        }
+    }
+    return true;
+}
+
+size_t zt_cohort_count(const struct zt_cohort *cohort, zt_member_test *test, const void *context)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < cohort->count; i++) {
+        count += test(cohort->members[i], context);
+    }
+    return count;
+}
+
+bool zt_member_is_due(const struct zt_member *member, const void *context)
+{
+    (void)context;
+    return member->schedule.is_due;
+}
+
+bool zt_member_needs_no_log(const struct zt_member *member, const void *context)
+{
+    (void)context;
+    return zt_table_needs_no_log(member->table) && !member->schedule.is_due &&
+           !member->table->hold.problem;
+}
+
+struct zt_cohort *zt_cohort_split(struct zt_cohort *cohort, zt_member_test *test,
+                                  const void *context, struct zt_error *err)
+{
+    struct zt_cohort *branch = zt_alloc(1, sizeof *branch);
+    struct zt_table **tables = zt_alloc(cohort->count, sizeof(struct zt_table *));
+    size_t kept = 0;
+    for (size_t i = 0; i < cohort->count; i++) {
+        struct zt_member *member = cohort->members[i];
+        if (test(member, context)) {
+            tables[branch->count] = member->table;
+            enlist(branch, member);
+        } else {
+            cohort->members[kept++] = member;
+        }
+    }
+    cohort->count = kept;
+    branch->configuration = zt_configuration_hold(cohort->configuration);
+    branch->may_resync = cohort->may_resync;
+    branch->writer = zt_writer_split(cohort->writer, tables, branch->count, err);
+    free(tables);
+    if (!branch->writer) {
+        zt_cohort_free(branch);
+        return NULL;
+    }
+    return branch;
+}
+
+bool zt_cohort_absorb(struct zt_cohort *cohort, struct zt_cohort *other, struct zt_error *err)
+{
+    zt_cohort_configure(other, cohort->configuration);
+    bool ok = zt_writer_absorb(cohort->writer, other->writer, err);
+    for (size_t i = 0; i < other->count; i++) {
+        enlist(cohort, other->members[i]);
+    }
+    other->count = 0;
+    other->writer = NULL;
+    zt_cohort_free(other);
+    return ok;
+}
+
+bool zt_cohort_reset(struct zt_cohort *cohort, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_table *names = zt_arena_alloc(&arena, cohort->count, sizeof *names);
+    for (size_t i = 0; i < cohort->count; i++) {
+        names[i].database = zt_arena_text(&arena, cohort->members[i]->table->database);
+        names[i].name = zt_arena_text(&arena, cohort->members[i]->table->name);
+    }
+    cohort->writer = zt_writer_reopen(cohort->writer, err);
+    for (size_t i = 0; cohort->writer && i < cohort->count; i++) {
+        cohort->members[i]->table =
+            zt_store_find_table(zt_writer_state(cohort->writer), names[i].database, names[i].name);
+    }
+    return cohort->writer;
+}

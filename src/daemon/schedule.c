@@ -1,0 +1,75 @@
+#include "daemon/schedule.h"
+
+#include <libdeflate.h>
+
+#include "model/table_state.h"
+
+/* Rescans after cascades take at most a tenth of the time. */
+#define CASCADE_REST (10 * ZT_SECOND)
+#define CASCADE_REST_FACTOR 10
+
+static uint32_t digest_cause(const struct zt_table *table)
+{
+    const char *transaction = zt_table_has_cause_in_log(table) ? table->suspension.transaction : "";
+    return libdeflate_crc32(0, transaction, strlen(transaction));
+}
+
+bool zt_schedule_is_pending(const struct zt_schedule *schedule, const struct zt_table *table)
+{
+    return zt_table_awaits_scan(table) || schedule->is_suspect || schedule->wants_repair;
+}
+
+bool zt_schedule_is_due(const struct zt_schedule *schedule, const struct zt_table *table,
+                        struct zt_stream_mark mark)
+{
+    /* A new cause is looked at even then: only a rescan that is put off from there has a gap. */
+    bool has_new_cause = zt_table_has_cause_in_log(table) && !table->suspension.has_gap &&
+                         digest_cause(table) != schedule->cause_digest;
+    if (!has_new_cause && zt_log_place_compare(mark.place, &schedule->not_before) < 0) {
+        return false;
+    }
+    if (zt_table_has_cause_in_log(table) || table->load_bookmark.size > 0) {
+        return true;
+    }
+    return mark.is_caught_up &&
+           (table->state == ZT_TABLE_UNLOADED || table->state == ZT_TABLE_SUSPENDED ||
+            schedule->is_suspect || schedule->wants_repair ||
+            (table->cascaded_since &&
+             (mark.is_last_chance || zt_monotonic_now() >= schedule->next_cascade_at)));
+}
+
+const struct zt_log_place *zt_schedule_awaited_place(const struct zt_schedule *schedule,
+                                                     const struct zt_table *table)
+{
+    return zt_table_has_cause_in_log(table) ? &schedule->not_before : NULL;
+}
+
+struct zt_scan_job zt_schedule_job(const struct zt_schedule *schedule, struct zt_table *table)
+{
+    return (struct zt_scan_job){
+        .table = table,
+        .purpose = table->state == ZT_TABLE_UNLOADED ? ZT_SCAN_LOAD
+                   : zt_table_awaits_scan(table)     ? ZT_SCAN_RESCAN
+                   : schedule->wants_repair          ? ZT_SCAN_REPAIR
+                                                     : ZT_SCAN_REVIEW,
+        .setbacks = schedule->setbacks,
+    };
+}
+
+void zt_schedule_note(struct zt_schedule *schedule, const struct zt_scan_job *job, int64_t took)
+{
+    if (job->outcome == ZT_SCAN_PUT_OFF) {
+        schedule->is_due = false;
+        schedule->is_suspect |= job->purpose == ZT_SCAN_REVIEW;
+        schedule->setbacks++;
+        schedule->not_before = job->not_before;
+        schedule->cause_digest = digest_cause(job->table);
+    } else if (job->outcome == ZT_SCAN_DONE) {
+        bool rests = job->purpose == ZT_SCAN_RESCAN || job->purpose == ZT_SCAN_REPAIR;
+        *schedule = (struct zt_schedule){
+            .wants_repair = schedule->wants_repair && job->purpose != ZT_SCAN_REPAIR,
+            .next_cascade_at =
+                rests ? zt_monotonic_now() + ZT_MAX(CASCADE_REST, CASCADE_REST_FACTOR * took) : 0,
+        };
+    }
+}

@@ -1,0 +1,78 @@
+/* Every state that a table can be in, and every way from one to another.
+ *
+ *   WAITING -> LOADING -> CATCHING_UP -> FOLLOWING <-> DROPPED
+ *                 |          ^    |          |            |
+ *                 v          |    v          v            |
+ *                HELD <----> RESCANNING <----+------------+
+ *
+ * status       the stream                       readers                    after a crash
+ * WAITING      does not know it                 see no table               -
+ * LOADING      leaves it behind for a worker    see no rows                goes on from a bookmark
+ * CATCHING_UP  is a worker's, up to the main    see it at its own position goes on from there
+ * FOLLOWING    stores its row events            see it at the main one     goes on from there
+ * DROPPED      waits for a CREATE               see every chain closed     the same
+ * RESCANNING   leaves it behind for a worker    see it up to the cause     the scan starts over
+ * HELD         has left it behind               see it where it stopped    it is tried again
+ *
+ * A table is scanned where it stands, and a stream never waits for that: the table leaves for a
+ * cohort of its own, and catches up afterwards. Where it is to be scanned depends on the cause.
+ *
+ * - A suspension with a cause in the log (DDL, a statement logged as text, rows that do not fit):
+ *   right after that transaction, so that all later ones are captured exactly. If the log then has
+ *   something else that a scan cannot take back, the rescan is put off past that, with a gap.
+ * - A first load, a cascade, or a table that is detached from the log (imported, resynced, mapped
+ *   again, or found changed): at the end of the log. Until then it stays in the main cohort.
+ *
+ * A scan that finds the table unusable holds it. The hold lies over the state that it had, and that
+ * state goes on once a worker finds the cause mended. The record keeps all of this, and each
+ * function here edits it, with any text copied into `arena`. */
+#ifndef ZT_MODEL_TABLE_STATE_H
+#define ZT_MODEL_TABLE_STATE_H
+
+#include "model/table.h"
+
+enum zt_table_status {
+    ZT_STATUS_WAITING,
+    ZT_STATUS_LOADING,
+    ZT_STATUS_CATCHING_UP,
+    ZT_STATUS_FOLLOWING,
+    ZT_STATUS_DROPPED,
+    ZT_STATUS_RESCANNING,
+    ZT_STATUS_HELD,
+};
+
+/* NULL is a table that the store has not heard of. */
+enum zt_table_status zt_table_status(const struct zt_table *table);
+
+/* Whether a first load or a rescan has yet to finish. */
+bool zt_table_awaits_scan(const struct zt_table *table);
+/* Whether its row events become operations. */
+bool zt_table_takes_rows(const struct zt_table *table);
+/* The two kinds of suspension. */
+bool zt_table_has_cause_in_log(const struct zt_table *table);
+bool zt_table_is_detached(const struct zt_table *table);
+/* Whether nothing would be lost if it were put at any other position. */
+bool zt_table_needs_no_log(const struct zt_table *table);
+
+void zt_table_finish_load(struct zt_table *table);
+void zt_table_note_drop(struct zt_table *table);
+void zt_table_note_cascade(struct zt_table *table, int64_t time);
+
+/* Makes it wait for a rescan. One that waits already keeps its first cause, unless that changed no
+ * row. */
+void zt_table_suspend(struct zt_arena *arena, struct zt_table *table, struct zt_suspension cause);
+/* Makes it wait for a rescan at the end of the log, with a gap from `since`. */
+void zt_table_detach(struct zt_arena *arena, struct zt_table *table, int64_t since,
+                     const char *cause);
+/* Its rescan cannot stand where it is now. */
+void zt_table_put_off(struct zt_table *table);
+/* `cascaded_since` is for the differences that the rescan has left to a later one; or 0. */
+void zt_table_finish_rescan(struct zt_table *table, bool exists, int64_t cascaded_since);
+
+void zt_table_hold(struct zt_arena *arena, struct zt_table *table, struct zt_hold hold);
+void zt_table_release(struct zt_table *table);
+
+/* Joins the last gap only if that has the same cause, and no time lies between the two. */
+void zt_table_add_gap(struct zt_arena *arena, struct zt_table *table, struct zt_gap gap);
+
+#endif

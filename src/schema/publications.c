@@ -1,0 +1,32 @@
+#include "schema/publications.h"
+
+#include "schema/identity.h"
+
+static void note(struct zt_arena *arena, struct zt_table *table, const struct zt_mapping *mapping)
+{
+    size_t i = 0;
+    while (i < table->publication_count &&
+           strcmp(table->publications[i].target, mapping->target) != 0) {
+        i++;
+    }
+    bool is_known = i < table->publication_count;
+    if (is_known && strcmp(table->publications[i].fingerprint, mapping->fingerprint) == 0) {
+        return;
+    }
+    struct zt_publication publication = {zt_arena_text(arena, mapping->target),
+                                         zt_arena_text(arena, mapping->fingerprint),
+                                         zt_table_revision(table, mapping) - table->revision};
+    *(is_known ? &table->publications[i]
+               : ZT_APPEND(arena, table->publications, table->publication_count)) = publication;
+}
+
+void zt_publications_note(struct zt_arena *arena, struct zt_table *table,
+                          const struct zt_settings *settings)
+{
+    const struct zt_capture_rules *rules = zt_rules_of(settings, table);
+    for (size_t i = 0; i < settings->mapping_count; i++) {
+        if (zt_same_source(&settings->mappings[i].source, rules)) {
+            note(arena, table, &settings->mappings[i]);
+        }
+    }
+}

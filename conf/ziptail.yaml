@@ -15,6 +15,7 @@ source:
 target:
   database: warehouse # created if missing
   same_as_source: true # or its own host, port, user and password_file
+  # view_security: invoker # the views run with their readers' rights, not ziptail's
 
 # Every version of every row. It may be the only copy of that history: back it up.
 store:

@@ -58,6 +58,39 @@ def test_a_readable_view_that_another_account_put_in_its_place_is_left_alone(zip
     assert ziptail.rows("dim_t_zip_all") == [("mine",)]
 
 
+@pytest.mark.parametrize("server", ["mariadb"], indirect=True)
+def test_grants_through_a_role_need_the_invokers_rights(ziptail, server):
+    publish_as(ziptail, "member", "USAGE")
+    server.sql(f"CREATE OR REPLACE ROLE publishers; GRANT {GRANT} ON {ziptail.target_database}.*"
+               " TO publishers; GRANT publishers TO member; SET DEFAULT ROLE publishers FOR member")
+    publish(ziptail)
+    way_out = "view_security: invoker"
+    assert way_out in ziptail.transcript[-1]
+    assert way_out in ziptail.run("check", status=78).stdout
+    assert way_out in ziptail.run("verify", status=1).stdout
+    ziptail.config["target"]["view_security"] = "invoker"
+    assert "rebuilt" not in ziptail.run("export").stderr
+    assert ziptail.rows("dim_t_zip_all") == HISTORY
+    ziptail.run("check")
+
+
+@pytest.mark.parametrize("server", FAMILIES, indirect=True)
+def test_view_security_holds_through_every_kind_of_export(ziptail):
+    ziptail.config["source"].update(ziptail.server.address(WRITER))
+    ziptail.config["target"] = {"database": ziptail.target_database, "same_as_source": True,
+                                "view_security": "invoker"}
+    publish(ziptail)
+    assert security(ziptail) == "INVOKER"
+    ziptail.commit("UPDATE t SET a = 6", at="2024-01-03")
+    ziptail.once()
+    assert security(ziptail) == "INVOKER"
+    del ziptail.config["target"]["view_security"]
+    ziptail.once()
+    assert security(ziptail) == "DEFINER"
+    ziptail.config["target"]["view_security"] = "nobody"
+    assert "definer, invoker" in ziptail.run("check", status=78).stdout
+
+
 def test_a_rebuild_of_many_tables_writes_only_those_that_differ(ziptail, server):
     """MySQL 8 takes a time to rename tables under a view that grows with the square of their
     number, so only a few are. More go through a copy."""

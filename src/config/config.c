@@ -138,6 +138,16 @@ static void read_mask_key(struct zt_config_reader *reader, const struct zt_node 
     }
 }
 
+static void read_view_security(struct zt_config_reader *reader, const struct zt_node *root,
+                               struct zt_settings *settings)
+{
+    const struct zt_node *target = zt_config_section(reader, root, "target");
+    bool is_invoker = zt_config_choice(reader, target, "view_security", "definer, invoker");
+    for (size_t i = 0; i < settings->mapping_count; i++) {
+        settings->mappings[i].has_invoker_view = is_invoker;
+    }
+}
+
 static void read_settings(struct zt_config_reader *reader, const struct zt_node *root,
                           struct zt_settings *settings)
 {
@@ -155,6 +165,7 @@ static void read_settings(struct zt_config_reader *reader, const struct zt_node 
     read_metrics(reader, root, settings);
     read_tables(reader, root, settings);
     read_mask_key(reader, root, settings);
+    read_view_security(reader, root, settings);
 }
 
 /* A link to the file is not followed: paths start where the user sees it. */

@@ -141,7 +141,8 @@ static const struct zt_entry *find_connection_key(const struct zt_node *target)
 {
     for (size_t i = 0; i < target->count; i++) {
         const struct zt_node *key = target->entries[i].key;
-        if (!key->is_reported && zt_config_find_word("database, same_as_source", key->text) < 0) {
+        if (!key->is_reported &&
+            zt_config_find_word("database, same_as_source, view_security", key->text) < 0) {
             return &target->entries[i];
         }
     }

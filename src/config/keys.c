@@ -22,8 +22,11 @@ static const struct key tls_keys[] = {
     {.name = "mode"}, {.name = "ca"}, {.name = "cert"}, {.name = "key"}, {0}};
 static const struct key source_keys[] = {
     CONNECTION_KEYS, {.name = "server_id"}, {.name = "scan_rows_per_second"}, {0}};
-static const struct key target_keys[] = {
-    {.name = "database"}, {.name = "same_as_source"}, CONNECTION_KEYS, {0}};
+static const struct key target_keys[] = {{.name = "database"},
+                                         {.name = "same_as_source"},
+                                         {.name = "view_security"},
+                                         CONNECTION_KEYS,
+                                         {0}};
 static const struct key store_keys[] = {{.name = "path"}, {0}};
 static const struct key export_keys[] = {{.name = "every"}, {0}};
 static const struct key metrics_keys[] = {{.name = "listen"}, {0}};

@@ -1,7 +1,7 @@
 libziptail_a_SOURCES += \
     src/store/backup.c src/store/backup.h \
     src/store/bookmarks.c src/store/bookmarks.h \
-    src/store/changes.c \
+    src/store/changes.c src/store/changes.h \
     src/store/cohorts.c src/store/cohorts.h \
     src/store/cursor.c src/store/cursor.h \
     src/store/database.c src/store/database.h \

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Optional
 
+import beside
 import catch_up
 import live
 import long_chains
@@ -15,13 +16,13 @@ import workloads
 from measure import Report
 
 PARTS = {"catch-up": catch_up.run, "publishing": publishing.run, "live": live.run,
-         "tables": tables.run, "long-chains": long_chains.run}
+         "tables": tables.run, "beside": beside.run, "long-chains": long_chains.run}
 
 
 def run(report: Report, parts: list[str]) -> Report:
     for part in parts:
         # Syncing would only slow down the writing of a backlog, which is not measured.
-        server = workloads.new_server(syncs=part in ("publishing", "tables"))
+        server = workloads.new_server(syncs=part in ("publishing", "tables", "beside"))
         with server, tempfile.TemporaryDirectory() as folder:
             PARTS[part](report, server, Path(folder))
     return report
@@ -58,7 +59,7 @@ def main() -> None:
     report = run(Report(options.rows, options.runs, has_baselines=True), parts)
     scaled = None if options.no_scale else run(
         Report(10 * options.rows, options.runs, has_baselines=False),
-        [part for part in parts if part not in ("live", "tables", "long-chains")])
+        [part for part in parts if part in ("catch-up", "publishing")])
     print_table(report, scaled)
 
 

@@ -1,5 +1,6 @@
 """Timing whole processes, and collecting the figures."""
 
+import re
 import statistics
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Callable, NamedTuple, Optional, Sequence
 
-from harness.product import Word
+from harness.product import Word, Ziptail
 
 
 class Cost(NamedTuple):
@@ -33,6 +34,13 @@ def timed(command: Sequence[Word], stdin: Optional[Path] = None,
         assert done.returncode == 0, f"{command}: {log}"
         kilobytes, user, system = map(float, peak.read().split())
         return Cost(seconds, kilobytes / 1024, log, user + system)
+
+
+def peak_megabytes(ziptail: Ziptail) -> float:
+    """Of its running daemon."""
+    assert ziptail.daemon is not None
+    peak, = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{ziptail.daemon.pid}/status").read_text())
+    return int(peak) / 1024
 
 
 class Figure(NamedTuple):

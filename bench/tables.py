@@ -1,7 +1,6 @@
 """Many tables, and a burst of changes to one. The number of rows asked for plays no part."""
 
 import os
-import re
 import shutil
 import statistics
 import time
@@ -11,7 +10,7 @@ from typing import Callable
 import workloads
 from harness.product import Ziptail
 from harness.server import Server
-from measure import Cost, Report, timed
+from measure import Cost, Report, peak_megabytes, timed
 
 ROWS = 100
 IDLE_ROUNDS = 10
@@ -113,12 +112,12 @@ def measure_daemon(report: Report, ziptail: Ziptail) -> None:
             ziptail.sql(f"UPDATE t{number} SET remark = 'changed'")
         for number in range(count):
             wait_for(f"SELECT SUM(remark = 'changed') FROM dim_t{number}_zip", ROWS)
-        peak, = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+        peak = peak_megabytes(ziptail)
         ziptail.stop()
     finally:
         ziptail.close()
     report.notes.append(f"the daemon with {count:,} tables: {idle:.2f} s of CPU for each idle "
-                        f"round, and a peak of {int(peak) / 1024:.0f} MB")
+                        f"round, and a peak of {peak:.0f} MB")
 
 
 def measure_burst(report: Report, server: Server, folder: Path) -> None:

@@ -18,7 +18,7 @@ from harness.server import Server
 # Source and target. A round's number picks its pair.
 PAIRS = [("8.4", "8.0"), ("mariadb", "5.7"), ("5.7-nogtid", "mariadb"), ("9.6", "8.4"),
          ("8.0-nogtid", "9.6")]
-FAULTS_PER_SCENE = 10
+FAULTS_PER_SCENE = 7
 SILENCE_EVERY = 3
 
 

@@ -17,8 +17,8 @@ from harness.server import Server
 from harness.session import Row, Session
 
 COLUMNS = ("id", "teller", "balance", "serial", "note")
-TABLE = ("CREATE TABLE account (id INT PRIMARY KEY, teller INT NOT NULL, balance BIGINT NOT NULL, "
-         "serial INT NOT NULL, note VARCHAR(8000) CHARACTER SET ascii NOT NULL)")
+DEFINITION = ("(id INT PRIMARY KEY, teller INT NOT NULL, balance BIGINT NOT NULL, "
+              "serial INT NOT NULL, note VARCHAR(8000) CHARACTER SET ascii NOT NULL)")
 LOAD_DAY = "2024-01-01"
 FIRST_COMMIT = datetime(2024, 1, 2, 20)
 IDS_PER_TELLER = 1_000_000
@@ -58,9 +58,9 @@ Changes = dict[int, Optional[Account]]  # by id; None if it is gone
 class Teller:
     """For one thread at a time, but for `serial` and `time_of`."""
 
-    def __init__(self, server: Server, database: str, number: int, seed: str, accounts: int,
-                 note_size: int, step: timedelta):
-        self.number = number
+    def __init__(self, server: Server, database: str, table: str, number: int, seed: str,
+                 accounts: int, note_size: int, step: timedelta):
+        self.table, self.number = table, number
         self.till = number * IDS_PER_TELLER
         self._server, self._database, self._step = server, database, step
         self._random = random.Random(f"{seed} {number}")
@@ -70,7 +70,7 @@ class Teller:
             id: Account(id, number, 0, 0, self._random.randbytes(note_size // 2).hex())
             for id in range(self.till + 1, self._next_id)}
         self._accounts[self.till] = Account(self.till, number, 0, 0, "till")
-        self._session.sql(_insert(self._accounts.values()))
+        self._session.sql(self._insert(self._accounts.values()))
         # What each commit did, by its serial.
         self.journal: list[Changes] = [dict(self._accounts)]
 
@@ -88,7 +88,7 @@ class Teller:
         """A small transaction, now and then with work that is rolled back."""
         statements, changes = self._plan_small()
         if self._random.random() < 0.1:
-            statements += ["SAVEPOINT s", f"DELETE FROM account WHERE id = {self.till}",
+            statements += ["SAVEPOINT s", f"DELETE FROM {self.table} WHERE id = {self.till}",
                            "ROLLBACK TO s"]
         self._commit(statements, changes)
 
@@ -120,7 +120,7 @@ class Teller:
     def pay_interest(self, times: int) -> None:
         """One transaction that updates all the accounts, so many times."""
         serial = self.serial + 1
-        update = (f"UPDATE account SET balance = balance + 1, serial = {serial} "
+        update = (f"UPDATE {self.table} SET balance = balance + 1, serial = {serial} "
                   f"WHERE id > {self.till} AND id < {self.till + IDS_PER_TELLER}")
         self._commit([update] * times, {
             id: account._replace(balance=account.balance + times, serial=serial)
@@ -143,10 +143,11 @@ class Teller:
                 new = new._replace(id=self._next_id)
                 self._next_id += 1
             if kind == "replace":
-                statements += [f"DELETE FROM account WHERE id = {id}", _insert([new])]
+                statements += [f"DELETE FROM {self.table} WHERE id = {id}",
+                               self._insert([new])]
             else:
-                statements.append(f"UPDATE account SET id = {new.id}, balance = {new.balance}, "
-                                  f"serial = {new.serial} WHERE id = {id}")
+                statements.append(f"UPDATE {self.table} SET id = {new.id}, serial = {new.serial}, "
+                                  f"balance = {new.balance} WHERE id = {id}")
             changes[id] = None
             changes[new.id] = new
         return statements, changes
@@ -157,7 +158,8 @@ class Teller:
         del after[self.till]
         balance, serial = -sum(each.balance for each in after.values() if each), self.serial + 1
         changes[self.till] = self._accounts[self.till]._replace(balance=balance, serial=serial)
-        return f"UPDATE account SET balance = {balance}, serial = {serial} WHERE id = {self.till}"
+        return (f"UPDATE {self.table} SET balance = {balance}, serial = {serial} "
+                f"WHERE id = {self.till}")
 
     def _commit(self, statements: list[str], changes: Changes) -> None:
         """If the server goes down meanwhile, the till tells whether it has happened."""
@@ -177,7 +179,7 @@ class Teller:
         try:
             self.reconnect()
             return self._session.sql(
-                f"SELECT serial FROM account WHERE id = {self.till} FOR UPDATE")
+                f"SELECT serial FROM {self.table} WHERE id = {self.till} FOR UPDATE")
         except pymysql.OperationalError as error:
             if not is_outage(error):
                 raise
@@ -188,9 +190,8 @@ class Teller:
         self._accounts = {id: account for id, account in after.items() if account}
         self.journal.append(changes)
 
-
-def _insert(accounts: Iterable[Account]) -> str:
-    return "INSERT INTO account VALUES " + ", ".join(str(tuple(each)) for each in accounts)
+    def _insert(self, accounts: Iterable[Account]) -> str:
+        return f"INSERT INTO {self.table} VALUES " + ", ".join(map(str, map(tuple, accounts)))
 
 
 def history_of(loaded_at: dict[Teller, int]) -> History:

@@ -1,20 +1,40 @@
-"""What a daemon is doing, told from outside: by its requests, its log and its store's folder."""
+"""What a daemon is doing, told from outside: by its requests, log, metrics and store's folder."""
 
+import re
 import struct
+import threading
+import time
 from contextlib import ExitStack, suppress
+from http.client import HTTPException
+from typing import NamedTuple, Optional
 
 from harness.product import Ziptail
 from harness.proxy import Proxy
+from harness.watching import Metrics
 
 SERVER_ID = 4242
 COM_BINLOG_DUMP = 0x12
 
 
+class Doing(NamedTuple):
+    what: str
+    log_size: int  # when it began
+    table: bytes = b""
+
+
+class Step(NamedTuple):
+    """A worker's request that waits at the gate."""
+    is_catch_up: bool  # or else part of a survey
+    since: float
+    may_pass: threading.Event
+
+
 class Observer:
-    """Puts a proxy in each of ziptail's two links."""
+    """Puts proxies before ziptail's two servers, and keeps track of each link through them."""
 
     def __init__(self, ziptail: Ziptail, stack: ExitStack):
         self._ziptail = ziptail
+        self._metrics = Metrics(ziptail)
         self.source = stack.enter_context(Proxy(ziptail.server.port))
         self.target = stack.enter_context(Proxy(ziptail.target_server.port))
         self.source.tap, self.target.tap = self._hear_source, self._hear_target
@@ -22,23 +42,30 @@ class Observer:
             ziptail.config[side].update(port=proxy.port, tls={"mode": "disabled"})
         ziptail.config["source"]["server_id"] = SERVER_ID
         self.target_requests = 0
-        self.forget_source()
-        self.forget_target()
+        # A proxy has a thread for each link's requests, which ends with the link.
+        self._reading: dict[threading.Thread, Doing] = {}
+        self._publishing: dict[threading.Thread, Doing] = {}
+        self._gate = threading.Lock()
+        self._is_gate_closed = False
+        self._steps: list[Step] = []
+        stack.callback(self.open_gate)
 
     def forget_source(self) -> None:
         """Call when the links to the source have broken."""
-        self._reading = ""
-        self._log_start = len(self._ziptail.log())
+        self._reading.clear()
+        while self.next_step():
+            self.let_pass()
 
     def forget_target(self) -> None:
-        self._publishing = ""
+        self._publishing.clear()
 
     def is_in(self, phase: str) -> bool:
         """Several phases can hold at once.
 
-        scan      from a scan's first chunk until the stream goes on
-        backlog   streaming, and not yet caught up
-        live      streaming, and caught up
+        stream    the main stream is open
+        backlog   it has not yet caught up
+        live      it has
+        scan      from a scan's first chunk until the log tells its end
         files     sorted files are being written or ingested
         export    from an increment's BEGIN to its end
         rebuild   from the first work table to the end
@@ -46,26 +73,84 @@ class Observer:
         if phase == "files":
             # Those of a killed daemon lie there until the next has opened the store.
             with suppress(FileNotFoundError):
-                return self._reading != "" and any(self._ziptail.store.glob("ziptail-work-*/*.sst"))
+                return self.is_in("stream") and any(
+                    self._ziptail.store.glob("ziptail-work-*/*.sst"))
             return False
         if phase in ("backlog", "live"):
-            return self._reading == "stream" and (phase == "live") == (
-                "caught up" in self._ziptail.log()[self._log_start:])
-        return phase in (self._reading, self._publishing)
+            return any((phase == "live") == (b"caught up" in self._log_since(stream))
+                       for stream in self._links_in("stream"))
+        if phase == "scan":
+            return any(not re.search(rb"(loaded|rescanned) \S+\.%b:" % scan.table,
+                                     self._log_since(scan)) for scan in self._links_in("scan"))
+        return bool(self._links_in(phase))
+
+    def tables_with(self, *metrics: str) -> Optional[set[str]]:
+        """The targets for which any of these is 1; None if the daemon does not answer."""
+        try:
+            series = self._metrics.series()
+        except (OSError, HTTPException):
+            return None
+        return {name.split('"')[1] for name, value in series.items()
+                if value == 1 and name.partition("{")[0] in metrics}
+
+    # A worker's steps are over in milliseconds, so a gate holds each until the aim is taken.
+
+    def close_gate(self) -> None:
+        self._is_gate_closed = True
+
+    def open_gate(self) -> None:
+        with self._gate:
+            self._is_gate_closed = False
+        while self.next_step():
+            self.let_pass()
+
+    def next_step(self) -> Optional[Step]:
+        return self._steps[0] if self._steps else None
+
+    def let_pass(self) -> None:
+        self._steps.pop(0).may_pass.set()
+
+    def _wait_at_gate(self, is_dump: bool) -> None:
+        if not self._is_gate_closed:
+            return
+        since = time.monotonic()
+        step = Step(is_dump and self.tables_with("scan_pending", "table_problem") == set(), since,
+                    threading.Event())
+        with self._gate:
+            if not self._is_gate_closed:
+                return
+            self._steps.append(step)
+        step.may_pass.wait()
+
+    def _links_in(self, what: str) -> list[Doing]:
+        return [doing for links in (self._reading, self._publishing)
+                for link, doing in links.copy().items() if doing.what == what and link.is_alive()]
+
+    def _log_since(self, doing: Doing) -> bytes:
+        with self._ziptail.log_path.open("rb") as log:
+            log.seek(doing.log_size)
+            return log.read()
+
+    def _begin(self, what: str, table: bytes = b"") -> Doing:
+        return Doing(what, self._ziptail.log_path.stat().st_size, table)
 
     def _hear_source(self, request: bytes) -> None:
-        if b"FORCE INDEX" in request:
-            self._reading = "scan"
-        elif len(request) > 15 and struct.unpack_from("<4xB6xI", request) == (COM_BINLOG_DUMP,
-                                                                              SERVER_ID):
-            self._reading = "stream"
+        link = threading.current_thread()
+        if chunk := re.search(rb"`(\w+)` FORCE INDEX", request):
+            self._reading[link] = self._begin("scan", chunk[1])
+            self._wait_at_gate(is_dump=False)
+        elif len(request) > 15 and request[3:5] == bytes([0, COM_BINLOG_DUMP]):
+            if struct.unpack_from("<11xI", request) == (SERVER_ID,):
+                self._reading[link] = self._begin("stream")
+            else:
+                self._wait_at_gate(is_dump=True)
 
     def _hear_target(self, request: bytes) -> None:
         self.target_requests += 1
-        start = request[:100]
+        link, start = threading.current_thread(), request[:100]
         if b"_LOCK(" in start:
-            self._publishing = ""
+            self._publishing.pop(link, None)
         elif start.endswith(b"BEGIN"):
-            self._publishing = self._publishing or "export"
+            self._publishing.setdefault(link, self._begin("export"))
         elif b"CREATE TABLE" in start and b"._ziptail_" in start.replace(b"`", b""):
-            self._publishing = "rebuild"
+            self._publishing[link] = self._begin("rebuild")

@@ -23,8 +23,9 @@ LOAD_DAY = "2024-01-01"
 FIRST_COMMIT = datetime(2024, 1, 2, 20)
 IDS_PER_TELLER = 1_000_000
 
-# The server is shutting down, has interrupted the query, cannot be reached, or went away.
-_SERVER_IS_DOWN = (1053, 1317, 2003, 2006, 2013)
+# The server is shutting down, has interrupted the query or its sort, cannot be reached, or went
+# away.
+_SERVER_IS_DOWN = (1028, 1053, 1317, 2003, 2006, 2013)
 
 
 def is_outage(error: Exception) -> bool:

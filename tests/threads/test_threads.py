@@ -22,8 +22,8 @@ def watched_daemon(ziptail, statements):
     ziptail.environment.update(NOTIFY_SOCKET=str(ziptail.folder / "notify"), WATCHDOG_USEC="400000")
     is_done = threading.Event()
 
-    def repeat(step):
-        while not is_done.wait(0.02):
+    def repeat(pause, step):
+        while not is_done.wait(pause):
             step()
 
     with (closing(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)) as systemd,
@@ -32,12 +32,12 @@ def watched_daemon(ziptail, statements):
         systemd.settimeout(10)
         ziptail.start(wait=False)
         ziptail.wait_until(metrics.answers, "the metrics")
-        threads = [pool.submit(repeat, step) for step in (
-            lambda: writer.sql(statements),
-            lambda: (metrics.series(), metrics.get("/healthz")),
-            lambda: systemd.recv(4096),
+        threads = [pool.submit(repeat, *each) for each in (
+            (0.05, lambda: writer.sql(statements)),
+            (0.02, lambda: (metrics.series(), metrics.get("/healthz"))),
+            (0.02, lambda: systemd.recv(4096)),
             # Not ziptail.status(), which would write the configuration while the test edits it.
-            lambda: ziptail.run_bare("status", "-c", ziptail.config_path))]
+            (1, lambda: ziptail.run_bare("status", "-c", ziptail.config_path)))]
         try:
             yield
         finally:

@@ -192,7 +192,8 @@ class Teller:
         self.journal.append(changes)
 
     def _insert(self, accounts: Iterable[Account]) -> str:
-        return f"INSERT INTO {self.table} VALUES " + ", ".join(map(str, map(tuple, accounts)))
+        rows = ", ".join(str(tuple(each)) for each in accounts)
+        return f"INSERT INTO {self.table} VALUES {rows}"
 
 
 def history_of(loaded_at: dict[Teller, int]) -> History:

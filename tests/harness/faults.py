@@ -280,8 +280,7 @@ class Round:
         others_went_on = self._going_on([each for each in self._books if each is not book])
         self._wait(lambda: target in (self._observer.tables_with("table_problem") or ())
                    and others_went_on(), "the others to go on beside a held table")
-        self._ziptail.wait_until(lambda: self._ziptail.table_status(target)["state"] == "held",
-                                 "the hold")
+        self._wait(lambda: self._ziptail.table_status(target)["state"] == "held", "the hold")
         self._observer.close_gate()
         mend()
         self._hang_up()  # or it is looked at some seconds later

@@ -274,6 +274,34 @@ def test_a_prepared_transaction_follows_a_table_out_and_back(ziptail, server):
     assert versions(ziptail, "other") == ["1:1@1", "1:4@4"]
 
 
+def test_a_load_has_no_gap_though_a_transaction_is_always_prepared(ziptail, server, proxy_for):
+    two_tables(ziptail)
+    added = ziptail.config["tables"].pop(0)
+    proxy = proxy_for(ziptail)
+    ziptail.config["source"]["tls"] = {"mode": "disabled"}
+    ziptail.start()
+    assert_other_goes_on(ziptail)
+    xid = f"'{ziptail.database}'"
+    prepare = f"XA START {xid}; UPDATE t SET v = v + 1; XA END {xid}; XA PREPARE {xid}"
+    with server.session(ziptail.database) as branch:
+        def commit_during_each_scan(request):
+            if b"`t` FORCE INDEX" in request:
+                branch.sql(f"XA COMMIT {xid}; {prepare}")
+
+        branch.sql(prepare)
+        proxy.tap = commit_during_each_scan
+        ziptail.config["tables"].append(added)
+        ziptail.reload()
+        ziptail.wait_until(lambda: ziptail.state("dim_t_zip"), "the first export")
+        proxy.tap = lambda _: None
+        branch.sql(f"XA COMMIT {xid}")
+    ziptail.eventually(lambda: ziptail.assert_mirrors("t"))
+    assert ziptail.status()["gaps"] == []
+    assert ziptail.log().count("has to wait") == 1
+    values = [each["changed"]["v"]["new"] for each in ziptail.history("--table", "t", "1")]
+    assert len(values) > 2 and values == list(range(values[0], values[-1] + 1))
+
+
 def test_a_prepared_transaction_keeps_no_excluded_value_in_the_store(ziptail):
     """A killed daemon leaves its writes in RocksDB's log, which is not compressed."""
     ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, name TEXT, secret TEXT)")

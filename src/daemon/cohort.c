@@ -203,7 +203,10 @@ bool zt_member_is_due(const struct zt_member *member, const void *context)
 bool zt_member_needs_no_log(const struct zt_member *member, const void *context)
 {
     (void)context;
-    return zt_table_needs_no_log(member->table) && !member->schedule.is_due &&
+    /* A load that was put off must see each XA prepare from here on, or their commits would put off
+     * its next try too. */
+    bool retries_load = member->table->state == ZT_TABLE_UNLOADED && member->schedule.setbacks > 0;
+    return zt_table_needs_no_log(member->table) && !retries_load && !member->schedule.is_due &&
            !member->table->hold.problem;
 }
 

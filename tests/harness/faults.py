@@ -172,8 +172,8 @@ class Round:
 
     def _keep_serving(self, book: Book, teller: bank.Teller) -> None:
         while not self._tellers_done.wait(0.03):
-            # One that was prepared before the table's first load would bring a rescan of its own.
-            if teller is book.busy and teller.serial % 4 == 0 and book.is_loaded():
+            # One that was prepared before the first load would bring a rescan of its own.
+            if teller is book.busy and teller.serial % 4 == 0 and self._books[0].is_loaded():
                 with self._source_is_steady:
                     teller.reconnect()
                     teller.serve_in_two_phases(self._tellers_done)
@@ -250,6 +250,7 @@ class Round:
         self._open_branch()
         self._hang_up()
         self._escort("added table", faults)
+        self._wait(self._all_going_on(), "what was prepared before the load")
 
     def _lost_key(self, faults: list[str]) -> None:
         book = self._random.choice(self._books[1:])

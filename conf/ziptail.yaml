@@ -10,6 +10,7 @@ source:
   password_file: ${CREDENTIALS_DIRECTORY}/password
   # tls: {mode: verify_identity, ca: ca.pem}
   # scan_rows_per_second: 50000 # slows loads, rescans and verify on a busy server
+  # ignore_statements_on: [mysql.*, percona.*] # writes logged as text there cause no rescan
 
 # Where the zipper tables go. Leave it out to export files only.
 target:

@@ -44,6 +44,12 @@ struct zt_group_event {
     enum zt_alter_phase alter_phase;
 };
 
+/* Those that a statement opened. Only MySQL logs them. */
+struct zt_database_list {
+    bool is_given;
+    struct zt_bytes names; /* each ends in a NUL; empty if the server cannot name them all */
+};
+
 struct zt_query_event {
     struct zt_bytes database;  /* the session's default; UTF-8 */
     struct zt_bytes text;      /* in the client's character set */
@@ -52,6 +58,7 @@ struct zt_query_event {
     bool is_strict;       /* a value that it could not keep would have made it fail */
     unsigned error_code;  /* what the statement ended with on the source */
     int64_t microseconds; /* to add to `timestamp`, where the event has them */
+    struct zt_database_list databases;
 };
 
 struct zt_table_map_event {

@@ -27,12 +27,20 @@ enum {
     STATUS_MARIADB_MICROSECONDS = 128,
 };
 
-static void skip_database_names(struct zt_reader *in)
+/* An empty name stands for those that foreign keys may reach. */
+static struct zt_database_list read_databases(struct zt_reader *in)
 {
     unsigned left = zt_read_byte(in);
-    while (left > 0 && left != TOO_MANY_DATABASES) {
-        left -= zt_read_byte(in) == 0;
+    struct zt_reader start = *in;
+    bool is_whole = true;
+    for (uint8_t last = 0; left > 0 && left != TOO_MANY_DATABASES;) {
+        uint8_t byte = zt_read_byte(in);
+        is_whole &= byte != 0 || last != 0;
+        left -= byte == 0;
+        last = byte;
     }
+    return (struct zt_database_list){true,
+                                     zt_read_bytes(&start, is_whole ? start.left - in->left : 0)};
 }
 
 static void read_status(struct zt_reader *in, struct zt_query_event *query)
@@ -75,7 +83,7 @@ static void read_status(struct zt_reader *in, struct zt_query_event *query)
             zt_read_prefixed(in, 1); /* host */
             break;
         case STATUS_DATABASES:
-            skip_database_names(in);
+            query->databases = read_databases(in);
             break;
         default:
             return; /* servers put newer items last, so that older readers can stop here */

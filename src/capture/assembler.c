@@ -119,6 +119,7 @@ static bool clear(struct zt_assembler *assembler, struct zt_error *err)
     transaction->time = 0;
     transaction->has_ddl = false;
     transaction->is_housekeeping = true;
+    transaction->reach = (struct zt_reach){0};
     assembler->stage = BETWEEN;
     assembler->alter_phase = ZT_ALTER_WHOLE;
     assembler->unlogged = NULL;
@@ -139,6 +140,13 @@ static bool end(struct zt_assembler *assembler, enum zt_ending ending, const str
     if (transaction->time == 0) {
         transaction->time = event->timestamp * ZT_SECOND +
                             (event->kind == ZT_EVENT_QUERY ? event->query.microseconds : 0);
+    }
+    for (size_t i = 0; transaction->reach.tables && i < assembler->watch->followed_count; i++) {
+        if (transaction->reach.tables[i] &&
+            !zt_transaction_buffer_add(transaction->buffer,
+                                       &(struct zt_entry){ZT_ENTRY_REACHED, .table = i}, err)) {
+            return false;
+        }
     }
     struct zt_entry entry = {ZT_ENTRY_UNLOGGED, .cause = assembler->unlogged};
     return !assembler->unlogged || zt_transaction_buffer_add(transaction->buffer, &entry, err);
@@ -224,7 +232,8 @@ static bool take_query(struct zt_assembler *assembler, const struct zt_event *ev
     struct zt_statement statement = zt_statement_read(&arena, &entry.ddl.input);
     const char *name = statement.name ? zt_arena_text(&assembler->arena, statement.name) : NULL;
     if (statement.kind == ZT_STATEMENT_OPAQUE || statement.has_side_effects) {
-        assembler->unlogged = "a statement that was logged as text, not as rows";
+        zt_reach_add(&transaction->reach, &assembler->arena, assembler->watch, &event->query,
+                     &entry.ddl.input);
     }
     switch (statement.kind) {
     case ZT_STATEMENT_BEGIN:

@@ -3,6 +3,7 @@
 #ifndef ZT_CAPTURE_ASSEMBLER_H
 #define ZT_CAPTURE_ASSEMBLER_H
 
+#include "capture/reach.h"
 #include "capture/transaction_buffer.h"
 #include "capture/watch.h"
 #include "source/stream.h"
@@ -24,6 +25,7 @@ struct zt_transaction {
     bool has_ddl; /* on a watched table */
     /* It first ran on this very server and wrote no row of the application's, as an export. */
     bool is_housekeeping;
+    struct zt_reach reach; /* of its statements that were logged as text; no rollback clears it */
     struct zt_transaction_buffer *buffer;
 };
 

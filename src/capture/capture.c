@@ -114,10 +114,14 @@ static void suspend(struct zt_capture *capture, size_t index, struct zt_suspensi
     cause.since = capture->transaction->time;
     cause.transaction = label_of(capture);
     if (table->state != ZT_TABLE_SUSPENDED || table->suspension.changed_no_row) {
-        zt_log_info("%s.%s needs a rescan: transaction %s has %s", table->database, table->name,
-                    cause.transaction, cause.cause);
+        const char *advice =
+            strcmp(cause.cause, ZT_CAUSE_TEXT) == 0 ? capture->transaction->reach.advice : NULL;
+        zt_log_info("%s.%s needs a rescan: transaction %s has %s%s%s", table->database, table->name,
+                    cause.transaction, cause.cause, advice ? ". " : "", advice ? advice : "");
         capture->tally->needs_rescan = true;
     }
+    /* A table whose rows can no longer be read must not go on resting. */
+    capture->tally->needs_rescan |= !cause.rows_still_fit;
     zt_table_suspend(zt_writer_save_table(capture->setup.writer, table), table, cause);
     choose_schema(capture, index);
 }

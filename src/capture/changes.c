@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "binlog/rows.h"
 #include "capture/prepared.h"
+#include "model/table_state.h"
 #include "source/labels.h"
 
 #define MISSED_PREPARE "the commit of an XA transaction that was prepared before ziptail looked"
@@ -314,6 +315,10 @@ bool zt_changes_read(void *context, struct zt_bytes entries, struct zt_error *er
             break;
         case ZT_ENTRY_UNLOGGED:
             report_all(changes, entry.cause);
+            break;
+        case ZT_ENTRY_REACHED:
+            ok = entry.table < changes->count ? report(changes, entry.table, true, ZT_CAUSE_TEXT)
+                                              : zt_fail_as_damaged_transaction(err);
             break;
         }
     }

@@ -58,6 +58,9 @@ void zt_entry_write(struct zt_buf *out, const struct zt_entry *entry)
     case ZT_ENTRY_UNLOGGED:
         write_text(out, entry->cause);
         break;
+    case ZT_ENTRY_REACHED:
+        zt_write_varint(out, entry->table);
+        break;
     }
 }
 
@@ -92,6 +95,9 @@ bool zt_entry_read(struct zt_reader *in, struct zt_entry *entry)
         return !in->overrun;
     case ZT_ENTRY_UNLOGGED:
         entry->cause = read_text(in);
+        return !in->overrun;
+    case ZT_ENTRY_REACHED:
+        entry->table = zt_read_varint(in);
         return !in->overrun;
     }
     return false;

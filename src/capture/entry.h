@@ -12,6 +12,7 @@ enum zt_entry_kind {
     ZT_ENTRY_ROWS,
     ZT_ENTRY_DDL,
     ZT_ENTRY_UNLOGGED, /* any table's rows may have changed without row events */
+    ZT_ENTRY_REACHED,  /* a statement logged as text may have changed one table's */
 };
 
 struct zt_ddl_entry {
@@ -28,6 +29,7 @@ struct zt_entry {
         struct zt_rows_event rows;
         struct zt_ddl_entry ddl;
         const char *cause;
+        size_t table; /* its index in the watch */
     };
 };
 

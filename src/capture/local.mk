@@ -6,6 +6,7 @@ libziptail_a_SOURCES += \
     src/capture/key_audit.c src/capture/key_audit.h \
     src/capture/open_rows.c src/capture/open_rows.h \
     src/capture/prepared.c src/capture/prepared.h \
+    src/capture/reach.c src/capture/reach.h \
     src/capture/sink.h \
     src/capture/transaction_buffer.c src/capture/transaction_buffer.h \
     src/capture/watch.c src/capture/watch.h

@@ -4,11 +4,16 @@
 
 /* No UTF-8 name has it. */
 #define NAME_SEPARATOR 0xFF
+#define MYSQL_8 80000
 
-struct zt_watch zt_watch_new(const struct zt_source *source)
+struct zt_watch zt_watch_new(const struct zt_source *source, const struct zt_settings *settings)
 {
-    return (struct zt_watch){.folds_names = source->server.folds_names,
-                             .logs_cascades = source->logs_cascades};
+    return (struct zt_watch){
+        .settings = settings,
+        .folds_names = source->server.folds_names,
+        .logs_cascades = source->logs_cascades,
+        .logs_restart_as_delete = !source->server.is_mariadb && source->server.version < MYSQL_8,
+    };
 }
 
 void zt_watch_free(struct zt_watch *watch)

@@ -20,16 +20,18 @@ struct zt_watched {
 
 /* The members are to be read only. */
 struct zt_watch {
+    const struct zt_settings *settings;
     struct zt_watched **names;
     size_t name_count;
     size_t followed_count;
     bool folds_names, logs_cascades;
+    bool logs_restart_as_delete; /* of each MEMORY table, where other servers log TRUNCATE */
     struct zt_index by_name, databases;
     struct zt_arena arena;
 };
 
-/* An empty one. The caller frees it. */
-struct zt_watch zt_watch_new(const struct zt_source *source);
+/* An empty one, which borrows the settings. The caller frees it. */
+struct zt_watch zt_watch_new(const struct zt_source *source, const struct zt_settings *settings);
 void zt_watch_free(struct zt_watch *watch);
 
 /* Adds a followed table, with the next index, and its ancestors. It copies the names. Fails if it

@@ -5,6 +5,7 @@
 
 #include "base/secret.h"
 #include "config/names.h"
+#include "config/patterns.h"
 #include "config/values.h"
 
 /* Reports it if the section has more than one of the keys. */
@@ -184,6 +185,10 @@ void zt_config_read_servers(struct zt_config_reader *reader, const struct zt_nod
         settings->server_id = (uint32_t)zt_config_number(reader, source, "server_id", UINT32_MAX);
         settings->scan_rows_per_second =
             zt_config_number(reader, source, "scan_rows_per_second", UINT32_MAX);
+        static const struct zt_pattern ignored[] = {{"mysql", "*"}, {"percona", "*"}};
+        settings->ignore_statements_on =
+            zt_config_patterns(reader, source, "ignore_statements_on",
+                               (struct zt_patterns){ignored, ZT_COUNT(ignored)});
     }
     const struct zt_node *target = zt_config_section(reader, root, "target");
     if (target && target->kind != ZT_NODE_NULL) {

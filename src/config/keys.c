@@ -20,8 +20,11 @@ struct key {
 
 static const struct key tls_keys[] = {
     {.name = "mode"}, {.name = "ca"}, {.name = "cert"}, {.name = "key"}, {0}};
-static const struct key source_keys[] = {
-    CONNECTION_KEYS, {.name = "server_id"}, {.name = "scan_rows_per_second"}, {0}};
+static const struct key source_keys[] = {CONNECTION_KEYS,
+                                         {.name = "server_id"},
+                                         {.name = "scan_rows_per_second"},
+                                         {.name = "ignore_statements_on"},
+                                         {0}};
 static const struct key target_keys[] = {{.name = "database"},
                                          {.name = "same_as_source"},
                                          {.name = "view_security"},

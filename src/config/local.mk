@@ -8,6 +8,7 @@ libziptail_a_SOURCES += \
     src/config/keys.c src/config/keys.h \
     src/config/mapping.c src/config/mapping.h \
     src/config/names.c src/config/names.h \
+    src/config/patterns.c src/config/patterns.h \
     src/config/reader.c src/config/reader.h \
     src/config/url.c src/config/url.h \
     src/config/values.c src/config/values.h

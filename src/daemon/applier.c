@@ -6,7 +6,7 @@ static bool watch_members(struct zt_applier *applier, struct zt_error *err)
     zt_capture_free(applier->capture);
     applier->capture = NULL;
     zt_watch_free(&applier->watch);
-    applier->watch = zt_watch_new(applier->source);
+    applier->watch = zt_watch_new(applier->source, &cohort->configuration->settings);
     if (!zt_cohort_read_ancestors(cohort, applier->source, err)) {
         return false;
     }

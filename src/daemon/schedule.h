@@ -16,8 +16,10 @@ struct zt_schedule {
     struct zt_log_place not_before;
     uint32_t cause_digest; /* of the suspension's transaction at the time */
 
-    unsigned failures;       /* in a row */
-    int64_t next_cascade_at; /* on the monotonic clock */
+    unsigned failures; /* in a row */
+    /* On the monotonic clock: */
+    int64_t next_cascade_at;
+    int64_t text_paid_at; /* when its rescans for statements logged as text have had their rest */
 };
 
 /* Where a stream stands. */
@@ -30,6 +32,8 @@ struct zt_stream_mark {
 bool zt_schedule_is_pending(const struct zt_schedule *schedule, const struct zt_table *table);
 bool zt_schedule_is_due(const struct zt_schedule *schedule, const struct zt_table *table,
                         struct zt_stream_mark mark);
+/* For how long yet a rescan for a statement logged as text is to wait; or 0. */
+int64_t zt_schedule_rest_left(const struct zt_schedule *schedule, const struct zt_table *table);
 /* The place at which it becomes due whether or not that is the log's end; or NULL. */
 const struct zt_log_place *zt_schedule_awaited_place(const struct zt_schedule *schedule,
                                                      const struct zt_table *table);

@@ -12,6 +12,7 @@
  * about a second. */
 #define BATCH_TABLES 250
 #define BATCH_ROWS 100000
+#define LONGEST_REST_IN_PLACE (30 * ZT_SECOND)
 
 struct sync {
     struct zt_worker *worker;
@@ -275,6 +276,40 @@ static bool send_home(struct sync *sync, struct zt_error *err)
     return going;
 }
 
+/* A short rest is spent right after the statement, where a rescan can still be exact. For a long
+ * one the table takes a gap and goes on with the stream, lest the source purge the log. */
+static bool send_to_rest(struct sync *sync, struct zt_error *err)
+{
+    if (sync->worker->setup.is_once) {
+        return true;
+    }
+    struct batch resting = {.members = zt_alloc(sync->cohort->count, sizeof(struct zt_member *))};
+    int64_t longest = 0;
+    for (size_t i = 0; i < sync->cohort->count; i++) {
+        struct zt_member *member = sync->cohort->members[i];
+        int64_t left =
+            member->schedule.is_due ? zt_schedule_rest_left(&member->schedule, member->table) : 0;
+        if (left > LONGEST_REST_IN_PLACE) {
+            zt_table_put_off(member->table);
+            zt_writer_save_table(sync->cohort->writer, member->table);
+            member->schedule.is_due = false;
+        } else if (left > 0) {
+            resting.members[resting.count++] = member;
+            longest = ZT_MAX(longest, left);
+        }
+    }
+    bool ok = zt_writer_commit(sync->cohort->writer, false, err);
+    if (ok && resting.count > 0) {
+        struct zt_cohort *cohort = take_out(sync, is_in_batch, &resting, err);
+        if ((ok = cohort)) {
+            cohort->retry_at = zt_monotonic_now() + longest;
+            zt_task_queue_put(sync->queue, cohort);
+        }
+    }
+    free((void *)resting.members);
+    return ok;
+}
+
 static bool has_setbacks(const struct zt_member *member, const void *context)
 {
     (void)context;
@@ -296,6 +331,12 @@ static bool step(struct sync *sync, struct zt_error *err)
     if (zt_cohort_count(cohort, has_setbacks, NULL) == 0) {
         zt_cohort_mark_due(
             cohort, (struct zt_stream_mark){.place = &zt_cohort_progress(cohort)->position.place});
+    }
+    if (!send_to_rest(sync, err)) {
+        return false;
+    }
+    if (!sync->cohort) {
+        return true;
     }
     if (zt_cohort_count(cohort, zt_member_is_due, NULL) > 0) {
         return scan(sync, err);

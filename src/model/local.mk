@@ -3,6 +3,7 @@ libziptail_a_SOURCES += \
     src/model/gtid.c src/model/gtid.h \
     src/model/key.c src/model/key.h \
     src/model/operation.h \
+    src/model/pattern.c src/model/pattern.h \
     src/model/position.c src/model/position.h \
     src/model/schema.c src/model/schema.h \
     src/model/settings.c src/model/settings.h \
@@ -12,4 +13,5 @@ libziptail_a_SOURCES += \
     src/model/value_text.c src/model/value_text.h
 
 UNIT_TESTS += tests/unit/gtid_test
+UNIT_TESTS += tests/unit/pattern_test
 UNIT_TESTS += tests/unit/value_test

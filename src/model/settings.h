@@ -3,6 +3,7 @@
 #define ZT_MODEL_SETTINGS_H
 
 #include "base/buffer.h"
+#include "model/pattern.h"
 
 enum zt_tls_mode {
     ZT_TLS_PREFERRED,
@@ -91,6 +92,7 @@ struct zt_mapping {
 
 struct zt_settings {
     struct zt_endpoint source;
+    struct zt_patterns ignore_statements_on;
     uint32_t server_id;            /* 0: the store's own */
     uint64_t scan_rows_per_second; /* 0: no limit */
     const char *target_database;   /* NULL: there is no target */

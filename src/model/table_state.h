@@ -31,6 +31,9 @@
 
 #include "model/table.h"
 
+/* Stored as a suspension's cause, by which rescans for it are told from others. */
+#define ZT_CAUSE_TEXT "a statement that was logged as text, not as rows"
+
 enum zt_table_status {
     ZT_STATUS_WAITING,
     ZT_STATUS_LOADING,

@@ -22,6 +22,7 @@ struct zt_scan_job {
     /* The caller sets these, and zeroes the rest: */
     struct zt_table *table;
     enum zt_scan_purpose purpose;
+    bool is_for_text;  /* its cause is a statement logged as text */
     unsigned setbacks; /* how often in a row it has been put off */
     uint64_t expected_rows;
 

@@ -133,7 +133,7 @@ struct zt_rewind *zt_rewind_new(struct zt_rewind_setup setup)
 {
     struct zt_rewind *rewind = zt_alloc(1, sizeof *rewind);
     rewind->setup = setup;
-    rewind->watch = zt_watch_new(setup.source);
+    rewind->watch = zt_watch_new(setup.source, setup.source->settings);
     rewind->earliest_time = INT64_MAX;
     zt_position_copy(&rewind->position, setup.position);
     return rewind;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistr.h>
 
+#include "schema/statement/dml.h"
 #include "schema/statement/statement.h"
 
 static void require(bool holds)
@@ -59,6 +60,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     for (size_t i = 0; i < statement.touch_count; i++) {
         check_touch(&statement.touches[i]);
+    }
+    struct zt_dml dml = zt_dml_read(&arena, &input);
+    require((dml.kind == ZT_DML_WRITE || dml.kind == ZT_DML_DELETE_ALL) == (dml.target_count > 0));
+    for (size_t i = 0; i < dml.target_count; i++) {
+        require_name(dml.targets[i].database);
+        require_name(dml.targets[i].table);
     }
     return 0;
 }

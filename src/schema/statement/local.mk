@@ -5,3 +5,6 @@ libziptail_a_SOURCES += \
     src/schema/statement/tokens.c src/schema/statement/tokens.h \
     src/schema/statement/touches.c src/schema/statement/touches.h
 UNIT_TESTS += tests/unit/statement_test
+
+libziptail_a_SOURCES += src/schema/statement/dml.c src/schema/statement/dml.h
+UNIT_TESTS += tests/unit/dml_test

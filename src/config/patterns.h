@@ -1,0 +1,13 @@
+/* database.table, where `*` and `?` are wildcards except inside backticks. */
+#ifndef ZT_CONFIG_PATTERNS_H
+#define ZT_CONFIG_PATTERNS_H
+
+#include "config/reader.h"
+#include "model/pattern.h"
+
+/* A list of patterns, or one; `otherwise` if the key is left out or has no value. */
+struct zt_patterns zt_config_patterns(struct zt_config_reader *reader,
+                                      const struct zt_node *section, const char *key,
+                                      struct zt_patterns otherwise);
+
+#endif

@@ -155,3 +155,18 @@ def test_a_row_that_just_fits_keeps_its_types(ziptail, size, kind):
     ziptail.once()
     assert types(ziptail) == [kind]
     ziptail.assert_mirrors("t")
+
+
+@pytest.mark.parametrize("server", ["mariadb"], indirect=True)
+@pytest.mark.parametrize("kind", ["TEXT", "TINYBLOB"])
+def test_a_key_that_is_unique_by_its_hash(ziptail, kind):
+    ziptail.sql(f"CREATE TABLE t (k {kind} NOT NULL UNIQUE, a INT);"
+                "INSERT INTO t VALUES ('a', 1), ('b', 2)")
+    mapping = ziptail.map("t", first_load=LOAD, key=["k"])
+    assert_refused(ziptail, "`mask`")
+    (ziptail.folder / "mask.key").write_text("secret" * 8)
+    ziptail.config["mask_key_file"] = "mask.key"
+    mapping["mask"] = ["k"]
+    ziptail.run("check")
+    ziptail.once()
+    assert len(ziptail.rows("dim_t_zip")) == 2

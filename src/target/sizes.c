@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "target/dialect.h"
 #include "target/widths.h"
+#include "zipper/types.h"
 
 #define MAX_NAME_LENGTH 64
 #define MAX_COLUMNS 1017
@@ -27,6 +28,9 @@ enum {
 };
 
 #define NARROWING "list some columns under `exclude`, or export to files"
+#define OTHER_KEY                                                                                  \
+    "name a shorter unique index under `key`, list its long column under `mask`, or export to "    \
+    "files"
 
 /* A name as the server spells it in a file's: a letter of these blocks takes three bytes, and all
  * else five, but for ASCII letters, digits and the underscore. */
@@ -76,6 +80,25 @@ static void check_name(const struct zt_target *target, enum zt_place_kind kind,
     }
 }
 
+/* MariaDB makes such a column unique by its hash, but not in a primary key. A prefix of our own
+ * would take different keys for one. */
+static bool check_key_types(const struct zt_mapping *mapping, const struct zt_schema *form,
+                            struct zt_findings *findings)
+{
+    for (size_t i = 0; i < form->key_count; i++) {
+        const struct zt_column *column = &form->columns[form->key[i].column];
+        if (zt_type_is_large(column) && !form->key[i].prefix) {
+            zt_findings_problem(findings,
+                                "%s: the key of %s.%s has all of '%s', which is or has been TEXT "
+                                "or BLOB, and no primary key can; " OTHER_KEY,
+                                mapping->target, mapping->source.database, mapping->source.table,
+                                column->name);
+            return false;
+        }
+    }
+    return true;
+}
+
 /* False if it has a problem. */
 static bool check_key(const struct zt_target *target, const struct zt_schema *form, size_t max_size,
                       struct zt_findings *findings)
@@ -88,8 +111,7 @@ static bool check_key(const struct zt_target *target, const struct zt_schema *fo
     }
     zt_findings_problem(findings,
                         "%s: the key of %s.%s together with '%s' is too long: %zu bytes in %zu "
-                        "columns, where MySQL allows %zu in %zu; name a shorter unique index "
-                        "under `key`, list its long column under `mask`, or export to files",
+                        "columns, where MySQL allows %zu in %zu; " OTHER_KEY,
                         mapping->target, mapping->source.database, mapping->source.table, last,
                         zt_width_of_key(form), form->key_count, max_size, max_parts);
     return false;
@@ -150,7 +172,7 @@ void zt_sizes_check(const struct zt_target *target, const struct zt_layout *layo
         check_name(target, ZT_PLACE_CHANGES, findings);
     }
     check_column_names(mapping, &layout->forms[ZT_PLACE_MAIN], findings);
-    bool is_legal = true;
+    bool is_legal = check_key_types(mapping, &layout->forms[ZT_PLACE_MAIN], findings);
     for (size_t i = 0; is_legal && i < layout->form_count; i++) {
         is_legal = check_key(target, &layout->forms[i], MAX_KEY_SIZE, findings);
         is_legal &= check_row(mapping, &layout->forms[i], findings);

@@ -203,3 +203,33 @@ def test_a_lost_state_stops_nothing_that_the_store_accounts_for(ziptail, setting
     ziptail.run("check")
     ziptail.run("export")
     ziptail.run("verify")
+
+
+def test_a_store_from_before_a_repair(ziptail):
+    def repair(value):
+        ziptail.sql(f"SET sql_log_bin = 0; UPDATE t SET a = {value}; SET sql_log_bin = 1")
+        ziptail.run("verify", "--repair")
+
+    def restore(backup):
+        shutil.rmtree(ziptail.store)
+        ziptail.run("restore", backup)
+
+    publish(ziptail)
+    ziptail.run("backup", "before")
+    repair(7)
+    assert "rebuil" not in ziptail.once().stderr
+    files = "export --format jsonl --partitioned --output lake"
+    ziptail.run(*files.split())
+    repair(8)
+    ziptail.run("backup", "after")
+
+    restore("before")
+    assert_refused(ziptail, "before a `verify --repair`",
+                   ["check", "run --once", "verify --repair"])
+    assert "verify --repair" in ziptail.run(*files.split(), status=78).stderr
+
+    restore("after")
+    published = everything(ziptail)
+    ziptail.once()
+    assert everything(ziptail) == published
+    ziptail.run(*files.split())

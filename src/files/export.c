@@ -131,6 +131,7 @@ static struct zt_manifest describe(const struct export *export)
         .form = describe_form(export),
         .complete_through = request->part == ZT_PART_ALL ? complete : ZT_NO_DAY,
         .last_gap_end = table->gap_count ? table->gaps[table->gap_count - 1].to : 0,
+        .last_repair = zt_table_last_repair(table),
     };
 }
 
@@ -158,24 +159,35 @@ static bool check_owner(const struct zt_folder *folder, const struct zt_manifest
                    folder->path, old->source, fix);
 }
 
-/* Nor may a store from a backup, until it has read all that the folder's store had. */
+/* Why a store from a backup lacks what the folder's store had, with the way on; or NULL. */
+static const char *find_lack(const struct export *export, const struct zt_manifest *old,
+                             const struct zt_manifest *new)
+{
+    if (!zt_table_has_repair(export->shape.table, old->last_repair)) {
+        return "is older than a `verify --repair`: restore a later one";
+    }
+    if (strstr(old->form, describe_epoch(export))) {
+        return NULL;
+    }
+    if (new->last_gap_end > old->last_gap_end) {
+        return "has a gap where the log was gone: restore a later one";
+    }
+    return last_complete_day(export->view, export->shape.table) < old->complete_through
+               ? "has not replayed the log that far yet: let `ziptail run` catch up"
+               : NULL;
+}
+
 static bool check_restored(const struct export *export, const struct zt_folder *folder,
                            const struct zt_manifest *old, const struct zt_manifest *new,
                            struct zt_error *err)
 {
-    if (!folder->has_partitions || strstr(old->form, describe_epoch(export))) {
-        return true;
-    }
-    bool has_gap = new->last_gap_end > old->last_gap_end;
-    return (!has_gap &&
-            last_complete_day(export->view, export->shape.table) >= old->complete_through) ||
+    const char *lack = folder->has_partitions ? find_lack(export, old, new) : NULL;
+    return !lack ||
            ZT_FAIL(
                err, ZT_NEEDS_FIX,
                "%s holds history that the store lacks, since the store is from a backup, and %s; "
                "or give --output another folder, or move this one away",
-               folder->path,
-               has_gap ? "has a gap where the log was gone: restore a later one"
-                       : "has not replayed the log that far yet: let `ziptail run` catch up");
+               folder->path, lack);
 }
 
 /* The last day whose changes need no writing, or ZT_NO_DAY. A night that was missed, or exported

@@ -21,6 +21,7 @@ struct zt_manifest {
     /* The partitions show every change up to this complete day; or ZT_NO_DAY. */
     int64_t complete_through;
     int64_t last_gap_end; /* of the gaps that the store had then; 0 for none */
+    int64_t last_repair;  /* likewise */
 };
 
 /* `store` is NULL if the folder has none. The text lives in `arena`. */

@@ -51,6 +51,21 @@ int64_t zt_table_complete_through(const struct zt_table *table, int64_t cohort_c
     return until > 0 ? zt_day_of(until) - 1 : ZT_NO_DAY;
 }
 
+int64_t zt_table_last_repair(const struct zt_table *table)
+{
+    return table->repair_count ? table->repairs[table->repair_count - 1] : 0;
+}
+
+bool zt_table_has_repair(const struct zt_table *table, int64_t instant)
+{
+    for (size_t i = 0; i < table->repair_count; i++) {
+        if (table->repairs[i] == instant) {
+            return true;
+        }
+    }
+    return instant == 0;
+}
+
 uint64_t zt_table_revision(const struct zt_table *table, const struct zt_mapping *mapping)
 {
     for (size_t i = 0; i < table->publication_count; i++) {

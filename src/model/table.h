@@ -87,6 +87,8 @@ struct zt_table {
     struct zt_bytes load_bookmark;
     uint64_t loaded_rows;
     uint64_t revision; /* raised when a complete day's operations change */
+    int64_t *repairs;  /* the instants of those that stored anything, oldest first */
+    size_t repair_count;
     struct zt_publication *publications;
     size_t publication_count;
     struct zt_gap *gaps; /* the newest; zt_view_read_gaps() has all */
@@ -108,6 +110,11 @@ uint32_t zt_table_resolve(const struct zt_table *table, const char *name);
 int64_t zt_table_complete_until(const struct zt_table *table, int64_t cohort_complete_until);
 /* The last day before that instant, or ZT_NO_DAY. The table may be NULL. */
 int64_t zt_table_complete_through(const struct zt_table *table, int64_t cohort_complete_until);
+
+/* No replay of the log brings a repair back, so an output notes the last one, or 0 for none, and a
+ * store that may be an earlier copy must have it. Every table has 0. */
+int64_t zt_table_last_repair(const struct zt_table *table);
+bool zt_table_has_repair(const struct zt_table *table, int64_t instant);
 
 /* The mapping's revision: the table's, plus one for each change of the mapping's settings. */
 uint64_t zt_table_revision(const struct zt_table *table, const struct zt_mapping *mapping);

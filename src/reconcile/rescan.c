@@ -67,9 +67,13 @@ static void settle_record(const struct mender *mender, const struct zt_survey *s
     }
     zt_scan_job_admit_unlogged_rows(job, time);
     bool is_late = time < zt_end_of_complete_days(&zt_writer_state(job->writer)->progress);
-    if ((is_late && (mender->differences > 0 || survey->has_changed)) ||
-        (mender->operation.origin == ZT_ORIGIN_REPAIR && mender->differences > 0)) {
+    bool has_repaired = mender->operation.origin == ZT_ORIGIN_REPAIR && mender->differences > 0;
+    if ((is_late && (mender->differences > 0 || survey->has_changed)) || has_repaired) {
         table->revision++;
+    }
+    if (has_repaired) {
+        struct zt_arena *arena = zt_writer_save_table(job->writer, table);
+        *ZT_APPEND(arena, table->repairs, table->repair_count) = time;
     }
     zt_table_finish_rescan(table, survey->live.exists, mender->postponed > 0 ? time : 0);
     zt_writer_save_table(job->writer, table);

@@ -198,6 +198,7 @@ const struct zt_field zt_table_fields[] = {
     FIELD(zt_table, load_bookmark, BYTES),
     FIELD(zt_table, loaded_rows, NUMBER),
     FIELD(zt_table, revision, NUMBER),
+    LIST_OF(zt_table, repairs, repair_count, NUMBER, NULL),
     LIST(zt_table, publications, publication_count, publication_fields),
     LIST(zt_table, gaps, gap_count, zt_gap_fields),
     FIELD(zt_table, archived_gaps, NUMBER),

@@ -32,6 +32,7 @@ struct zt_target_state zt_claim_describe(struct zt_arena *arena, const struct zt
         .log_offset = position->place.offset,
         .gtids = position->has_gtids ? zt_arena_text(arena, zt_buf_text(&gtids)) : NULL,
         .last_gap_end = last_gap_end(table),
+        .last_repair = zt_table_last_repair(table),
     };
 }
 

@@ -159,7 +159,8 @@ bool zt_job_continues(struct zt_job *job, bool *continues, struct zt_error *err)
     const struct zt_store_state *store = zt_view_state(job->view);
     *continues = strcmp(published->store_id, store->id) == 0 &&
                  published->store_epoch == store->epoch &&
-                 published->sequence <= zt_table_progress(store, job->table)->sequence;
+                 published->sequence <= zt_table_progress(store, job->table)->sequence &&
+                 zt_table_has_repair(job->table, published->last_repair);
     /* A store whose folder was copied back has kept its epoch. */
     const char *label = "";
     if (*continues && !read_label(job, published->sequence, &label, err)) {

@@ -77,6 +77,12 @@ static bool check_copy(struct zt_job *job, const struct zt_target_state *ours, b
                       "gap where the log was gone: restore a later one",
                       err);
     }
+    if (!zt_table_has_repair(job->table, published->last_repair)) {
+        return refuse(job, NULL,
+                      "history that the store lacks, since the store is from a backup that was "
+                      "taken before a `verify --repair`: restore a later one",
+                      err);
+    }
     struct zt_position goal = {.place.offset = published->log_offset,
                                .has_gtids = published->gtids != NULL};
     snprintf(goal.place.file, sizeof goal.place.file, "%s", published->log_file);

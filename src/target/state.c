@@ -11,13 +11,17 @@
 #define STAMP_BYTES 2048
 #define FEW_STAMPS 10
 #define TIME_ALONE "exported_at = NOW(6)"
+/* In `history_id`, between the history and its last repair, if it has had one. */
+#define REPAIRED " repaired "
 
 static const char columns[] =
-    "complete_through, pinned_to, revision, store_id, store_epoch, history_id, store_sequence, "
+    "complete_through, pinned_to, revision, store_id, store_epoch, "
+    "SUBSTRING_INDEX(history_id, '" REPAIRED "', 1), store_sequence, "
     "last_transaction, log_file, log_offset, gtid_set, gtid_set IS NOT NULL, last_gap_end, "
     "is_rebuilding, schema_count, form_digest, tables_digest, ties, columns_digest, "
     "revision_digest, IF(is_rebuilding, 0, TIMESTAMPDIFF(MICROSECOND, exported_at, NOW(6))), "
-    "target_table, source_table";
+    "target_table, source_table, "
+    "IF(LOCATE('" REPAIRED "', history_id), SUBSTRING_INDEX(history_id, ' ', -1), 0)";
 
 static int64_t read_day(const struct zt_result *rows, size_t row, size_t column)
 {
@@ -53,6 +57,7 @@ static struct zt_target_state read_row(const struct zt_result *rows, size_t row)
         .columns_digest = zt_result_text(rows, row, 18),
         .revision_digest = zt_result_text(rows, row, 19),
         .source = zt_result_text(rows, row, 22),
+        .last_repair = (int64_t)zt_result_number(rows, row, 23),
         .age = (int64_t)zt_result_number(rows, row, 20),
     };
 }
@@ -139,6 +144,11 @@ void zt_state_add_write(struct zt_buf *out, const struct zt_target *target,
                         const struct zt_target_state *state)
 {
     const struct zt_mapping *mapping = target->mapping;
+    ZT_LOCAL_BUF(history);
+    zt_buf_add_text(&history, state->history);
+    if (state->last_repair) {
+        zt_sql_format(&history, REPAIRED "%U", (uint64_t)state->last_repair);
+    }
     ZT_LOCAL_BUF(values);
     zt_sql_format(&values,
                   "source_table = CONCAT(%Q, '.', %Q), store_id = %Q, store_epoch = %U, "
@@ -146,7 +156,7 @@ void zt_state_add_write(struct zt_buf *out, const struct zt_target *target,
                   "last_gap_end = %U, is_rebuilding = %U, schema_count = %U, form_digest = %Q, "
                   "tables_digest = %Q, ties = %Q, columns_digest = %Q",
                   mapping->source.database, mapping->source.table, state->store_id,
-                  state->store_epoch, state->history, state->sequence, state->transaction,
+                  state->store_epoch, zt_buf_text(&history), state->sequence, state->transaction,
                   state->last_gap_end, (uint64_t)state->is_rebuilding, state->schema_count,
                   state->form_digest, state->inventory_digest, state->ties, state->columns_digest);
     add_position(&values, state);

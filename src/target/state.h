@@ -27,6 +27,7 @@ struct zt_target_state {
     uint64_t log_offset;
     const char *gtids;
     uint64_t last_gap_end;
+    int64_t last_repair; /* or 0 */
 
     /* In what form. */
     bool is_rebuilding; /* the tables may be the old ones or the new */

@@ -16,3 +16,5 @@ libziptail_a_SOURCES += \
     src/source/source.c src/source/source.h \
     src/source/stream.c src/source/stream.h \
     src/source/visibility.c src/source/visibility.h
+
+UNIT_TESTS += tests/unit/requirements_test

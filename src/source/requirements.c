@@ -147,35 +147,43 @@ static bool check_dump(struct zt_source *source, const char *file, struct zt_fin
            report_refusal(source, "REPLICATION SLAVE", findings, err);
 }
 
-bool zt_requirements_check(struct zt_source *source, struct zt_findings *findings,
-                           struct zt_error *err)
+bool zt_requirements_check_settings(const struct zt_source *source, struct zt_findings *findings)
 {
-    ZT_LOCAL_ARENA(arena);
-    struct zt_result status;
     unsigned version = source->server.version;
     if (version < (source->server.is_mariadb ? 101100U : 50700U)) {
         zt_findings_problem(findings,
                             "the source is version %u.%u: upgrade it to MySQL 5.7, MariaDB 10.11 "
                             "or later",
                             version / 10000, version / 100 % 100);
-        return true;
+        return false;
     }
     if (strcmp(zt_source_variable(source, "log_bin"), "ON") != 0) {
         zt_findings_problem(findings, "the source keeps no binlog: set log_bin, server_id and "
                                       "binlog_format=ROW in my.cnf and restart it");
-        return true;
+        return false;
     }
     if (zt_source_variable(source, "binlog_storage_engine")[0]) {
         zt_findings_problem(findings,
                             "the source keeps its binlog inside a storage engine, where it has no "
                             "file offsets: take binlog_storage_engine out of my.cnf and restart "
                             "it, or point ziptail at a replica that has binlog files");
-        return true;
+        return false;
     }
     check_fragments(source, findings);
     check_commit_order(source, findings);
     require_setting(source, "binlog_format", "ROW", findings);
     require_setting(source, "binlog_row_image", "FULL", findings);
+    return true;
+}
+
+bool zt_requirements_check(struct zt_source *source, struct zt_findings *findings,
+                           struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_result status;
+    if (!zt_requirements_check_settings(source, findings)) {
+        return true;
+    }
     if (!zt_source_log_status(source, &arena, &status, err)) {
         return report_refusal(source, "REPLICATION CLIENT", findings, err) &&
                check_dump(source, "", findings, err);

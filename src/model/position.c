@@ -34,8 +34,12 @@ int zt_log_place_compare(const struct zt_log_place *a, const struct zt_log_place
 
 bool zt_position_reached(const struct zt_position *position, const struct zt_position *goal)
 {
-    if (position->has_gtids && goal->has_gtids) {
-        return zt_gtid_set_covers(&position->gtids, &goal->gtids);
+    bool is_at_place = zt_log_place_compare(&position->place, &goal->place) >= 0;
+    if (!position->has_gtids || !goal->has_gtids) {
+        return is_at_place;
     }
-    return zt_log_place_compare(&position->place, &goal->place) >= 0;
+    /* GTIDs alone can say so too early: MariaDB's numbers may go down, and MySQL may have logged
+     * transactions without any for a while. */
+    bool is_same_log = goal->server[0] && strcmp(position->server, goal->server) == 0;
+    return zt_gtid_set_covers(&position->gtids, &goal->gtids) && (is_at_place || !is_same_log);
 }

@@ -222,9 +222,9 @@ static bool start(struct loop *loop, struct zt_error *err)
         note_connection(loop);
         return zt_dispatch_at_end(&loop->dispatch, err);
     }
-    return !zt_cohort_mark_due(session->main,
-                               (struct zt_stream_mark){.place = &loop->progress->position.place}) ||
-           zt_dispatch_due(&loop->dispatch, err);
+    struct zt_stream_mark mark = {.place = &loop->progress->position.place};
+    return zt_cohort_read_ancestors(session->main, &session->source, err) &&
+           (!zt_cohort_mark_due(session->main, mark) || zt_dispatch_due(&loop->dispatch, err));
 }
 
 bool zt_apply_loop(struct zt_session *session, struct zt_error *err)

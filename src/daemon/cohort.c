@@ -181,6 +181,11 @@ bool zt_cohort_read_ancestors(struct zt_cohort *cohort, struct zt_source *source
         if (!member->has_ancestors) {
             return false;
         }
+        /* The stream would pass its cascades unseen, so its review cannot wait for the log's end.
+         */
+        struct zt_schedule *schedule = &member->schedule;
+        schedule->is_due |= member->ancestors.is_hidden && schedule->needs_review &&
+                            schedule->setbacks == 0 && !zt_table_awaits_scan(member->table);
     }
     return true;
 }

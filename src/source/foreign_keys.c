@@ -96,16 +96,15 @@ bool zt_ancestors_read(struct zt_source *source, struct zt_arena *arena, const c
                        const char *table, struct zt_ancestors *ancestors, struct zt_error *err)
 {
     struct search search = {source, arena, ancestors, true};
-    bool is_hidden = false;
     *ancestors = (struct zt_ancestors){0};
     if (!visit_parents(&search, (struct zt_ancestor){database, table, true, true, false},
-                       &is_hidden, err)) {
+                       &ancestors->is_hidden, err)) {
         return false;
     }
     while (search.has_grown) {
         search.has_grown = false;
         for (size_t i = 0; i < ancestors->count; i++) {
-            is_hidden = false;
+            bool is_hidden = false;
             if (!visit_parents(&search, ancestors->items[i], &is_hidden, err)) {
                 return false;
             }

@@ -13,6 +13,7 @@ struct zt_ancestor {
 struct zt_ancestors {
     struct zt_ancestor *items;
     size_t count;
+    bool is_hidden; /* we may not see the table's own foreign keys, so there are none here */
 };
 
 /* None if the source has no such table. The result lives in `arena`. */

@@ -48,7 +48,7 @@ bool zt_store_backup(struct zt_store *store, const char *backup_folder, struct z
         return ZT_FAIL(err, ZT_FAILED, "%s is not empty; back up into a new or empty folder",
                        backup_folder);
     }
-    bool ok = zt_store_build(backup_folder, true, copy_records, store, err);
+    bool ok = zt_store_build(backup_folder, ZT_STORE_BACKUP, copy_records, store, err);
     if (!ok && is_new) {
         rmdir(backup_folder);
     }
@@ -82,7 +82,7 @@ bool zt_store_restore(const char *backup_folder, const char *folder, struct zt_e
         return false;
     }
     bool ok = backup ? make_folder_for_service(folder, backup_folder, err) &&
-                           zt_store_build(folder, false, restore_records, backup, err)
+                           zt_store_build(folder, ZT_STORE_RESTORED, restore_records, backup, err)
                      : ZT_FAIL(err, ZT_FAILED,
                                "%s is a store in use, not a backup; copy it with `ziptail backup`",
                                backup_folder);

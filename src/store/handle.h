@@ -44,13 +44,19 @@ struct zt_view {
     struct zt_store_state state;
 };
 
+enum zt_store_kind {
+    ZT_STORE_NEW,
+    ZT_STORE_BACKUP,
+    ZT_STORE_RESTORED, /* root gives it to the folder's owner */
+};
+
 /* Fills a new database. It may use the work folder. */
 typedef bool zt_store_filler(void *context, struct zt_db *db, const char *work_folder,
                              struct zt_error *err);
 
 /* Builds a store aside, and moves it into the folder once it is whole and synced. Sets the umask
  * as zt_store_open() does. */
-ZT_MUST_CHECK bool zt_store_build(const char *folder, bool is_backup, zt_store_filler *fill,
+ZT_MUST_CHECK bool zt_store_build(const char *folder, enum zt_store_kind kind, zt_store_filler *fill,
                                   void *context, struct zt_error *err);
 
 #endif

@@ -52,7 +52,7 @@ static void make_new_files_private(void)
     umask(S_IRWXG | S_IRWXO);
 }
 
-bool zt_store_build(const char *folder, bool is_backup, zt_store_filler *fill, void *context,
+bool zt_store_build(const char *folder, enum zt_store_kind kind, zt_store_filler *fill, void *context,
                     struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
@@ -62,14 +62,14 @@ bool zt_store_build(const char *folder, bool is_backup, zt_store_filler *fill, v
         return false;
     }
     const char *path = zt_arena_printf(&arena, "%s/" ZT_DATA_FOLDER, work.path);
-    struct zt_stamp stamp = {.is_backup = is_backup};
+    struct zt_stamp stamp = {.is_backup = kind == ZT_STORE_BACKUP};
     struct zt_db *db = zt_db_open(path, folder, ZT_DB_CREATE, err);
     bool ok = db && fill(context, db, work.path, err) && zt_db_flush(db, err) &&
               zt_stored_state_count_commits(db, &stamp.commits, err);
     zt_db_close(db);
     struct zt_owner owner;
     return ok && zt_stamp_write(path, stamp, err) &&
-           (is_backup || !zt_find_other_owner(folder, &owner) ||
+           (kind != ZT_STORE_RESTORED || !zt_find_other_owner(folder, &owner) ||
             zt_work_folder_give(&work, ZT_DATA_FOLDER, owner, err)) &&
            (zt_path_move(path, zt_arena_printf(&arena, "%s/" ZT_DATA_FOLDER, folder)) ||
             zt_file_failure("create the store in", folder, err));
@@ -114,7 +114,7 @@ static bool create_if_missing(const char *folder, struct zt_error *err)
                        folder, (unsigned)owner.user);
     }
     /* Another process may win the race to create it. */
-    return zt_store_build(folder, false, fill_new, NULL, err) || zt_store_exists(folder);
+    return zt_store_build(folder, ZT_STORE_NEW, fill_new, NULL, err) || zt_store_exists(folder);
 }
 
 static bool lock_for_writing(struct zt_store *store, struct zt_error *err)

@@ -100,7 +100,7 @@ static bool put_records(void *context, struct zt_db *db, const char *work_folder
 
 static struct zt_store *open_sample(void)
 {
-    MUST(zt_store_build(path_of("sample"), false, put_records, NULL, &err));
+    MUST(zt_store_build(path_of("sample"), ZT_STORE_NEW, put_records, NULL, &err));
     MUST(zt_file_replace(path_of("sample/rocksdb"), "ZIPTAIL", zt_bytes_text(stamp), &err));
     return open_idle("sample");
 }

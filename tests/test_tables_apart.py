@@ -131,7 +131,8 @@ def test_the_daemon_holds_a_table_says_so_and_takes_it_back(ziptail):
     assert_other_goes_on(ziptail)
     assert ziptail.status()["position"] == held_at
     assert [metrics.value("table_problem", f"dim_{name}_zip") for name in ("t", "other")] == [1, 0]
-    assert metrics.value("lag_seconds") >= ziptail.table_status("dim_other_zip")["lag_seconds"]
+    held_lag = ziptail.table_status("dim_t_zip")["lag_seconds"]
+    assert metrics.value("lag_seconds") >= held_lag
     (line,) = ziptail.run("status", "--check", "--max-lag", "1h", status=1).stdout.splitlines()
     assert line.startswith("dim_t_zip: the table has no primary key")
     assert "it is held" in ziptail.run("verify", "--table", "t", status=78).stderr
@@ -357,3 +358,35 @@ def test_a_failing_export_is_a_problem_of_its_mapping(ziptail):
     ziptail.target.sql("DROP TABLE dim_t_zip")
     ziptail.eventually(lambda: ziptail.run("status", "--check"))
     assert ziptail.table_status("dim_t_zip")["exported_at"]
+
+
+def test_a_load_from_the_oldest_binlog_starts_over_if_that_expires(private_server, make_ziptail):
+    ziptail = make_ziptail(private_server("8.4"))
+    two_tables(ziptail)
+    fill(ziptail, "t", 400)
+    ziptail.sql("FLUSH BINARY LOGS")
+    ziptail.config["tables"][0]["first_load"] = {"from": "oldest_binlog"}
+    ziptail.config["source"]["scan_rows_per_second"] = 100
+    ziptail.start()
+    ziptail.wait_until(lambda: "the load goes back" in ziptail.log())
+    ziptail.sql("PURGE BINARY LOGS TO %s", ziptail.server.binlog_position()[0])
+    ziptail.wait_until(lambda: ziptail.state("dim_t_zip"), "the export")
+    ziptail.eventually(lambda: ziptail.assert_mirrors("t"))
+    assert "starts again from the end of the log" in ziptail.log()
+    assert ziptail.status()["gaps"] == []
+
+
+def test_a_large_rescan_does_not_wait_for_large_loads(ziptail):
+    two_tables(ziptail)
+    fill(ziptail, "t", 150)
+    ziptail.once()
+    for name in "a", "b", "c":
+        ziptail.sql(f"CREATE TABLE {name} LIKE t")
+        fill(ziptail, name, 20_000)
+        ziptail.map(name)
+    ziptail.config["source"]["scan_rows_per_second"] = 100
+    ziptail.start()
+    ziptail.wait_until(lambda: ziptail.table_status("dim_a_zip")["loaded_rows"], "the loads")
+    ziptail.sql("ALTER TABLE t MODIFY secret TINYINT")
+    ziptail.wait_until(lambda: "rescanned" in ziptail.log())
+    assert [table["state"] for table in ziptail.status()["tables"][2:]] == ["loading"] * 3

@@ -202,10 +202,14 @@ void zt_activity_note_setback(struct zt_activity *activity, const struct zt_tabl
     pthread_mutex_unlock(&board->lock);
 }
 
-void zt_activity_answer_repair(struct zt_activity *activity, bool is_repaired)
+void zt_activity_answer_repair(struct zt_activity *activity, uint32_t table, bool is_repaired)
 {
-    atomic_store(&activity->is_repaired, is_repaired);
-    atomic_store(&activity->repair_table, 0);
+    pthread_mutex_lock(&activity->board->lock);
+    if (atomic_load(&activity->repair_table) == table) {
+        atomic_store(&activity->is_repaired, is_repaired);
+        atomic_store(&activity->repair_table, 0);
+    }
+    pthread_mutex_unlock(&activity->board->lock);
 }
 
 static const struct table_entry *report_mapping(struct zt_board *board,
@@ -223,6 +227,7 @@ static const struct table_entry *report_mapping(struct zt_board *board,
     *report = table->facts;
     report->target = zt_arena_text(arena, mapping->target);
     report->has_been_read = board->has_been_read;
+    report->is_failing = table->hold || table->setback;
     report->has_started |= table->setback != NULL;
     report->complete_until = ZT_MIN(report->complete_until,
                                     (table->is_apart ? table->pace : board->pace).complete_until);

@@ -51,7 +51,8 @@ struct zt_export_listener zt_activity_listener(struct zt_activity *activity);
  */
 void zt_activity_note_setback(struct zt_activity *activity, const struct zt_table *table,
                               const char *problem);
-void zt_activity_answer_repair(struct zt_activity *activity, bool is_repaired);
+/* Does nothing unless that table is the one asked for. */
+void zt_activity_answer_repair(struct zt_activity *activity, uint32_t table, bool is_repaired);
 
 /* One mapping, as it stands now. */
 struct zt_mapping_report {
@@ -61,6 +62,7 @@ struct zt_mapping_report {
     bool awaits_scan, is_dropped, is_pinned;
     bool has_been_read; /* the store; until then the gaps are not known */
     bool has_started;   /* it has got as far as a scan, or has met a passing setback */
+    bool is_failing;    /* it is held, or its scan keeps failing */
     uint64_t gaps;
     int64_t complete_until, exported_at; /* instants, or 0 */
     const char *problem;                 /* NULL if there is none */

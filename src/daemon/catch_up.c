@@ -70,9 +70,7 @@ bool zt_catch_up(struct zt_worker *worker, struct zt_cohort *cohort, struct zt_e
                                  .store = worker->setup.store,
                                  .activity = worker->setup.activity,
                                  .cohort = cohort};
-    int64_t started = zt_monotonic_now();
     bool ok = zt_applier_open(&applier, 0, err) && go_on(worker, &applier, err);
     zt_applier_close(&applier);
-    cohort->leg_time += zt_monotonic_now() - started;
     return ok;
 }

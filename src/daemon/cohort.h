@@ -27,8 +27,9 @@ struct zt_cohort {
     bool may_resync;
     bool is_large;           /* its scan will take long */
     struct zt_progress goal; /* to catch up to, if it has a position */
-    int64_t leg_time;        /* spent on the way to the goal */
-    bool is_awaited;         /* the main stream stands still for it */
+    int64_t sent_at;  /* toward that goal, on the monotonic clock; 0 if a scan has come since */
+    int64_t last_leg; /* how long the way to the goal before took */
+    bool is_awaited;  /* the main stream stands still for it */
     struct zt_error failure; /* of the last try, unless its kind is 0 */
     int64_t retry_at;        /* on the monotonic clock */
     struct zt_cohort *next;

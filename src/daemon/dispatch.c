@@ -1,12 +1,13 @@
 /* A cohort can rejoin the main one only at the very same position, which a busy source never leaves
  * alone for long. So one that comes back short is sent off with the main position as its goal, and
- * the main stream stands still for it, if the last leg was short enough to expect it soon. */
+ * the main stream stands still for it, once the legs are short, or no longer get shorter. */
 #include "daemon/dispatch.h"
 
 #include "base/stop.h"
 
 #define SHORTEST_STOP (ZT_SECOND / 4)
-#define LONGEST_STOP ZT_SECOND
+#define SHORT_LEG ZT_SECOND
+#define LONGEST_AWAITED_LEG (10 * ZT_SECOND)
 
 void zt_dispatch_free(struct zt_dispatch *dispatch)
 {
@@ -70,11 +71,11 @@ static void take_repair_request(struct zt_session *session)
     ZT_LOCAL_ARENA(arena);
     struct zt_report report = zt_activity_report(session->activity, &arena);
     for (size_t i = 0; i < report.mapping_count; i++) {
-        if (report.mappings[i].table_id == id && report.mappings[i].status != ZT_STATUS_HELD) {
+        if (report.mappings[i].table_id == id && !report.mappings[i].is_failing) {
             return; /* it will be back */
         }
     }
-    zt_activity_answer_repair(session->activity, false);
+    zt_activity_answer_repair(session->activity, id, false);
 }
 
 bool zt_dispatch_at_end(struct zt_dispatch *dispatch, struct zt_error *err)
@@ -137,12 +138,15 @@ static int64_t send_off(struct zt_dispatch *dispatch, struct zt_cohort *cohort)
 {
     const struct zt_progress *main = zt_cohort_progress(dispatch->session->main);
     struct zt_position position = cohort->goal.position;
-    int64_t stop =
-        cohort->leg_time < LONGEST_STOP ? ZT_MAX(2 * cohort->leg_time, SHORTEST_STOP) : 0;
+    int64_t now = zt_monotonic_now();
+    int64_t leg = cohort->sent_at ? now - cohort->sent_at : 0;
+    bool is_stuck = cohort->last_leg && leg > cohort->last_leg / 4 * 3 && leg < LONGEST_AWAITED_LEG;
+    int64_t stop = leg < SHORT_LEG || is_stuck ? ZT_MAX(2 * leg, SHORTEST_STOP) : 0;
     zt_position_copy(&position, &main->position);
     cohort->goal = *main;
     cohort->goal.position = position;
-    cohort->leg_time = 0;
+    cohort->sent_at = now;
+    cohort->last_leg = leg;
     cohort->is_awaited = stop > 0;
     zt_task_queue_put(dispatch->session->queue, cohort);
     return stop;

@@ -196,7 +196,7 @@ static bool take_outcomes(struct sync *sync, const struct zt_scan_job *jobs,
         member->has_estimate = member->has_ancestors = false;
         has_failures |= jobs[i].outcome == ZT_SCAN_FAILED;
         if (jobs[i].purpose == ZT_SCAN_REPAIR && jobs[i].outcome == ZT_SCAN_DONE) {
-            zt_activity_answer_repair(sync->worker->setup.activity, true);
+            zt_activity_answer_repair(sync->worker->setup.activity, member->table->id, true);
         }
     }
     cohort->is_large = false;
@@ -211,7 +211,7 @@ static bool take_outcomes(struct sync *sync, const struct zt_scan_job *jobs,
     }
     note_success(sync);
     cohort->goal.has_position = false;
-    cohort->leg_time = 0;
+    cohort->sent_at = 0;
     return zt_cohort_read_ancestors(cohort, &sync->worker->source, err) && hand_back(sync);
 }
 

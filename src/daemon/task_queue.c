@@ -3,7 +3,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#define MOST_LARGE_TASKS 2
+/* So a small table never waits for a large one, nor a rescan for first loads. */
+#define MOST_LARGE_TASKS 3
+#define MOST_BESIDE_A_LARGE_LOAD 1
 
 struct zt_task_queue {
     pthread_mutex_t lock;
@@ -107,6 +109,16 @@ static bool is_outdated(const struct zt_task_queue *queue, const struct zt_cohor
     return cohort->configuration != queue->configuration;
 }
 
+static bool has_room_for(const struct zt_task_queue *queue, const struct zt_cohort *cohort)
+{
+    if (!cohort->is_large) {
+        return true;
+    }
+    return cohort->members[0]->table->state == ZT_TABLE_UNLOADED
+               ? queue->running_large <= MOST_BESIDE_A_LARGE_LOAD
+               : queue->running_large < MOST_LARGE_TASKS;
+}
+
 /* The link to the cohort whose turn it is; or NULL, after lowering *wake_at to the next retry. */
 static struct zt_cohort **find_next(struct zt_task_queue *queue, int64_t now, int64_t *wake_at)
 {
@@ -119,8 +131,7 @@ static struct zt_cohort **find_next(struct zt_task_queue *queue, int64_t now, in
             *wake_at = ZT_MIN(*wake_at, cohort->retry_at);
             continue;
         }
-        if ((!first || cohort->is_awaited) &&
-            (!cohort->is_large || queue->running_large < MOST_LARGE_TASKS)) {
+        if ((!first || cohort->is_awaited) && has_room_for(queue, cohort)) {
             first = link;
         }
     }

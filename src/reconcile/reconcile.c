@@ -5,6 +5,7 @@
 #include "reconcile/load.h"
 #include "reconcile/rescan.h"
 #include "schema/identity.h"
+#include "source/resume.h"
 #include "source/visibility.h"
 
 /* On a source where statements are logged as text all day, no scan would ever count. Each of them
@@ -226,6 +227,11 @@ static bool finish(struct round *round, struct zt_scan_job *job, struct zt_error
         return zt_rescan_finish(job, err);
     }
     if (round->stands_earlier) {
+        /* The oldest file may well expire during a long scan, and then the load starts over. */
+        struct zt_resume_plan plan;
+        if (!zt_resume_plan(round->source, &round->position, &plan, err)) {
+            return false;
+        }
         move_cohort_back(round);
     }
     return zt_load_finish(job, round->time, err);

@@ -56,7 +56,7 @@ typedef bool zt_store_filler(void *context, struct zt_db *db, const char *work_f
 
 /* Builds a store aside, and moves it into the folder once it is whole and synced. Sets the umask
  * as zt_store_open() does. */
-ZT_MUST_CHECK bool zt_store_build(const char *folder, enum zt_store_kind kind, zt_store_filler *fill,
-                                  void *context, struct zt_error *err);
+ZT_MUST_CHECK bool zt_store_build(const char *folder, enum zt_store_kind kind,
+                                  zt_store_filler *fill, void *context, struct zt_error *err);
 
 #endif

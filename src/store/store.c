@@ -52,8 +52,8 @@ static void make_new_files_private(void)
     umask(S_IRWXG | S_IRWXO);
 }
 
-bool zt_store_build(const char *folder, enum zt_store_kind kind, zt_store_filler *fill, void *context,
-                    struct zt_error *err)
+bool zt_store_build(const char *folder, enum zt_store_kind kind, zt_store_filler *fill,
+                    void *context, struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
     ZT_SCOPED(zt_work_folder_remove) struct zt_work_folder work = {0};

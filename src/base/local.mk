@@ -9,7 +9,7 @@ libziptail_a_SOURCES += \
     src/base/log.c src/base/log.h \
     src/base/macros.h \
     src/base/memory.c src/base/memory.h \
-    src/base/pulse.c src/base/pulse.h \
+    src/base/watchdog.c src/base/watchdog.h \
     src/base/queue.c src/base/queue.h \
     src/base/secret.c src/base/secret.h \
     src/base/stop.c src/base/stop.h \

@@ -6,8 +6,8 @@
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 
-#include "base/pulse.h"
 #include "base/time.h"
+#include "base/watchdog.h"
 
 /* Nothing wakes a wait when a thread's own flag is set. */
 #define FLAG_POLL (ZT_SECOND / 20)
@@ -55,7 +55,7 @@ int zt_stop_fd(void)
 
 bool zt_keep_going(struct zt_error *err)
 {
-    zt_pulse_beat();
+    zt_watchdog_beat();
     return !zt_stop_requested() || ZT_FAIL(err, ZT_STOPPED, "stopped by a signal");
 }
 
@@ -65,7 +65,7 @@ bool zt_pause(int64_t micros, struct zt_error *err)
     for (int64_t end = zt_monotonic_now() + micros; micros > 0 && !zt_stop_requested();
          micros = end - zt_monotonic_now()) {
         int64_t slice = own_flag ? ZT_MIN(micros, FLAG_POLL) : micros;
-        zt_pulse_wait();
+        zt_watchdog_wait();
         ppoll(&wake, 1, &(struct timespec){slice / ZT_SECOND, slice % ZT_SECOND * 1000}, NULL);
     }
     return zt_keep_going(err);

@@ -78,7 +78,7 @@ static bool put_compressed(struct zt_buf *row, struct zt_bytes image, struct zt_
     return true;
 }
 
-bool zt_cell_put(struct zt_buf *row, const struct zt_field *field, struct zt_bytes image,
+bool zt_cell_put(struct zt_buf *row, const struct zt_logged_column *field, struct zt_bytes image,
                  struct zt_cell_workspace *workspace)
 {
     const struct zt_column *column = field->column;

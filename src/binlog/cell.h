@@ -2,8 +2,8 @@
 #ifndef ZT_BINLOG_CELL_H
 #define ZT_BINLOG_CELL_H
 
-#include "binlog/field.h"
 #include "binlog/inflate.h"
+#include "binlog/logged_column.h"
 
 /* Memory that is used again for each value. {0} is ready for use; the owner frees it. */
 struct zt_cell_workspace {
@@ -15,7 +15,7 @@ void zt_cell_workspace_free(struct zt_cell_workspace *workspace);
 
 /* Appends a stored field's value, from its bytes without their prefix. Any type but JSON. False
  * if the column cannot hold it. */
-ZT_MUST_CHECK bool zt_cell_put(struct zt_buf *row, const struct zt_field *field,
+ZT_MUST_CHECK bool zt_cell_put(struct zt_buf *row, const struct zt_logged_column *field,
                                struct zt_bytes image, struct zt_cell_workspace *workspace);
 
 #endif

@@ -81,7 +81,7 @@ struct zt_rows_event {
     bool ends_statement;   /* the table maps before it are no longer needed */
     bool hides_no_cascade; /* foreign keys were off, or what they changed has row events too */
     bool has_json_diffs;
-    bool is_compressed;   /* zt_rows_open() inflates it, so other tables' rows cost nothing */
+    bool is_compressed;   /* zt_row_format_open() inflates it, so other tables' rows cost nothing */
     struct zt_bytes body; /* from the column count on */
 };
 

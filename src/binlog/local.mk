@@ -4,7 +4,7 @@ libziptail_a_SOURCES += \
     src/binlog/damage.h \
     src/binlog/decimal.c src/binlog/decimal.h \
     src/binlog/event.c src/binlog/event.h \
-    src/binlog/field.h \
+    src/binlog/logged_column.h \
     src/binlog/group.c src/binlog/group.h \
     src/binlog/inflate.c src/binlog/inflate.h \
     src/binlog/json_binary.c src/binlog/json_binary.h \

@@ -15,8 +15,9 @@ enum {
 #define HASH_COLUMN_PREFIX "DB_ROW_HASH_"
 
 /* The first integer column whose sign differs, or NULL. Each number has a bit, highest first. */
-static const struct zt_column *find_other_sign(struct zt_bytes bits, const struct zt_field *fields,
-                                               size_t count, bool year_is_number)
+static const struct zt_column *find_other_sign(struct zt_bytes bits,
+                                               const struct zt_logged_column *fields, size_t count,
+                                               bool year_is_number)
 {
     size_t bit = 0;
     for (size_t i = 0; i < count && fields[i].column; i++) {
@@ -31,7 +32,7 @@ static const struct zt_column *find_other_sign(struct zt_bytes bits, const struc
 }
 
 static bool check_signs(const struct zt_table_map_event *map, struct zt_bytes bits,
-                        const struct zt_field *fields, size_t count, struct zt_error *err)
+                        const struct zt_logged_column *fields, size_t count, struct zt_error *err)
 {
     const struct zt_column *column = find_other_sign(bits, fields, count, true);
     /* Early releases of MySQL 8 give YEAR no bit. */
@@ -42,7 +43,7 @@ static bool check_signs(const struct zt_table_map_event *map, struct zt_bytes bi
                    column->sql_type, column->is_unsigned ? "signed" : "unsigned");
 }
 
-static bool check_names(struct zt_reader *in, const struct zt_field *fields, size_t count,
+static bool check_names(struct zt_reader *in, const struct zt_logged_column *fields, size_t count,
                         struct zt_error *err)
 {
     ZT_LOCAL_BUF(name);
@@ -87,7 +88,7 @@ static bool has_labels_of(struct zt_reader *in, const struct zt_column *column)
 }
 
 static bool check_labels(struct zt_reader *in, enum zt_column_code code,
-                         const struct zt_field *fields, size_t count, struct zt_error *err)
+                         const struct zt_logged_column *fields, size_t count, struct zt_error *err)
 {
     for (size_t i = 0; i < count; i++) {
         if (fields[i].code == code && !has_labels_of(in, fields[i].column)) {
@@ -99,7 +100,7 @@ static bool check_labels(struct zt_reader *in, enum zt_column_code code,
 }
 
 bool zt_metadata_check(const struct zt_table_map_event *map, struct zt_bytes metadata,
-                       const struct zt_field *fields, size_t count, struct zt_error *err)
+                       const struct zt_logged_column *fields, size_t count, struct zt_error *err)
 {
     bool ok = true;
     for (struct zt_reader in = zt_reader_of(metadata); ok && in.left > 0;) {

@@ -20,7 +20,7 @@ struct image {
 
 struct zt_row_format {
     const struct zt_schema *schema;
-    struct zt_field *fields;
+    struct zt_logged_column *fields;
     size_t field_count, json_count;
     unsigned server_major;
 
@@ -40,7 +40,7 @@ struct zt_row_format *zt_row_format_new(const struct zt_table_map_event *map,
                                         const struct zt_schema *schema, struct zt_error *err)
 {
     size_t count = 0;
-    struct zt_field *fields = zt_table_map_fields(map, schema, &count, err);
+    struct zt_logged_column *fields = zt_table_map_fields(map, schema, &count, err);
     if (!fields) {
         return NULL;
     }
@@ -84,8 +84,8 @@ static bool open_image(const struct zt_row_format *format, struct zt_reader *in,
     return image->count > 0 || zt_fail_damaged("row event", err);
 }
 
-bool zt_rows_open(struct zt_row_format *format, const struct zt_rows_event *event,
-                  struct zt_error *err)
+bool zt_row_format_open(struct zt_row_format *format, const struct zt_rows_event *event,
+                        struct zt_error *err)
 {
     struct zt_reader in = zt_reader_of(event->body);
     format->rows = (struct zt_reader){0};
@@ -135,7 +135,7 @@ static bool read_image(struct zt_row_format *format, const struct image *image,
     struct zt_bytes nulls = zt_read_bitmap(&in, image->count);
     bool is_whole = image->count == format->field_count;
     for (size_t i = 0, present = 0, json_seen = 0; i < format->field_count; i++) {
-        const struct zt_field *field = &format->fields[i];
+        const struct zt_logged_column *field = &format->fields[i];
         bool is_json = field->code == ZT_CODE_JSON;
         json_seen += is_json;
         if (!is_whole && !zt_bitmap_has(image->present, i)) {
@@ -186,8 +186,8 @@ static bool read_change(struct zt_row_format *format, struct zt_buf *before, str
     return read_image(format, &format->second, is_diff, before, after, err);
 }
 
-enum zt_step zt_rows_next(struct zt_row_format *format, struct zt_buf *before, struct zt_buf *after,
-                          struct zt_error *err)
+enum zt_step zt_row_format_next(struct zt_row_format *format, struct zt_buf *before,
+                                struct zt_buf *after, struct zt_error *err)
 {
     before->size = after->size = 0;
     if (format->rows.left == 0) {

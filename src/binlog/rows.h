@@ -17,12 +17,12 @@ void zt_row_format_free(struct zt_row_format *format); /* accepts NULL */
 
 /* Starts on an event's rows; its bytes must outlive them. Fails, too, if the images lack a
  * column that is stored (binlog_row_image MINIMAL or NOBLOB). */
-ZT_MUST_CHECK bool zt_rows_open(struct zt_row_format *format, const struct zt_rows_event *event,
-                                struct zt_error *err);
+ZT_MUST_CHECK bool zt_row_format_open(struct zt_row_format *format,
+                                      const struct zt_rows_event *event, struct zt_error *err);
 
 /* The next row change. Replaces the contents of both buffers; an insert leaves `before` empty,
  * and a delete `after`. JSON diffs are applied, so `after` is always the whole row. */
-ZT_MUST_CHECK enum zt_step zt_rows_next(struct zt_row_format *format, struct zt_buf *before,
-                                        struct zt_buf *after, struct zt_error *err);
+ZT_MUST_CHECK enum zt_step zt_row_format_next(struct zt_row_format *format, struct zt_buf *before,
+                                              struct zt_buf *after, struct zt_error *err);
 
 #endif

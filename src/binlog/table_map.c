@@ -31,7 +31,7 @@ static uint8_t integer_size(enum zt_column_code code)
  * column that the schema has there. */
 
 /* ENUM and SET come under CHAR's code, with their own in the parameters. */
-static bool fit_char(struct zt_field *field, struct zt_reader *parameters)
+static bool fit_char(struct zt_logged_column *field, struct zt_reader *parameters)
 {
     const struct zt_column *column = field->column;
     unsigned first = zt_read_byte(parameters);
@@ -54,7 +54,7 @@ static bool fit_char(struct zt_field *field, struct zt_reader *parameters)
             (column->type == ZT_TYPE_INET && octets == column->length));
 }
 
-static bool fit_varchar(struct zt_field *field, struct zt_reader *parameters)
+static bool fit_varchar(struct zt_logged_column *field, struct zt_reader *parameters)
 {
     const struct zt_column *column = field->column;
     uint64_t octets = zt_read_le(parameters, 2);
@@ -67,7 +67,7 @@ static bool fit_varchar(struct zt_field *field, struct zt_reader *parameters)
            octets == (uint64_t)column->octets + has_header;
 }
 
-static bool fit_blob(struct zt_field *field, struct zt_reader *parameters)
+static bool fit_blob(struct zt_logged_column *field, struct zt_reader *parameters)
 {
     const struct zt_column *column = field->column;
     field->prefix = zt_read_byte(parameters);
@@ -87,7 +87,7 @@ static bool fit_blob(struct zt_field *field, struct zt_reader *parameters)
     }
 }
 
-static bool fit_decimal(struct zt_field *field, struct zt_reader *parameters)
+static bool fit_decimal(struct zt_logged_column *field, struct zt_reader *parameters)
 {
     const struct zt_column *column = field->column;
     unsigned precision = zt_read_byte(parameters);
@@ -97,7 +97,7 @@ static bool fit_decimal(struct zt_field *field, struct zt_reader *parameters)
            scale == column->scale && field->size > 0;
 }
 
-static bool fit_bit(struct zt_field *field, struct zt_reader *parameters)
+static bool fit_bit(struct zt_logged_column *field, struct zt_reader *parameters)
 {
     unsigned bits = zt_read_byte(parameters);
     bits += 8U * zt_read_byte(parameters);
@@ -106,7 +106,8 @@ static bool fit_bit(struct zt_field *field, struct zt_reader *parameters)
 }
 
 /* The old codes have no parameters: only the schema knows their fraction. */
-static bool fit_temporal(struct zt_field *field, struct zt_reader *parameters, enum zt_type type)
+static bool fit_temporal(struct zt_logged_column *field, struct zt_reader *parameters,
+                         enum zt_type type)
 {
     const struct zt_column *column = field->column;
     unsigned scale = field->code >= ZT_CODE_TIMESTAMP ? zt_read_byte(parameters) : column->scale;
@@ -114,7 +115,7 @@ static bool fit_temporal(struct zt_field *field, struct zt_reader *parameters, e
     return column->type == type && scale == column->scale && field->size > 0;
 }
 
-static bool fit(struct zt_field *field, struct zt_reader *parameters)
+static bool fit(struct zt_logged_column *field, struct zt_reader *parameters)
 {
     const struct zt_column *column = field->column;
     switch (field->code) {
@@ -176,11 +177,12 @@ static bool has_columns_of(const struct zt_table_map_event *map, struct zt_bytes
     return codes.size >= schema->column_count;
 }
 
-static bool fit_all(struct zt_field *fields, struct zt_bytes codes, struct zt_reader *parameters,
-                    const struct zt_schema *schema, struct zt_error *err)
+static bool fit_all(struct zt_logged_column *fields, struct zt_bytes codes,
+                    struct zt_reader *parameters, const struct zt_schema *schema,
+                    struct zt_error *err)
 {
     for (size_t i = 0; i < codes.size; i++) {
-        struct zt_field *field = &fields[i];
+        struct zt_logged_column *field = &fields[i];
         field->code = (enum zt_column_code)codes.data[i];
         if (i >= schema->column_count) {
             field->size = integer_size(field->code);
@@ -198,9 +200,9 @@ static bool fit_all(struct zt_field *fields, struct zt_bytes codes, struct zt_re
     return (!parameters->overrun && parameters->left == 0) || zt_fail_damaged("table map", err);
 }
 
-struct zt_field *zt_table_map_fields(const struct zt_table_map_event *map,
-                                     const struct zt_schema *schema, size_t *count,
-                                     struct zt_error *err)
+struct zt_logged_column *zt_table_map_fields(const struct zt_table_map_event *map,
+                                             const struct zt_schema *schema, size_t *count,
+                                             struct zt_error *err)
 {
     struct zt_reader in = zt_reader_of(map->columns);
     struct zt_bytes codes = zt_read_packed_bytes(&in);
@@ -215,7 +217,7 @@ struct zt_field *zt_table_map_fields(const struct zt_table_map_event *map,
                      schema->column_count, codes.size);
         return NULL;
     }
-    struct zt_field *fields = zt_alloc(codes.size, sizeof *fields);
+    struct zt_logged_column *fields = zt_alloc(codes.size, sizeof *fields);
     *count = codes.size;
     if (fit_all(fields, codes, &parameters, schema, err) &&
         zt_metadata_check(map, zt_read_rest(&in), fields, *count, err)) {

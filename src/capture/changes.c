@@ -140,12 +140,12 @@ static bool read_rows(struct zt_changes *changes, size_t table, const struct zt_
     if (!reader->format) {
         return report_misfit(changes, table, &why);
     }
-    if (!zt_rows_open(reader->format, rows, &why)) {
+    if (!zt_row_format_open(reader->format, rows, &why)) {
         zt_error_prefix(&why, "rows that cannot be read");
         return report(changes, table, true, why.message);
     }
     enum zt_step step;
-    while ((step = zt_rows_next(reader->format, &changes->before, &changes->after, &why)) ==
+    while ((step = zt_row_format_next(reader->format, &changes->before, &changes->after, &why)) ==
            ZT_STEP_ITEM) {
         struct zt_bytes before = zt_buf_bytes(&changes->before);
         struct zt_bytes after = zt_buf_bytes(&changes->after);

@@ -86,7 +86,7 @@ static void read_tables(struct zt_config_reader *reader, const struct zt_node *r
 {
     static const char fix[] = "list at least one, like '- source: mall.mall_user'";
     zt_config_require(reader, root, "tables", fix);
-    const struct zt_entry *entry = zt_config_entry(root, "tables");
+    const struct zt_node_entry *entry = zt_config_entry(root, "tables");
     if (!entry) {
         return;
     }

@@ -9,7 +9,7 @@
 
 static size_t line_of(const struct zt_written_mapping *written, const char *key)
 {
-    const struct zt_entry *entry = zt_config_entry(written->section, key);
+    const struct zt_node_entry *entry = zt_config_entry(written->section, key);
     return entry ? entry->key->line : written->section->line;
 }
 

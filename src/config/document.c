@@ -122,7 +122,7 @@ static struct zt_node *fill_scalar(struct builder *builder, struct zt_node *node
 }
 
 /* YAML's `<<`: the entries of one section, or of a list of them. */
-static bool merge(struct builder *builder, struct zt_node *into, const struct zt_entry *merged)
+static bool merge(struct builder *builder, struct zt_node *into, const struct zt_node_entry *merged)
 {
     const struct zt_node *value = merged->value;
     bool is_list = value->kind == ZT_NODE_LIST;
@@ -163,9 +163,9 @@ static struct zt_node *fill_collection(struct builder *builder, struct zt_node *
     if (!advance(builder)) {
         return NULL;
     }
-    struct zt_entry merged = {0};
+    struct zt_node_entry merged = {0};
     while (builder->event.type != (is_section ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT)) {
-        struct zt_entry entry = {.written_in = node};
+        struct zt_node_entry entry = {.written_in = node};
         entry.key = is_section ? build_child(builder, node, depth) : NULL;
         entry.value = entry.key || !is_section ? build_child(builder, node, depth) : NULL;
         if (!entry.value) {

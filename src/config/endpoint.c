@@ -14,7 +14,7 @@ static bool has_at_most_one(struct zt_config_reader *reader, const struct zt_nod
 {
     const char *found = NULL;
     for (; *keys; keys++) {
-        const struct zt_entry *entry = zt_config_entry(section, *keys);
+        const struct zt_node_entry *entry = zt_config_entry(section, *keys);
         if (entry && found) {
             zt_config_problem(reader, entry->key, "'%s' and '%s' are both set; keep one", found,
                               *keys);
@@ -138,7 +138,7 @@ static struct zt_endpoint read_endpoint(struct zt_config_reader *reader,
 }
 
 /* The first key of `target` that describes a connection. */
-static const struct zt_entry *find_connection_key(const struct zt_node *target)
+static const struct zt_node_entry *find_connection_key(const struct zt_node *target)
 {
     for (size_t i = 0; i < target->count; i++) {
         const struct zt_node *key = target->entries[i].key;
@@ -157,7 +157,7 @@ static void read_target(struct zt_config_reader *reader, const struct zt_node *t
     settings->target_database = zt_config_name(reader, target, "database");
     unsigned flaws = reader->flaws;
     bool is_same = zt_config_flag(reader, target, "same_as_source");
-    const struct zt_entry *own = find_connection_key(target);
+    const struct zt_node_entry *own = find_connection_key(target);
     if (is_same && own) {
         zt_config_problem(reader, own->key,
                           "'%s' has no effect beside 'same_as_source: true'; "

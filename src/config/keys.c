@@ -144,7 +144,7 @@ static const char *place(struct zt_config_reader *reader, const struct key *sect
 }
 
 /* {password:abc} and {password: abc,def} both make a key of a password, one with no value. */
-static bool is_safe_to_show(const struct zt_entry *entry, const char *nearest)
+static bool is_safe_to_show(const struct zt_node_entry *entry, const char *nearest)
 {
     const char *name = entry->key->text;
     return *name && strlen(name) <= MAX_KEY_SIZE && !strpbrk(name, ":=") &&
@@ -152,7 +152,7 @@ static bool is_safe_to_show(const struct zt_entry *entry, const char *nearest)
 }
 
 static void report_stray(struct zt_config_reader *reader, const struct key *section,
-                         const struct zt_entry *entry)
+                         const struct zt_node_entry *entry)
 {
     const char *name = entry->key->text;
     const char *nearest = nearest_key(section, name);
@@ -187,9 +187,9 @@ static void check_section(struct zt_config_reader *reader, const struct key *sec
         return;
     }
     /* The latest entry for each key. No section has more keys than a table's. */
-    const struct zt_entry *seen[ZT_COUNT(table_keys)] = {0};
+    const struct zt_node_entry *seen[ZT_COUNT(table_keys)] = {0};
     for (size_t i = 0; i < node->count; i++) {
-        const struct zt_entry *entry = &node->entries[i];
+        const struct zt_node_entry *entry = &node->entries[i];
         const char *name = entry->key->text;
         const struct key *key = find_key(section, name);
         if (!key) {
@@ -200,7 +200,7 @@ static void check_section(struct zt_config_reader *reader, const struct key *sec
             }
             continue;
         }
-        const struct zt_entry *earlier = seen[key - section->inner];
+        const struct zt_node_entry *earlier = seen[key - section->inner];
         seen[key - section->inner] = entry;
         if (!earlier) {
             check_value(reader, key, entry->value);

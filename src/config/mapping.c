@@ -104,7 +104,7 @@ static void read_period(struct zt_config_reader *reader, const struct zt_node *s
 
 static const char *read_changes(struct zt_config_reader *reader, const struct zt_node *section)
 {
-    const struct zt_entry *entry = zt_config_entry(section, "changes");
+    const struct zt_node_entry *entry = zt_config_entry(section, "changes");
     if (!entry || entry->value->kind == ZT_NODE_NULL) {
         return NULL;
     }

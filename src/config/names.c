@@ -115,7 +115,7 @@ struct zt_names zt_config_columns(struct zt_config_reader *reader, const struct 
                                   const char *key)
 {
     struct zt_names columns = {0};
-    const struct zt_entry *entry = zt_config_entry(section, key);
+    const struct zt_node_entry *entry = zt_config_entry(section, key);
     if (!entry || entry->value->kind == ZT_NODE_NULL) {
         return columns;
     }

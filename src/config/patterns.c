@@ -37,7 +37,7 @@ struct zt_patterns zt_config_patterns(struct zt_config_reader *reader,
                                       const struct zt_node *section, const char *key,
                                       struct zt_patterns otherwise)
 {
-    const struct zt_entry *entry = zt_config_entry(section, key);
+    const struct zt_node_entry *entry = zt_config_entry(section, key);
     if (!entry || entry->value->kind == ZT_NODE_NULL) {
         return otherwise;
     }

@@ -38,7 +38,7 @@ void zt_config_problem_at(struct zt_config_reader *reader, size_t line, const ch
     va_end(args);
 }
 
-const struct zt_entry *zt_config_entry(const struct zt_node *section, const char *key)
+const struct zt_node_entry *zt_config_entry(const struct zt_node *section, const char *key)
 {
     for (size_t i = 0; section && section->kind == ZT_NODE_SECTION && i < section->count; i++) {
         if (strcmp(section->entries[i].key->text, key) == 0) {

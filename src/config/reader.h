@@ -27,7 +27,7 @@ enum zt_node_kind {
     ZT_NODE_SECTION,
 };
 
-struct zt_entry {
+struct zt_node_entry {
     struct zt_node *key; /* NULL in a list */
     struct zt_node *value;
     const struct zt_node *written_in; /* another section, if `<<` merged it in */
@@ -37,10 +37,10 @@ struct zt_entry {
 struct zt_node {
     enum zt_node_kind kind;
     size_t line;
-    const char *text;         /* "" for a list or section */
-    bool is_plain;            /* written without quotes */
-    bool runs_on;             /* plain, and over several lines */
-    struct zt_entry *entries; /* a section's own come before the merged ones */
+    const char *text;              /* "" for a list or section */
+    bool is_plain;                 /* written without quotes */
+    bool runs_on;                  /* plain, and over several lines */
+    struct zt_node_entry *entries; /* a section's own come before the merged ones */
     size_t count;
     size_t weight, height; /* with aliases expanded */
     bool is_reported;
@@ -55,7 +55,7 @@ void zt_config_problem_at(struct zt_config_reader *reader, size_t line, const ch
     ZT_PRINTF(3, 4);
 
 /* The key's entry, or NULL. `section` may be NULL. */
-const struct zt_entry *zt_config_entry(const struct zt_node *section, const char *key);
+const struct zt_node_entry *zt_config_entry(const struct zt_node *section, const char *key);
 
 /* Whether the key is left out, and no refused key may have been meant for it. */
 bool zt_config_lacks(struct zt_config_reader *reader, const struct zt_node *section,

@@ -11,7 +11,7 @@
 const struct zt_node *zt_config_section(struct zt_config_reader *reader,
                                         const struct zt_node *section, const char *key)
 {
-    const struct zt_entry *entry = zt_config_entry(section, key);
+    const struct zt_node_entry *entry = zt_config_entry(section, key);
     if (!entry) {
         return NULL;
     }
@@ -24,7 +24,7 @@ const struct zt_node *zt_config_section(struct zt_config_reader *reader,
 struct zt_node *zt_config_secret(struct zt_config_reader *reader, const struct zt_node *section,
                                  const char *key)
 {
-    const struct zt_entry *entry = zt_config_entry(section, key);
+    const struct zt_node_entry *entry = zt_config_entry(section, key);
     if (!entry) {
         return NULL;
     }

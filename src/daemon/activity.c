@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/index.h"
-#include "base/pulse.h"
+#include "base/watchdog.h"
 
 #define STUCK_AFTER (120 * ZT_SECOND)
 
@@ -301,6 +301,6 @@ const char *zt_activity_trouble(struct zt_activity *activity)
         [ZT_PHASE_DISCONNECTED] = "reconnecting to the source",
         [ZT_PHASE_DISK_FULL] = "waiting for room on the store's disk",
     };
-    return zt_pulse_silence() > STUCK_AFTER ? "capture is stuck"
-                                            : troubles[atomic_load(&activity->phase)];
+    return zt_watchdog_silence() > STUCK_AFTER ? "capture is stuck"
+                                               : troubles[atomic_load(&activity->phase)];
 }

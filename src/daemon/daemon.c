@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "base/pulse.h"
 #include "base/stop.h"
 #include "base/thread.h"
+#include "base/watchdog.h"
 #include "daemon/control.h"
 #include "daemon/exporter.h"
 #include "daemon/follower.h"
@@ -182,7 +182,7 @@ bool zt_daemon_run(const struct zt_settings *settings, struct zt_run_options opt
     }
     atomic_store(&daemon.activity.repair_table, options.repair_table);
     zt_stop_on_signals();
-    zt_pulse_watch_this_thread();
+    zt_watchdog_guard_this_thread();
     struct zt_notifier *notifier = options.once ? NULL : zt_notifier_start(&daemon.activity);
     bool ok = run_while_there_is_room(&daemon, err);
     if (!ok && !zt_keep_going(err) && !options.once) {

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <systemd/sd-daemon.h>
 
-#include "base/pulse.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "base/time.h"
+#include "base/watchdog.h"
 
 #define STARTING_TICK (ZT_SECOND / 20)
 #define TICK ZT_SECOND
@@ -82,7 +82,7 @@ static void *notify(void *context)
             sd_notify(0, "READY=1");
             is_ready = true;
         }
-        if (has_watchdog && zt_pulse_silence() < tick) {
+        if (has_watchdog && zt_watchdog_silence() < tick) {
             sd_notify(0, "WATCHDOG=1");
         }
     } while (zt_pause(is_ready ? tick : STARTING_TICK, &stopped));

@@ -52,11 +52,11 @@ static bool needs_csv_quotes(struct zt_bytes text)
     return needs;
 }
 
-void zt_escape_csv(struct zt_buf *out, const struct zt_field *field)
+void zt_escape_csv(struct zt_buf *out, const struct zt_printed_cell *field)
 {
-    if (field->kind == ZT_FIELD_BINARY && field->text.size > 0) {
+    if (field->kind == ZT_PRINTED_BINARY && field->text.size > 0) {
         add_base64(out, field->text);
-    } else if (field->kind >= ZT_FIELD_TEXT && needs_csv_quotes(field->text)) {
+    } else if (field->kind >= ZT_PRINTED_TEXT && needs_csv_quotes(field->text)) {
         add_csv_quoted(out, "\"", field->text);
     } else {
         zt_buf_add_bytes(out, field->text);
@@ -120,37 +120,37 @@ static size_t significant_digits(struct zt_bytes number)
     return significant;
 }
 
-void zt_escape_spreadsheet(struct zt_buf *out, const struct zt_field *field)
+void zt_escape_spreadsheet(struct zt_buf *out, const struct zt_printed_cell *field)
 {
     ZT_LOCAL_BUF(encoded);
     struct zt_bytes text = field->text;
-    if (field->kind == ZT_FIELD_BINARY) {
+    if (field->kind == ZT_PRINTED_BINARY) {
         add_base64(&encoded, text);
         text = zt_buf_bytes(&encoded);
     }
-    if (field->kind >= ZT_FIELD_TEXT) {
+    if (field->kind >= ZT_PRINTED_TEXT) {
         /* Always quoted: where the separator is a semicolon, one in the text would begin a cell. */
         add_csv_quoted(out, stays_text(text) ? "\"" : "\"'", text);
     } else {
-        bool is_exact = field->kind == ZT_FIELD_INTEGER || field->kind == ZT_FIELD_DECIMAL;
+        bool is_exact = field->kind == ZT_PRINTED_INTEGER || field->kind == ZT_PRINTED_DECIMAL;
         zt_buf_add(out, "'", is_exact && significant_digits(text) > SPREADSHEET_DIGITS);
         zt_buf_add_bytes(out, text);
     }
 }
 
-void zt_escape_tsv(struct zt_buf *out, const struct zt_field *field)
+void zt_escape_tsv(struct zt_buf *out, const struct zt_printed_cell *field)
 {
     static const uint8_t letters[256] = {
         [0] = '0', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\\'] = '\\'};
     switch (field->kind) {
-    case ZT_FIELD_NULL:
+    case ZT_PRINTED_NULL:
         zt_buf_add_text(out, "\\N");
         break;
-    case ZT_FIELD_TEXT:
-    case ZT_FIELD_JSON:
+    case ZT_PRINTED_TEXT:
+    case ZT_PRINTED_JSON:
         add_marked(out, field->text, '\\', letters);
         break;
-    case ZT_FIELD_BINARY:
+    case ZT_PRINTED_BINARY:
         zt_buf_add_hex(out, field->text);
         break;
     default:
@@ -181,37 +181,37 @@ static void add_json_text(struct zt_buf *out, struct zt_bytes text)
     }
 }
 
-void zt_escape_json(struct zt_buf *out, const struct zt_field *field)
+void zt_escape_json(struct zt_buf *out, const struct zt_printed_cell *field)
 {
     struct zt_bytes text = field->text;
     switch (field->kind) {
-    case ZT_FIELD_NULL:
+    case ZT_PRINTED_NULL:
         zt_buf_add_text(out, "null");
         break;
-    case ZT_FIELD_INTEGER:
+    case ZT_PRINTED_INTEGER:
         /* The YEAR 0000: no number in JSON begins with two zeros. */
         zt_buf_add(out, text.data, text.data[0] == '0' ? 1 : text.size);
         break;
-    case ZT_FIELD_REAL:
+    case ZT_PRINTED_REAL:
         zt_buf_add_bytes(out, text);
         /* Readers take -0 for an integer, which has no sign. */
         zt_buf_add_text(out, zt_bytes_equal(text, zt_bytes_text("-0")) ? ".0" : "");
         break;
-    case ZT_FIELD_JSON:
+    case ZT_PRINTED_JSON:
         zt_buf_add_bytes(out, text);
         break;
     default:
         zt_buf_add_byte(out, '"');
-        (field->kind == ZT_FIELD_BINARY ? add_base64 : add_json_text)(out, text);
+        (field->kind == ZT_PRINTED_BINARY ? add_base64 : add_json_text)(out, text);
         zt_buf_add_byte(out, '"');
     }
 }
 
-void zt_escape_for_people(struct zt_buf *out, const struct zt_field *field)
+void zt_escape_for_people(struct zt_buf *out, const struct zt_printed_cell *field)
 {
-    if (field->kind == ZT_FIELD_NULL) {
+    if (field->kind == ZT_PRINTED_NULL) {
         zt_buf_add_text(out, "NULL");
-    } else if (field->kind == ZT_FIELD_BINARY) {
+    } else if (field->kind == ZT_PRINTED_BINARY) {
         zt_buf_add_text(out, "0x");
         zt_buf_add_hex(out, field->text);
     } else {

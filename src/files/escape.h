@@ -4,12 +4,12 @@
 
 #include "files/field.h"
 
-void zt_escape_csv(struct zt_buf *out, const struct zt_field *field);
+void zt_escape_csv(struct zt_buf *out, const struct zt_printed_cell *field);
 /* CSV, with an apostrophe before whatever a spreadsheet would evaluate, convert or round. */
-void zt_escape_spreadsheet(struct zt_buf *out, const struct zt_field *field);
-void zt_escape_tsv(struct zt_buf *out, const struct zt_field *field);
-void zt_escape_json(struct zt_buf *out, const struct zt_field *field);
+void zt_escape_spreadsheet(struct zt_buf *out, const struct zt_printed_cell *field);
+void zt_escape_tsv(struct zt_buf *out, const struct zt_printed_cell *field);
+void zt_escape_json(struct zt_buf *out, const struct zt_printed_cell *field);
 /* One line, without control characters. */
-void zt_escape_for_people(struct zt_buf *out, const struct zt_field *field);
+void zt_escape_for_people(struct zt_buf *out, const struct zt_printed_cell *field);
 
 #endif

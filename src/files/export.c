@@ -247,7 +247,7 @@ static bool write_folder(struct export *export, struct zt_folder *folder, struct
         export->selection.first_day =
             meanwhile.complete_through + 1 - export->request->mapping->is_closed;
         export->listing =
-            zt_rows_listing(export->arena, export->view, &export->shape, export->selection);
+            zt_listing_of_rows(export->arena, export->view, &export->shape, export->selection);
     }
     return zt_folder_mark(folder, false, err) && zt_manifest_write(folder->path, &meanwhile, err) &&
            zt_folder_fill(folder, &export->listing, export->selection, err) &&
@@ -265,7 +265,7 @@ bool zt_files_export(struct zt_view *view, const struct zt_table *table,
     if (!zt_shape_make(&arena, table, request->mapping, until, &export.shape, err)) {
         return false;
     }
-    export.listing = zt_rows_listing(&arena, view, &export.shape, export.selection);
+    export.listing = zt_listing_of_rows(&arena, view, &export.shape, export.selection);
     if (!check_names(&export, err)) {
         return false;
     }

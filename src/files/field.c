@@ -16,13 +16,13 @@ struct plan {
     const struct zt_column *heading;
     const struct zt_column *made_for;
     const struct zt_column *print_as;
-    enum zt_field_kind kind;
+    enum zt_printed_cell_kind kind;
     const char *charset; /* NULL: the text is UTF-8, but for codes that MySQL lets in */
     bool is_as_stored;   /* a value's bytes are its text */
     struct zt_buf text, converted;
 };
 
-struct zt_fields {
+struct zt_cell_printer {
     struct zt_calendar calendar;
     struct date {
         int64_t day;
@@ -32,9 +32,9 @@ struct zt_fields {
     struct plan plans[];
 };
 
-struct zt_fields *zt_fields_new(const struct zt_column *headings, size_t count)
+struct zt_cell_printer *zt_cell_printer_new(const struct zt_column *headings, size_t count)
 {
-    struct zt_fields *fields = zt_alloc(1, sizeof *fields + count * sizeof(struct plan));
+    struct zt_cell_printer *fields = zt_alloc(1, sizeof *fields + count * sizeof(struct plan));
     fields->count = count;
     for (size_t i = 0; i < count; i++) {
         fields->plans[i].heading = &headings[i];
@@ -42,7 +42,7 @@ struct zt_fields *zt_fields_new(const struct zt_column *headings, size_t count)
     return fields;
 }
 
-void zt_fields_free(struct zt_fields *fields)
+void zt_cell_printer_free(struct zt_cell_printer *fields)
 {
     for (size_t i = 0; i < fields->count; i++) {
         zt_buf_free(&fields->plans[i].text);
@@ -51,21 +51,21 @@ void zt_fields_free(struct zt_fields *fields)
     free(fields);
 }
 
-static enum zt_field_kind kind_of(const struct zt_column *column)
+static enum zt_printed_cell_kind kind_of(const struct zt_column *column)
 {
     switch (zt_family_of(column)) {
     case ZT_FAMILY_EXACT:
-        return column->type == ZT_TYPE_DECIMAL ? ZT_FIELD_DECIMAL : ZT_FIELD_INTEGER;
+        return column->type == ZT_TYPE_DECIMAL ? ZT_PRINTED_DECIMAL : ZT_PRINTED_INTEGER;
     case ZT_FAMILY_REAL:
-        return ZT_FIELD_REAL;
+        return ZT_PRINTED_REAL;
     case ZT_FAMILY_TEXT:
-        return ZT_FIELD_TEXT;
+        return ZT_PRINTED_TEXT;
     case ZT_FAMILY_JSON:
-        return ZT_FIELD_JSON;
+        return ZT_PRINTED_JSON;
     case ZT_FAMILY_BINARY:
-        return ZT_FIELD_BINARY;
+        return ZT_PRINTED_BINARY;
     default:
-        return ZT_FIELD_TEMPORAL;
+        return ZT_PRINTED_TEMPORAL;
     }
 }
 
@@ -98,7 +98,7 @@ static void make_plan(struct plan *plan, const struct zt_column *column)
         (family == ZT_FAMILY_REAL && own == ZT_FAMILY_EXACT)) {
         plan->kind = kind_of(heading);
     } else {
-        plan->kind = ZT_FIELD_TEXT;
+        plan->kind = ZT_PRINTED_TEXT;
     }
     const struct zt_column *coded = own == ZT_FAMILY_BINARY ? heading : column;
     plan->charset = zt_column_is_text(coded) && !zt_column_is_utf8(coded) ? coded->charset : NULL;
@@ -125,8 +125,8 @@ static void add_time_of_day(struct zt_buf *out, const struct zt_column *column, 
 }
 
 /* These two are as zt_civil_add_datetime(), which would be most of a row's cost. */
-static void add_wall(struct zt_fields *fields, struct zt_buf *out, const struct zt_column *column,
-                     int64_t wall)
+static void add_wall(struct zt_cell_printer *fields, struct zt_buf *out,
+                     const struct zt_column *column, int64_t wall)
 {
     int64_t day = zt_whole_days(wall);
     struct date *date = &fields->dates[(uint64_t)day % REMEMBERED_DATES];
@@ -169,12 +169,12 @@ static struct zt_bytes as_utf8(struct plan *plan, struct zt_bytes text)
     return zt_buf_bytes(&plan->converted);
 }
 
-void zt_field_of_value(struct zt_fields *fields, size_t column, const struct zt_typed_value *typed,
-                       struct zt_field *field)
+void zt_printed_cell_of_value(struct zt_cell_printer *fields, size_t column,
+                              const struct zt_typed_value *typed, struct zt_printed_cell *field)
 {
     struct zt_value value = typed->value;
     if (value.kind == ZT_VALUE_NULL) {
-        *field = (struct zt_field){.kind = ZT_FIELD_NULL};
+        *field = (struct zt_printed_cell){.kind = ZT_PRINTED_NULL};
         return;
     }
     struct plan *plan = &fields->plans[column];
@@ -196,14 +196,15 @@ void zt_field_of_value(struct zt_fields *fields, size_t column, const struct zt_
         }
         text = zt_buf_bytes(&plan->text);
     }
-    bool is_unicode = plan->kind == ZT_FIELD_TEXT || plan->kind == ZT_FIELD_JSON;
-    *field = (struct zt_field){plan->kind, is_unicode ? as_utf8(plan, text) : text};
+    bool is_unicode = plan->kind == ZT_PRINTED_TEXT || plan->kind == ZT_PRINTED_JSON;
+    *field = (struct zt_printed_cell){plan->kind, is_unicode ? as_utf8(plan, text) : text};
 }
 
-void zt_field_of_wall(struct zt_fields *fields, size_t column, int64_t wall, struct zt_field *field)
+void zt_printed_cell_of_wall(struct zt_cell_printer *fields, size_t column, int64_t wall,
+                             struct zt_printed_cell *field)
 {
     struct plan *plan = &fields->plans[column];
     plan->text.size = 0;
     add_wall(fields, &plan->text, plan->heading, wall);
-    *field = (struct zt_field){ZT_FIELD_TEMPORAL, zt_buf_bytes(&plan->text)};
+    *field = (struct zt_printed_cell){ZT_PRINTED_TEMPORAL, zt_buf_bytes(&plan->text)};
 }

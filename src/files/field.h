@@ -4,41 +4,41 @@
 
 #include "rows/walk.h"
 
-enum zt_field_kind {
-    ZT_FIELD_NULL,
+enum zt_printed_cell_kind {
+    ZT_PRINTED_NULL,
     /* These four need no escapes in any format. */
-    ZT_FIELD_INTEGER,
-    ZT_FIELD_REAL,
-    ZT_FIELD_DECIMAL,
-    ZT_FIELD_TEMPORAL,
-    ZT_FIELD_TEXT,   /* valid UTF-8 */
-    ZT_FIELD_JSON,   /* likewise */
-    ZT_FIELD_BINARY, /* the bytes themselves */
+    ZT_PRINTED_INTEGER,
+    ZT_PRINTED_REAL,
+    ZT_PRINTED_DECIMAL,
+    ZT_PRINTED_TEMPORAL,
+    ZT_PRINTED_TEXT,   /* valid UTF-8 */
+    ZT_PRINTED_JSON,   /* likewise */
+    ZT_PRINTED_BINARY, /* the bytes themselves */
 };
 
-struct zt_field {
-    enum zt_field_kind kind;
+struct zt_printed_cell {
+    enum zt_printed_cell_kind kind;
     struct zt_bytes text;
 };
 
-static inline struct zt_field zt_text_field(const char *text)
+static inline struct zt_printed_cell zt_text_cell(const char *text)
 {
-    return (struct zt_field){ZT_FIELD_TEXT, zt_bytes_text(text)};
+    return (struct zt_printed_cell){ZT_PRINTED_TEXT, zt_bytes_text(text)};
 }
 
 /* Makes the fields of one row at a time. A field lasts until the next is made for its column,
  * and may borrow from its value. */
-struct zt_fields;
+struct zt_cell_printer;
 
 /* Borrows the headings. The caller frees the result. */
-struct zt_fields *zt_fields_new(const struct zt_column *headings, size_t count);
-void zt_fields_free(struct zt_fields *fields);
+struct zt_cell_printer *zt_cell_printer_new(const struct zt_column *headings, size_t count);
+void zt_cell_printer_free(struct zt_cell_printer *fields);
 
 /* TIMESTAMP is in the configured zone. */
-void zt_field_of_value(struct zt_fields *fields, size_t column, const struct zt_typed_value *typed,
-                       struct zt_field *field);
+void zt_printed_cell_of_value(struct zt_cell_printer *fields, size_t column,
+                              const struct zt_typed_value *typed, struct zt_printed_cell *field);
 /* For a DATE or DATETIME heading. */
-void zt_field_of_wall(struct zt_fields *fields, size_t column, int64_t wall,
-                      struct zt_field *field);
+void zt_printed_cell_of_wall(struct zt_cell_printer *fields, size_t column, int64_t wall,
+                             struct zt_printed_cell *field);
 
 #endif

@@ -115,7 +115,8 @@ static struct zt_output *begin_partition(struct zt_folder *folder, int64_t day,
                : NULL;
 }
 
-static bool file_row(void *context, const struct zt_field *row, int64_t day, struct zt_error *err)
+static bool file_row(void *context, const struct zt_printed_cell *row, int64_t day,
+                     struct zt_error *err)
 {
     struct filling *filling = context;
     if (day == ZT_OPEN_PARTITION) {

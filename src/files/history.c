@@ -28,23 +28,23 @@ struct walk {
     struct zt_chain chain;
     struct zt_labels *labels;
     struct zt_cells *old_cells, *new_cells;
-    struct zt_fields *values, *fields;
+    struct zt_cell_printer *values, *fields;
     struct zt_buf label, changed;
-    struct zt_field row[HEADING_COUNT];
+    struct zt_printed_cell row[HEADING_COUNT];
     zt_listed_row_visitor *visit;
     void *context;
 };
 
 static void add_value(struct walk *walk, size_t column, const struct zt_cell *cell)
 {
-    struct zt_field field;
+    struct zt_printed_cell field;
     struct zt_typed_value typed = {cell->column, zt_value_of(cell->value)};
-    zt_field_of_value(walk->values, column, &typed, &field);
+    zt_printed_cell_of_value(walk->values, column, &typed, &field);
     if (walk->source->is_for_people) {
         /* Quoted, so that '' and 'NULL' show as text. */
-        zt_buf_add(&walk->changed, "'", field.kind == ZT_FIELD_TEXT);
+        zt_buf_add(&walk->changed, "'", field.kind == ZT_PRINTED_TEXT);
         zt_escape_for_people(&walk->changed, &field);
-        zt_buf_add(&walk->changed, "'", field.kind == ZT_FIELD_TEXT);
+        zt_buf_add(&walk->changed, "'", field.kind == ZT_PRINTED_TEXT);
     } else {
         zt_escape_json(&walk->changed, &field);
     }
@@ -55,7 +55,7 @@ static void add_difference(struct walk *walk, size_t column, const struct zt_cel
                            const struct zt_cell *new)
 {
     struct zt_buf *out = &walk->changed;
-    struct zt_field name = zt_text_field(walk->source->columns[column].name);
+    struct zt_printed_cell name = zt_text_cell(walk->source->columns[column].name);
     bool is_json = !walk->source->is_for_people;
     zt_buf_add_text(out, out->size > is_json ? ", " : "");
     (is_json ? zt_escape_json : zt_escape_for_people)(out, &name);
@@ -70,7 +70,7 @@ static void add_difference(struct walk *walk, size_t column, const struct zt_cel
     zt_buf_add_text(out, is_json ? "}" : "");
 }
 
-static struct zt_field describe_change(struct walk *walk, const struct zt_link *link)
+static struct zt_printed_cell describe_change(struct walk *walk, const struct zt_link *link)
 {
     const struct zt_image *live = &walk->chain.live.image;
     bool is_json = !walk->source->is_for_people;
@@ -88,7 +88,8 @@ static struct zt_field describe_change(struct walk *walk, const struct zt_link *
         }
     }
     zt_buf_add(&walk->changed, "}", is_json);
-    return (struct zt_field){is_json ? ZT_FIELD_JSON : ZT_FIELD_TEXT, zt_buf_bytes(&walk->changed)};
+    return (struct zt_printed_cell){is_json ? ZT_PRINTED_JSON : ZT_PRINTED_TEXT,
+                                    zt_buf_bytes(&walk->changed)};
 }
 
 static bool send_link(struct walk *walk, const struct zt_link *link, struct zt_error *err)
@@ -98,8 +99,8 @@ static bool send_link(struct walk *walk, const struct zt_link *link, struct zt_e
         kind = walk->chain.live.image.is_present ? "update" : "insert";
     }
     int64_t wall = zt_calendar_wall(walk->chain.calendar, link->time);
-    zt_field_of_wall(walk->fields, TIME, wall, &walk->row[TIME]);
-    walk->row[KIND] = zt_text_field(kind);
+    zt_printed_cell_of_wall(walk->fields, TIME, wall, &walk->row[TIME]);
+    walk->row[KIND] = zt_text_cell(kind);
     walk->row[CHANGED] = describe_change(walk, link);
     zt_chain_add(&walk->chain, link);
     return walk->visit(walk->context, walk->row, zt_whole_days(wall), err);
@@ -120,9 +121,9 @@ static bool send_operation(struct walk *walk, const struct zt_operation *operati
     } else if (!zt_labels_add(walk->labels, operation->sequence, &walk->label, err)) {
         return false;
     }
-    walk->row[ORIGIN] = zt_text_field(origins[operation->origin]);
-    walk->row[TRANSACTION] = (struct zt_field){walk->label.size ? ZT_FIELD_TEXT : ZT_FIELD_NULL,
-                                               zt_buf_bytes(&walk->label)};
+    walk->row[ORIGIN] = zt_text_cell(origins[operation->origin]);
+    walk->row[TRANSACTION] = (struct zt_printed_cell){
+        walk->label.size ? ZT_PRINTED_TEXT : ZT_PRINTED_NULL, zt_buf_bytes(&walk->label)};
     if (link.kind == ZT_OP_LOADED_DELETED) {
         struct zt_link birth = link;
         birth.kind = ZT_OP_OPEN;
@@ -144,8 +145,8 @@ static bool walk_history(const struct zt_listing *listing, zt_listed_row_visitor
         .labels = zt_labels_open(source->view),
         .old_cells = zt_cells_new(shape),
         .new_cells = zt_cells_new(shape),
-        .values = zt_fields_new(source->columns, shape->column_count),
-        .fields = zt_fields_new(listing->headings, listing->heading_count),
+        .values = zt_cell_printer_new(source->columns, shape->column_count),
+        .fields = zt_cell_printer_new(listing->headings, listing->heading_count),
         .visit = visit,
         .context = context,
     };
@@ -163,8 +164,8 @@ static bool walk_history(const struct zt_listing *listing, zt_listed_row_visitor
     zt_chain_free(&walk.chain);
     zt_cells_free(walk.old_cells);
     zt_cells_free(walk.new_cells);
-    zt_fields_free(walk.values);
-    zt_fields_free(walk.fields);
+    zt_cell_printer_free(walk.values);
+    zt_cell_printer_free(walk.fields);
     zt_buf_free(&walk.label);
     zt_buf_free(&walk.changed);
     return step == ZT_STEP_END;

@@ -6,7 +6,7 @@
 
 /* Sees one field for each heading, borrowed for the call, and the day that the row is filed
  * under. False stops the walk. */
-typedef bool zt_listed_row_visitor(void *context, const struct zt_field *row, int64_t day,
+typedef bool zt_listed_row_visitor(void *context, const struct zt_printed_cell *row, int64_t day,
                                    struct zt_error *err);
 
 struct zt_listing {

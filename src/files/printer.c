@@ -30,7 +30,7 @@ struct zt_printer *zt_printer_new(const struct zt_listing *listing, enum zt_form
     printer->format = format;
     for (size_t i = 0; i < listing->heading_count; i++) {
         struct layout *column = &printer->columns[i];
-        struct zt_field name = zt_text_field(listing->headings[i].name);
+        struct zt_printed_cell name = zt_text_cell(listing->headings[i].name);
         zt_buf_add_byte(&column->label, i == 0 ? '{' : ',');
         zt_escape_json(&column->label, &name);
         zt_buf_add_byte(&column->label, ':');
@@ -50,7 +50,7 @@ void zt_printer_free(struct zt_printer *printer)
 }
 
 /* Puts the field in `cell`, and returns its width on a terminal. */
-static size_t make_cell(struct zt_printer *printer, const struct zt_field *field)
+static size_t make_cell(struct zt_printer *printer, const struct zt_printed_cell *field)
 {
     printer->cell.size = 0;
     zt_escape_for_people(&printer->cell, field);
@@ -58,7 +58,7 @@ static size_t make_cell(struct zt_printer *printer, const struct zt_field *field
                               : 0;
 }
 
-static bool measure_row(void *context, const struct zt_field *row, int64_t day,
+static bool measure_row(void *context, const struct zt_printed_cell *row, int64_t day,
                         struct zt_error *err)
 {
     (void)day;
@@ -79,7 +79,8 @@ static void add_repeated(struct zt_buf *out, char character, size_t count)
     out->size += count;
 }
 
-static void add_aligned(struct zt_printer *printer, struct zt_buf *out, const struct zt_field *row)
+static void add_aligned(struct zt_printer *printer, struct zt_buf *out,
+                        const struct zt_printed_cell *row)
 {
     size_t spaces = 0; /* held back, so that no line ends in them */
     for (size_t i = 0; i < printer->listing->heading_count; i++) {
@@ -97,7 +98,8 @@ static void add_aligned(struct zt_printer *printer, struct zt_buf *out, const st
     zt_buf_add_byte(out, '\n');
 }
 
-void zt_printer_add_row(struct zt_printer *printer, struct zt_buf *out, const struct zt_field *row)
+void zt_printer_add_row(struct zt_printer *printer, struct zt_buf *out,
+                        const struct zt_printed_cell *row)
 {
     size_t count = printer->listing->heading_count;
     switch (printer->format) {
@@ -137,9 +139,9 @@ static bool add_header(struct zt_printer *printer, struct zt_buf *out, struct zt
         return true;
     }
     ZT_LOCAL_ARENA(arena);
-    struct zt_field *names = zt_arena_alloc(&arena, listing->heading_count, sizeof *names);
+    struct zt_printed_cell *names = zt_arena_alloc(&arena, listing->heading_count, sizeof *names);
     for (size_t i = 0; i < listing->heading_count; i++) {
-        names[i] = zt_text_field(listing->headings[i].name);
+        names[i] = zt_text_cell(listing->headings[i].name);
     }
     bool is_table = printer->format == ZT_FORMAT_TABLE;
     if (is_table && !(measure_row(printer, names, 0, err) &&
@@ -155,7 +157,8 @@ static bool add_header(struct zt_printer *printer, struct zt_buf *out, struct zt
     return true;
 }
 
-static bool print_row(void *context, const struct zt_field *row, int64_t day, struct zt_error *err)
+static bool print_row(void *context, const struct zt_printed_cell *row, int64_t day,
+                      struct zt_error *err)
 {
     (void)day;
     struct zt_printer *printer = context;

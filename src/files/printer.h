@@ -23,6 +23,7 @@ struct zt_printer;
 /* Borrows the listing. The caller frees the result. */
 struct zt_printer *zt_printer_new(const struct zt_listing *listing, enum zt_format format);
 void zt_printer_free(struct zt_printer *printer);
-void zt_printer_add_row(struct zt_printer *printer, struct zt_buf *out, const struct zt_field *row);
+void zt_printer_add_row(struct zt_printer *printer, struct zt_buf *out,
+                        const struct zt_printed_cell *row);
 
 #endif

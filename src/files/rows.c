@@ -14,8 +14,8 @@ struct source {
 
 struct lister {
     const struct zt_listing *listing;
-    struct zt_fields *fields;
-    struct zt_field *row;
+    struct zt_cell_printer *fields;
+    struct zt_printed_cell *row;
     zt_listed_row_visitor *visit;
     void *context;
 };
@@ -25,7 +25,8 @@ static bool list_row(void *context, const struct zt_typed_row *row, struct zt_er
     const struct lister *lister = context;
     const struct source *source = lister->listing->source;
     for (size_t i = 0; i < lister->listing->heading_count; i++) {
-        zt_field_of_value(lister->fields, i, &row->values[source->columns[i]], &lister->row[i]);
+        zt_printed_cell_of_value(lister->fields, i, &row->values[source->columns[i]],
+                                 &lister->row[i]);
     }
     return lister->visit(lister->context, lister->row, row->day, err);
 }
@@ -34,13 +35,13 @@ static bool list_rows(const struct zt_listing *listing, zt_listed_row_visitor *v
                       struct zt_error *err)
 {
     const struct source *source = listing->source;
-    struct lister lister = {listing, zt_fields_new(listing->headings, listing->heading_count),
+    struct lister lister = {listing, zt_cell_printer_new(listing->headings, listing->heading_count),
                             zt_alloc(listing->heading_count, sizeof *lister.row), visit, context};
     struct zt_walk walk = {source->view, source->shape, list_row, .context = &lister};
     bool ok = source->is_snapshot ? zt_walk_live(&walk, err)
                                   : zt_walk_days(&walk, source->selection, err);
     free(lister.row);
-    zt_fields_free(lister.fields);
+    zt_cell_printer_free(lister.fields);
     return ok;
 }
 
@@ -55,8 +56,8 @@ static struct source *new_source(struct zt_arena *arena, struct zt_view *view,
     return source;
 }
 
-struct zt_listing zt_rows_listing(struct zt_arena *arena, struct zt_view *view,
-                                  const struct zt_shape *shape, struct zt_selection selection)
+struct zt_listing zt_listing_of_rows(struct zt_arena *arena, struct zt_view *view,
+                                     const struct zt_shape *shape, struct zt_selection selection)
 {
     struct source *source = new_source(arena, view, shape);
     source->selection = selection;

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "import/intake.h"
+#include "import/old_table.h"
 #include "import/stitch.h"
 #include "model/table_state.h"
 #include "reconcile/survey.h"
@@ -103,7 +103,8 @@ static bool import(struct importer *importer, struct zt_import_summary *summary,
         .table = importer->table,
         .summary = summary,
     };
-    if (!importer->periods || !zt_intake_read(request, schema, importer->periods, summary, err) ||
+    if (!importer->periods ||
+        !zt_old_table_read(request, schema, importer->periods, summary, err) ||
         !zt_stitch(&stitching, err) ||
         !(summary->keys > 0 || ZT_FAIL(err, ZT_NEEDS_FIX, "it holds no history: check --from"))) {
         return ZT_FAIL_IN(err, "nothing was imported from %s.%s", request->database,

@@ -8,9 +8,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/pulse.h"
 #include "base/secret.h"
 #include "base/stop.h"
+#include "base/watchdog.h"
 #include "sql/failure.h"
 #include "sql/handle.h"
 #include "sql/login.h"
@@ -95,7 +95,7 @@ static bool log_in(struct zt_sql *sql, struct zt_error *err)
         !zt_password_read(&arena, fresh.password_file, &fresh.password, err)) {
         return ZT_FAIL_IN(err, "%s.password_file", fresh.section);
     }
-    zt_pulse_wait();
+    zt_watchdog_wait();
     enum zt_login login = zt_sql_log_in(sql->mysql, &fresh);
     if (login == ZT_LOGIN_DONE) {
         watch(sql);

@@ -3,17 +3,17 @@
 #include <mysqld_error.h>
 #include <stdlib.h>
 
-#include "base/pulse.h"
 #include "base/text.h"
+#include "base/watchdog.h"
 #include "sql/failure.h"
 #include "sql/handle.h"
 #include "sql/quote.h"
 
 static MYSQL_ROW fetch_row(MYSQL_RES *result)
 {
-    zt_pulse_wait();
+    zt_watchdog_wait();
     MYSQL_ROW row = mysql_fetch_row(result);
-    zt_pulse_beat();
+    zt_watchdog_beat();
     return row;
 }
 
@@ -61,9 +61,9 @@ bool zt_sql_each_row_by_name(struct zt_sql *sql, struct zt_bytes statement,
                              void *context, struct zt_error *err)
 {
     MYSQL *mysql = sql->mysql;
-    zt_pulse_wait();
+    zt_watchdog_wait();
     int failure = mysql_real_query(mysql, (const char *)statement.data, statement.size);
-    zt_pulse_beat();
+    zt_watchdog_beat();
     if (failure != 0) {
         return zt_sql_fail(sql, err);
     }

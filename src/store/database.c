@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/pulse.h"
+#include "base/watchdog.h"
 #include "store/files.h"
 #include "store/rocks.h"
 
@@ -335,7 +335,7 @@ bool zt_db_write(struct zt_db *db, struct zt_batch *batch, struct zt_error *err)
 
 void zt_db_compact(struct zt_db *db, struct zt_bytes from, struct zt_bytes end)
 {
-    zt_pulse_wait();
+    zt_watchdog_wait();
     rocksdb_compact_range(db->rocks, zt_chars(from), from.size, zt_chars(end), end.size);
-    zt_pulse_beat();
+    zt_watchdog_beat();
 }

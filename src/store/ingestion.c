@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/pulse.h"
+#include "base/watchdog.h"
 #include "store/rocks.h"
 
 #define FILE_BYTES (256 * ZT_MIB) /* before compression */
@@ -56,7 +56,7 @@ static bool has_file_for(struct zt_ingestion *ingestion, size_t size)
 {
     if (ingestion->file_bytes >= FILE_BYTES) {
         zt_ingestion_cut(ingestion);
-        zt_pulse_beat();
+        zt_watchdog_beat();
     }
     if (!ingestion->file && !ingestion->problem) {
         const char *path = zt_arena_printf(&ingestion->arena, "%s/%zu.sst", ingestion->work_folder,

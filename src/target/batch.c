@@ -20,20 +20,20 @@ enum {
     DEPRECATED = 1681,
 };
 
-bool zt_batch_choose_kind(struct zt_sql *sql, const struct zt_schema *form,
-                          enum zt_batch_kind *kind, struct zt_error *err)
+bool zt_row_batch_choose_kind(struct zt_sql *sql, const struct zt_schema *form,
+                              enum zt_row_batch_kind *kind, struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
     struct zt_result result;
     if (!zt_sql_queryf(sql, &arena, &result, err, "SELECT @@local_infile + 0")) {
         return false;
     }
-    *kind = zt_result_number(&result, 0, 0) ? ZT_BATCH_LOAD : ZT_BATCH_INSERT;
+    *kind = zt_result_number(&result, 0, 0) ? ZT_ROW_BATCH_LOAD : ZT_ROW_BATCH_INSERT;
     for (size_t i = 0; i < form->column_count; i++) {
         enum zt_type type = form->columns[i].type;
         /* These need an expression, or would read some of their texts as raw bytes. */
         if (type == ZT_TYPE_JSON || type == ZT_TYPE_UUID || type == ZT_TYPE_INET) {
-            *kind = ZT_BATCH_INSERT;
+            *kind = ZT_ROW_BATCH_INSERT;
         }
     }
     return true;
@@ -96,18 +96,18 @@ static void add_condition(struct zt_buf *out, const struct zt_schema *form,
     }
 }
 
-void zt_batch_set_row(struct zt_batch *batch, const struct zt_value *values)
+void zt_row_batch_set_row(struct zt_row_batch *batch, const struct zt_value *values)
 {
     const struct zt_schema *form = batch->form;
     struct zt_buf *out = &batch->text;
     out->size = 0;
     batch->row_count = 1;
     batch->invalid_enums = 0;
-    if (batch->kind == ZT_BATCH_DELETE) {
+    if (batch->kind == ZT_ROW_BATCH_DELETE) {
         add_condition(out, form, values);
         return;
     }
-    bool is_load = batch->kind == ZT_BATCH_LOAD;
+    bool is_load = batch->kind == ZT_ROW_BATCH_LOAD;
     zt_buf_add(out, "(", !is_load);
     for (size_t i = 0; i < form->column_count; i++) {
         (is_load ? add_field : add_literal)(out, &form->columns[i], &values[i]);
@@ -117,10 +117,10 @@ void zt_batch_set_row(struct zt_batch *batch, const struct zt_value *values)
     out->data[out->size - 1] = is_load ? '\n' : ')';
 }
 
-bool zt_batch_has_room(const struct zt_server *server, const struct zt_batch *batch,
-                       const struct zt_batch *more)
+bool zt_row_batch_has_room(const struct zt_server *server, const struct zt_row_batch *batch,
+                           const struct zt_row_batch *more)
 {
-    if (batch->kind == ZT_BATCH_DELETE &&
+    if (batch->kind == ZT_ROW_BATCH_DELETE &&
         batch->row_count >=
             (is_deleted_by_list(batch->form) ? MOST_LISTED_KEYS : MOST_CONDITIONS)) {
         return false;
@@ -131,10 +131,10 @@ bool zt_batch_has_room(const struct zt_server *server, const struct zt_batch *ba
            batch->invalid_enums < MOST_INVALID_ENUMS;
 }
 
-void zt_batch_append(struct zt_batch *batch, const struct zt_batch *more)
+void zt_row_batch_append(struct zt_row_batch *batch, const struct zt_row_batch *more)
 {
-    if (batch->row_count > 0 && batch->kind != ZT_BATCH_LOAD) {
-        bool is_list = batch->kind == ZT_BATCH_INSERT || is_deleted_by_list(batch->form);
+    if (batch->row_count > 0 && batch->kind != ZT_ROW_BATCH_LOAD) {
+        bool is_list = batch->kind == ZT_ROW_BATCH_INSERT || is_deleted_by_list(batch->form);
         zt_buf_add_text(&batch->text, is_list ? "," : " OR ");
     }
     zt_buf_add_bytes(&batch->text, zt_buf_bytes(&more->text));
@@ -161,15 +161,15 @@ static void add_load_columns(struct zt_buf *out, const struct zt_schema *form)
 }
 
 static void add_statement(struct zt_buf *out, const char *database, const char *table,
-                          const struct zt_batch *batch)
+                          const struct zt_row_batch *batch)
 {
     const struct zt_schema *form = batch->form;
-    if (batch->kind == ZT_BATCH_LOAD) {
+    if (batch->kind == ZT_ROW_BATCH_LOAD) {
         /* As binary, each field reaches its column byte for byte, in any character set. */
         zt_sql_format(out, "LOAD DATA LOCAL INFILE 'rows' INTO TABLE %N.%N CHARACTER SET binary ",
                       database, table);
         add_load_columns(out, form);
-    } else if (batch->kind == ZT_BATCH_INSERT) {
+    } else if (batch->kind == ZT_ROW_BATCH_INSERT) {
         zt_sql_format(out, "INSERT INTO %N.%N (", database, table);
         zt_form_add_names(out, form);
         zt_buf_add_text(out, ") VALUES ");
@@ -212,8 +212,8 @@ static bool check_warnings(struct zt_sql *sql, unsigned invalid_enums, struct zt
                    message ? message : "it does not say which");
 }
 
-bool zt_batch_send(struct zt_sql *sql, const char *database, const char *table,
-                   const struct zt_batch *batch, struct zt_error *err)
+bool zt_row_batch_send(struct zt_sql *sql, const char *database, const char *table,
+                       const struct zt_row_batch *batch, struct zt_error *err)
 {
     ZT_LOCAL_BUF(statement);
     add_statement(&statement, database, table, batch);
@@ -224,9 +224,10 @@ bool zt_batch_send(struct zt_sql *sql, const char *database, const char *table,
                        "is %zu; raise it",
                        statement.size, max_packet);
     }
-    if (batch->kind != ZT_BATCH_LOAD) {
+    if (batch->kind != ZT_ROW_BATCH_LOAD) {
         return zt_sql_run(sql, zt_buf_bytes(&statement), err) &&
-               (batch->kind == ZT_BATCH_DELETE || check_warnings(sql, batch->invalid_enums, err));
+               (batch->kind == ZT_ROW_BATCH_DELETE ||
+                check_warnings(sql, batch->invalid_enums, err));
     }
     if (!zt_sql_upload(sql, zt_buf_bytes(&statement), zt_buf_bytes(&batch->text), err)) {
         return false;

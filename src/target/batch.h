@@ -7,15 +7,15 @@
 
 #define ZT_SQL_DUPLICATE_KEY 1062
 
-enum zt_batch_kind {
-    ZT_BATCH_LOAD, /* LOAD DATA LOCAL: about twice as fast as INSERT */
-    ZT_BATCH_INSERT,
-    ZT_BATCH_DELETE, /* by primary key */
+enum zt_row_batch_kind {
+    ZT_ROW_BATCH_LOAD, /* LOAD DATA LOCAL: about twice as fast as INSERT */
+    ZT_ROW_BATCH_INSERT,
+    ZT_ROW_BATCH_DELETE, /* by primary key */
 };
 
 /* Rows of one table. The owner frees `text`. */
-struct zt_batch {
-    enum zt_batch_kind kind;
+struct zt_row_batch {
+    enum zt_row_batch_kind kind;
     struct zt_place place;
     const struct zt_schema *form;
     struct zt_buf text;
@@ -24,19 +24,19 @@ struct zt_batch {
 };
 
 /* The fastest kind that writes such rows exactly, on this server. */
-ZT_MUST_CHECK bool zt_batch_choose_kind(struct zt_sql *sql, const struct zt_schema *form,
-                                        enum zt_batch_kind *kind, struct zt_error *err);
+ZT_MUST_CHECK bool zt_row_batch_choose_kind(struct zt_sql *sql, const struct zt_schema *form,
+                                            enum zt_row_batch_kind *kind, struct zt_error *err);
 
 /* Makes `batch` hold just this row, which has a value for each of its form's columns. */
-void zt_batch_set_row(struct zt_batch *batch, const struct zt_value *values);
+void zt_row_batch_set_row(struct zt_row_batch *batch, const struct zt_value *values);
 /* Whether one statement should take the rows of both. */
-bool zt_batch_has_room(const struct zt_server *server, const struct zt_batch *batch,
-                       const struct zt_batch *more);
-void zt_batch_append(struct zt_batch *batch, const struct zt_batch *more);
+bool zt_row_batch_has_room(const struct zt_server *server, const struct zt_row_batch *batch,
+                           const struct zt_row_batch *more);
+void zt_row_batch_append(struct zt_row_batch *batch, const struct zt_row_batch *more);
 
 /* Fails if the server altered a value; with ZT_SQL_DUPLICATE_KEY if the table had a row's key.
  * Whether a delete found its rows is for the caller to ask the connection. */
-ZT_MUST_CHECK bool zt_batch_send(struct zt_sql *sql, const char *database, const char *table,
-                                 const struct zt_batch *batch, struct zt_error *err);
+ZT_MUST_CHECK bool zt_row_batch_send(struct zt_sql *sql, const char *database, const char *table,
+                                     const struct zt_row_batch *batch, struct zt_error *err);
 
 #endif

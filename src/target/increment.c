@@ -20,14 +20,14 @@
 static const char tied[] = "it has keys that are equal in their collation";
 
 struct outdated {
-    struct zt_batch written, removal;
+    struct zt_row_batch written, removal;
     bool is_kept;
 };
 
 struct increment {
     struct zt_job *job;
     struct zt_index ties;
-    struct zt_batch row;
+    struct zt_row_batch row;
 
     struct outdated outdated[MOST_IN_A_TAIL]; /* of the present key */
     size_t outdated_count;
@@ -57,13 +57,13 @@ static bool end_key(struct increment *increment, struct zt_error *err)
     return true;
 }
 
-static void set_row(struct zt_batch *batch, enum zt_batch_kind kind,
+static void set_row(struct zt_row_batch *batch, enum zt_row_batch_kind kind,
                     const struct zt_target_row *row)
 {
     batch->kind = kind;
     batch->place = row->place;
     batch->form = row->form;
-    zt_batch_set_row(batch, row->values);
+    zt_row_batch_set_row(batch, row->values);
 }
 
 static bool take_row(void *context, const struct zt_target_row *row, struct zt_error *err)
@@ -85,7 +85,7 @@ static bool take_row(void *context, const struct zt_target_row *row, struct zt_e
         struct outdated *old = &increment->outdated[increment->outdated_count++];
         old->is_kept = false;
         set_row(&old->written, increment->row.kind, row);
-        set_row(&old->removal, ZT_BATCH_DELETE, row);
+        set_row(&old->removal, ZT_ROW_BATCH_DELETE, row);
         return zt_job_advance(increment->job, false, old->removal.text.size, err);
     }
     set_row(&increment->row, increment->row.kind, row);
@@ -107,17 +107,17 @@ static bool gather(struct increment *increment, struct zt_error *err)
 {
     struct zt_job *job = increment->job;
     uint64_t sequence = job->published.sequence;
-    struct zt_rows rows = {job->view, &job->shape, &job->layout, take_row, increment};
+    struct zt_target_rows rows = {job->view, &job->shape, &job->layout, take_row, increment};
     ZT_LOCAL_BUF(last_key);
-    bool ok = zt_batch_choose_kind(job->target->sql, &job->layout.forms[ZT_PLACE_MAIN],
-                                   &increment->row.kind, err);
+    bool ok = zt_row_batch_choose_kind(job->target->sql, &job->layout.forms[ZT_PLACE_MAIN],
+                                       &increment->row.kind, err);
     for (bool has_more = true, is_first = true; ok && has_more; is_first = false) {
         struct zt_bytes after = zt_buf_bytes(&last_key);
         struct zt_key_list keys;
         ok =
             zt_changes_page(job->view, job->table, sequence, is_first ? NULL : &after,
                             job->is_large ? PAGE_BYTES : FIRST_PAGE_BYTES, &keys, &has_more, err) &&
-            zt_rows_of_changes(&rows, &keys, sequence, err);
+            zt_target_rows_of_changes(&rows, &keys, sequence, err);
         if (keys.count > 0) {
             zt_buf_set(&last_key, keys.keys[keys.count - 1]);
         }
@@ -216,17 +216,17 @@ static bool provide_tables(struct increment *increment, struct zt_error *err)
     return obstacle ? give_up(increment, obstacle) : make_missing_tables(job, places, err);
 }
 
-static bool send_batch(void *context, const struct zt_batch *batch, struct zt_error *err)
+static bool send_batch(void *context, const struct zt_row_batch *batch, struct zt_error *err)
 {
     struct increment *increment = context;
     const struct zt_target *target = increment->job->target;
     ZT_LOCAL_ARENA(arena);
     const char *table = zt_place_name(&arena, target->mapping, batch->place);
-    if (!zt_batch_send(target->sql, target->database, table, batch, err)) {
+    if (!zt_row_batch_send(target->sql, target->database, table, batch, err)) {
         return err->sql_code == ZT_SQL_DUPLICATE_KEY &&
                give_up(increment, "its tables already have a row with a new row's key");
     }
-    return batch->kind != ZT_BATCH_DELETE ||
+    return batch->kind != ZT_ROW_BATCH_DELETE ||
            zt_sql_affected_rows(target->sql) == batch->row_count ||
            give_up(increment, "its tables lack rows that were published");
 }

@@ -14,7 +14,7 @@
 /* Whoever takes it from the queue frees the batch's text. */
 struct upload {
     const char *table;
-    struct zt_batch batch;
+    struct zt_row_batch batch;
 };
 
 struct worker {
@@ -51,7 +51,8 @@ static void *work(void *context)
     bool ok = true;
     while (zt_queue_take_item(loader->uploads, &inbox, &upload, sizeof upload, &err) ==
            ZT_STEP_ITEM) {
-        ok = ok && zt_batch_send(worker->sql, loader->database, upload.table, &upload.batch, &err);
+        ok = ok &&
+             zt_row_batch_send(worker->sql, loader->database, upload.table, &upload.batch, &err);
         zt_buf_free(&upload.batch.text);
         if (!ok) {
             zt_queue_close(loader->uploads, &err);
@@ -76,7 +77,7 @@ static void start_workers(struct zt_loader *loader)
     }
 }
 
-bool zt_loader_send(struct zt_loader *loader, const char *table, struct zt_batch *batch,
+bool zt_loader_send(struct zt_loader *loader, const char *table, struct zt_row_batch *batch,
                     struct zt_error *err)
 {
     bool was_small = loader->seen_size <= SMALL_SIZE;
@@ -85,7 +86,7 @@ bool zt_loader_send(struct zt_loader *loader, const char *table, struct zt_batch
         start_workers(loader);
     }
     if (loader->worker_count == 0) {
-        return zt_batch_send(loader->sql, loader->database, table, batch, err);
+        return zt_row_batch_send(loader->sql, loader->database, table, batch, err);
     }
     struct upload upload = {table, *batch};
     if (!zt_queue_put(loader->uploads, zt_bytes_of(&upload, sizeof upload), err)) {

@@ -13,7 +13,7 @@ struct zt_loader *zt_loader_new(struct zt_sql *sql, const char *database);
 /* Takes the batch's text, and borrows `table` until the end. May report an earlier batch's
  * failure. */
 ZT_MUST_CHECK bool zt_loader_send(struct zt_loader *loader, const char *table,
-                                  struct zt_batch *batch, struct zt_error *err);
+                                  struct zt_row_batch *batch, struct zt_error *err);
 
 /* Waits until every batch is committed, and frees the loader. */
 ZT_MUST_CHECK bool zt_loader_finish(struct zt_loader *loader, struct zt_error *err);

@@ -4,7 +4,7 @@
 
 #define MOST_HELD (10 * ZT_MIB)
 
-static struct zt_batch *batch_for(struct zt_outbox *outbox, const struct zt_batch *rows)
+static struct zt_row_batch *batch_for(struct zt_outbox *outbox, const struct zt_row_batch *rows)
 {
     size_t low = 0;
     for (size_t high = outbox->count; low < high;) {
@@ -20,13 +20,13 @@ static struct zt_batch *batch_for(struct zt_outbox *outbox, const struct zt_batc
         }
     }
     outbox->batches = zt_realloc(outbox->batches, outbox->count + 1, sizeof *outbox->batches);
-    struct zt_batch *batch = &outbox->batches[low];
+    struct zt_row_batch *batch = &outbox->batches[low];
     memmove(batch + 1, batch, (outbox->count++ - low) * sizeof *batch);
-    *batch = (struct zt_batch){.kind = rows->kind, .place = rows->place, .form = rows->form};
+    *batch = (struct zt_row_batch){.kind = rows->kind, .place = rows->place, .form = rows->form};
     return batch;
 }
 
-static bool hand_over(struct zt_outbox *outbox, struct zt_batch *batch, struct zt_error *err)
+static bool hand_over(struct zt_outbox *outbox, struct zt_row_batch *batch, struct zt_error *err)
 {
     outbox->held_size -= batch->text.size;
     bool ok = batch->row_count == 0 || outbox->take(outbox->context, batch, err);
@@ -40,7 +40,7 @@ static bool hand_over(struct zt_outbox *outbox, struct zt_batch *batch, struct z
 static bool hand_over_from(struct zt_outbox *outbox, size_t least_size, struct zt_error *err)
 {
     for (size_t i = 0; i < outbox->count; i++) {
-        struct zt_batch *batch = &outbox->batches[i];
+        struct zt_row_batch *batch = &outbox->batches[i];
         if (batch->text.size >= least_size && !hand_over(outbox, batch, err)) {
             return false;
         }
@@ -48,14 +48,14 @@ static bool hand_over_from(struct zt_outbox *outbox, size_t least_size, struct z
     return true;
 }
 
-bool zt_outbox_add(struct zt_outbox *outbox, const struct zt_batch *rows, struct zt_error *err)
+bool zt_outbox_add(struct zt_outbox *outbox, const struct zt_row_batch *rows, struct zt_error *err)
 {
-    struct zt_batch *batch = batch_for(outbox, rows);
-    if (!zt_batch_has_room(outbox->server, batch, rows) && !hand_over(outbox, batch, err)) {
+    struct zt_row_batch *batch = batch_for(outbox, rows);
+    if (!zt_row_batch_has_room(outbox->server, batch, rows) && !hand_over(outbox, batch, err)) {
         return false;
     }
     size_t size_before = batch->text.size;
-    zt_batch_append(batch, rows);
+    zt_row_batch_append(batch, rows);
     outbox->held_size += batch->text.size - size_before;
     outbox->row_count += rows->row_count;
     return outbox->held_size < MOST_HELD ||

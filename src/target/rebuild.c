@@ -21,7 +21,7 @@ static const struct zt_place bridge_place = {ZT_PLACE_EXPIRED, 0};
 struct rebuild {
     struct zt_job *job;
     struct zt_index ties;
-    struct zt_batch row;
+    struct zt_row_batch row;
     struct zt_outbox outbox;
     struct zt_loader *loader;
     struct zt_swap *swap; /* once it has a bridge, rows go there */
@@ -47,7 +47,7 @@ static const char *work_table(struct rebuild *rebuild, struct zt_place place, st
     return ok ? name : NULL;
 }
 
-static bool send_batch(void *context, struct zt_batch *batch, struct zt_error *err)
+static bool send_batch(void *context, struct zt_row_batch *batch, struct zt_error *err)
 {
     struct rebuild *rebuild = context;
     zt_log_progress("%s: rebuilding, %" PRIu64 " rows so far",
@@ -67,7 +67,7 @@ static bool take_row(void *context, const struct zt_target_row *row, struct zt_e
     }
     rebuild->row.place = is_bridge ? bridge_place : row->place;
     rebuild->row.form = row->form;
-    zt_batch_set_row(&rebuild->row, row->values);
+    zt_row_batch_set_row(&rebuild->row, row->values);
     return zt_job_advance(rebuild->job, true, rebuild->row.text.size, err) &&
            zt_outbox_add(&rebuild->outbox, &rebuild->row, err);
 }
@@ -97,10 +97,11 @@ static bool write_all(struct zt_job *job, struct zt_swap *swap, uint64_t *row_co
         .swap = swap,
     };
     zt_ties_index(&rebuild.ties, job->next.ties);
-    struct zt_rows rows = {job->view, &job->shape, &job->layout, take_row, &rebuild};
-    bool ok = zt_batch_choose_kind(target->sql, &job->layout.forms[ZT_PLACE_MAIN],
-                                   &rebuild.row.kind, err) &&
-              make_standing_tables(&rebuild, err) && zt_rows_of_all(&rows, UINT64_MAX, err) &&
+    struct zt_target_rows rows = {job->view, &job->shape, &job->layout, take_row, &rebuild};
+    bool ok = zt_row_batch_choose_kind(target->sql, &job->layout.forms[ZT_PLACE_MAIN],
+                                       &rebuild.row.kind, err) &&
+              make_standing_tables(&rebuild, err) &&
+              zt_target_rows_of_all(&rows, UINT64_MAX, err) &&
               zt_outbox_flush(&rebuild.outbox, err);
     struct zt_error later;
     ok = zt_loader_finish(rebuild.loader, ok ? err : &later) && ok;

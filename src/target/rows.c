@@ -7,7 +7,7 @@
 
 /* Puts a walk's rows in their tables. */
 struct placer {
-    const struct zt_rows *rows;
+    const struct zt_target_rows *rows;
     struct zt_caster *caster;
     struct zt_value *values;
 };
@@ -29,7 +29,7 @@ static struct zt_target_row place(const struct zt_mapping *mapping, const struct
 static bool take_row(void *context, const struct zt_typed_row *typed, struct zt_error *err)
 {
     const struct placer *placer = context;
-    const struct zt_rows *rows = placer->rows;
+    const struct zt_target_rows *rows = placer->rows;
     struct zt_target_row row = place(rows->shape->mapping, typed);
     row.form = &rows->layout->forms[row.place.kind];
     row.values = placer->values;
@@ -43,7 +43,7 @@ static bool take_row(void *context, const struct zt_typed_row *typed, struct zt_
            rows->visit(rows->context, &row, err);
 }
 
-static struct placer placer_of(const struct zt_rows *rows)
+static struct placer placer_of(const struct zt_target_rows *rows)
 {
     size_t count = rows->shape->column_count;
     return (struct placer){rows, zt_caster_new(rows->layout->forms[ZT_PLACE_MAIN].columns, count),
@@ -56,15 +56,16 @@ static void placer_free(struct placer *placer)
     free(placer->values);
 }
 
-bool zt_rows_of_all(const struct zt_rows *rows, uint64_t sequence, struct zt_error *err)
+bool zt_target_rows_of_all(const struct zt_target_rows *rows, uint64_t sequence,
+                           struct zt_error *err)
 {
     ZT_SCOPED(placer_free) struct placer placer = placer_of(rows);
     struct zt_walk walk = {rows->view, rows->shape, take_row, .context = &placer};
     return zt_walk_all(&walk, sequence, err);
 }
 
-bool zt_rows_of_changes(const struct zt_rows *rows, const struct zt_key_list *keys,
-                        uint64_t sequence, struct zt_error *err)
+bool zt_target_rows_of_changes(const struct zt_target_rows *rows, const struct zt_key_list *keys,
+                               uint64_t sequence, struct zt_error *err)
 {
     ZT_SCOPED(placer_free) struct placer placer = placer_of(rows);
     struct zt_walk walk = {rows->view, rows->shape, take_row, .context = &placer};

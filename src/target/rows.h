@@ -14,14 +14,14 @@ struct zt_target_row {
     int64_t slot;                  /* what its primary key has after the source's key, or 0 */
     int64_t end;                   /* INT64_MAX if it is open; 0 for a change */
     uint64_t sequence;             /* of the last operation that went into it */
-    bool is_outdated;              /* see zt_rows_of_changes() */
+    bool is_outdated;              /* see zt_target_rows_of_changes() */
 };
 
 /* The row is borrowed for the call. */
 typedef bool zt_target_row_visitor(void *context, const struct zt_target_row *row,
                                    struct zt_error *err);
 
-struct zt_rows {
+struct zt_target_rows {
     struct zt_view *view;
     const struct zt_shape *shape;
     const struct zt_layout *layout;
@@ -30,12 +30,13 @@ struct zt_rows {
 };
 
 /* Visits every row that the operations up to `sequence` give, key by key. */
-ZT_MUST_CHECK bool zt_rows_of_all(const struct zt_rows *rows, uint64_t sequence,
-                                  struct zt_error *err);
+ZT_MUST_CHECK bool zt_target_rows_of_all(const struct zt_target_rows *rows, uint64_t sequence,
+                                         struct zt_error *err);
 
 /* For each key: first, as outdated, the rows that operations after `sequence` may have altered,
  * as they were before; then the rows that stand in their stead. */
-ZT_MUST_CHECK bool zt_rows_of_changes(const struct zt_rows *rows, const struct zt_key_list *keys,
-                                      uint64_t sequence, struct zt_error *err);
+ZT_MUST_CHECK bool zt_target_rows_of_changes(const struct zt_target_rows *rows,
+                                             const struct zt_key_list *keys, uint64_t sequence,
+                                             struct zt_error *err);
 
 #endif

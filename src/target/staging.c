@@ -40,7 +40,7 @@ static bool write_part(struct zt_staging *staging, struct zt_error *err)
            fail(staging, strerror(errno), err);
 }
 
-bool zt_staging_add(void *context, struct zt_batch *batch, struct zt_error *err)
+bool zt_staging_add(void *context, struct zt_row_batch *batch, struct zt_error *err)
 {
     struct zt_staging *staging = context;
     zt_buf_add(&staging->tail, batch, sizeof *batch);
@@ -64,12 +64,12 @@ static bool read_part(const struct zt_staging *staging, off_t *at, struct zt_buf
     return part->size == head.size || fail(staging, ZSTD_getErrorName(part->size), err);
 }
 
-static bool visit_part(const struct zt_buf *part, zt_batch_visitor *visit, void *context,
+static bool visit_part(const struct zt_buf *part, zt_row_batch_visitor *visit, void *context,
                        struct zt_error *err)
 {
     bool ok = true;
     for (size_t at = 0; ok && at < part->size;) {
-        struct zt_batch batch;
+        struct zt_row_batch batch;
         memcpy(&batch, part->data + at, sizeof batch);
         batch.text.data = part->data + at + sizeof batch;
         at += sizeof batch + batch.text.size;
@@ -78,7 +78,7 @@ static bool visit_part(const struct zt_buf *part, zt_batch_visitor *visit, void 
     return ok;
 }
 
-bool zt_staging_visit(struct zt_staging *staging, zt_batch_visitor *visit, void *context,
+bool zt_staging_visit(struct zt_staging *staging, zt_row_batch_visitor *visit, void *context,
                       struct zt_error *err)
 {
     for (off_t at = 0; at < staging->file_size;) {

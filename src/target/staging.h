@@ -15,14 +15,15 @@ struct zt_staging {
     struct zt_buf tail; /* what comes after the file */
 };
 
-/* A zt_batch_taker, whose context is the staging. */
-ZT_MUST_CHECK bool zt_staging_add(void *context, struct zt_batch *batch, struct zt_error *err);
+/* A zt_row_batch_taker, whose context is the staging. */
+ZT_MUST_CHECK bool zt_staging_add(void *context, struct zt_row_batch *batch, struct zt_error *err);
 
 /* Sees one batch, borrowed for the call. */
-typedef bool zt_batch_visitor(void *context, const struct zt_batch *batch, struct zt_error *err);
+typedef bool zt_row_batch_visitor(void *context, const struct zt_row_batch *batch,
+                                  struct zt_error *err);
 
 /* After the last batch is added: visits them in order. */
-ZT_MUST_CHECK bool zt_staging_visit(struct zt_staging *staging, zt_batch_visitor *visit,
+ZT_MUST_CHECK bool zt_staging_visit(struct zt_staging *staging, zt_row_batch_visitor *visit,
                                     void *context, struct zt_error *err);
 void zt_staging_free(struct zt_staging *staging);
 

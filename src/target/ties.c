@@ -22,7 +22,7 @@ struct finder {
     const char *table;
     struct zt_schema form;
     struct zt_value *values;
-    struct zt_batch row;
+    struct zt_row_batch row;
     struct zt_outbox outbox;
 };
 
@@ -73,16 +73,16 @@ static bool add_row(void *context, const struct zt_target_row *row, struct zt_er
     for (size_t i = 0; i < finder->job->shape.key_count; i++) {
         finder->values[FIXED_COLUMNS + i] = row->values[row->form->key[i].column];
     }
-    zt_batch_set_row(&finder->row, finder->values);
+    zt_row_batch_set_row(&finder->row, finder->values);
     return zt_job_advance(finder->job, true, finder->row.text.size, err) &&
            zt_outbox_add(&finder->outbox, &finder->row, err);
 }
 
-static bool send_batch(void *context, struct zt_batch *batch, struct zt_error *err)
+static bool send_batch(void *context, struct zt_row_batch *batch, struct zt_error *err)
 {
     const struct finder *finder = context;
     const struct zt_target *target = finder->job->target;
-    return zt_batch_send(target->sql, target->database, finder->table, batch, err);
+    return zt_row_batch_send(target->sql, target->database, finder->table, batch, err);
 }
 
 /* Each tie is its rows' ids, the shown one first, with commas between them and ';' after. */
@@ -130,14 +130,14 @@ bool zt_ties_find(struct zt_job *job, struct zt_error *err)
         .outbox = {.server = zt_sql_server(target->sql), .take = send_batch, .context = &finder},
     };
     finder.values = zt_arena_alloc(&job->arena, finder.form.column_count, sizeof *finder.values);
-    struct zt_rows rows = {job->view, &job->shape, &job->layout, add_row, &finder};
+    struct zt_target_rows rows = {job->view, &job->shape, &job->layout, add_row, &finder};
     ZT_LOCAL_BUF(definition);
     zt_form_add_definition(&definition, zt_sql_server(target->sql), &finder.form);
     bool ok = zt_sql_runf(target->sql, err, "CREATE TABLE %N.%N %s", target->database, finder.table,
                           zt_buf_text(&definition)) &&
-              zt_batch_choose_kind(target->sql, &finder.form, &finder.row.kind, err) &&
-              zt_rows_of_all(&rows, UINT64_MAX, err) && zt_outbox_flush(&finder.outbox, err) &&
-              read_ties(&finder, err);
+              zt_row_batch_choose_kind(target->sql, &finder.form, &finder.row.kind, err) &&
+              zt_target_rows_of_all(&rows, UINT64_MAX, err) &&
+              zt_outbox_flush(&finder.outbox, err) && read_ties(&finder, err);
     zt_outbox_free(&finder.outbox);
     zt_buf_free(&finder.row.text);
     return ok;

@@ -95,10 +95,10 @@ bool zt_unchanged_find(struct zt_job *job, const char *model, struct zt_unchange
                        struct zt_error *err)
 {
     struct comparison comparison = {.job = job};
-    struct zt_rows rows = {job->view, &job->shape, &job->layout, take_row, &comparison};
+    struct zt_target_rows rows = {job->view, &job->shape, &job->layout, take_row, &comparison};
     zt_ties_index(&comparison.ties, job->next.ties);
     bool ok = find_candidates(&comparison, model, err) &&
-              (comparison.count == 0 || zt_rows_of_all(&rows, UINT64_MAX, err));
+              (comparison.count == 0 || zt_target_rows_of_all(&rows, UINT64_MAX, err));
     comparison.is_reading_back = true;
     *unchanged = (struct zt_unchanged){0};
     for (size_t i = 0; ok && i < comparison.count; i++) {

@@ -105,9 +105,9 @@ static bool take_row(void *context, const struct zt_target_row *row, struct zt_e
 static bool read_both_sides(struct verifier *verifier, struct zt_error *err)
 {
     struct zt_job *job = verifier->job;
-    struct zt_rows rows = {job->view, &job->shape, &job->layout, take_row, verifier};
+    struct zt_target_rows rows = {job->view, &job->shape, &job->layout, take_row, verifier};
     verifier->is_target = false;
-    bool ok = zt_rows_of_all(&rows, job->published.sequence, err);
+    bool ok = zt_target_rows_of_all(&rows, job->published.sequence, err);
     verifier->is_target = true;
     for (size_t i = 0; ok && i < job->inventory.count; i++) {
         const struct zt_item *table = &job->inventory.entries[i];

@@ -115,9 +115,10 @@ static inline bool play_rows(struct playback *playback, const struct zt_rows_eve
         return ZT_FAIL(&playback->err, ZT_FAILED, "rows came before their table map");
     }
     enum zt_step step =
-        zt_rows_open(playback->format, rows, &playback->err) ? ZT_STEP_ITEM : ZT_STEP_ERROR;
+        zt_row_format_open(playback->format, rows, &playback->err) ? ZT_STEP_ITEM : ZT_STEP_ERROR;
     while (step == ZT_STEP_ITEM) {
-        step = zt_rows_next(playback->format, &playback->before, &playback->after, &playback->err);
+        step = zt_row_format_next(playback->format, &playback->before, &playback->after,
+                                  &playback->err);
         if (step == ZT_STEP_ITEM) {
             tell_row(playback, zt_buf_bytes(&playback->before));
             zt_buf_add_text(&playback->rows, " => ");

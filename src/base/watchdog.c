@@ -1,4 +1,4 @@
-#include "base/pulse.h"
+#include "base/watchdog.h"
 
 #include <stdatomic.h>
 
@@ -21,22 +21,22 @@ static void show(enum sign latest)
     }
 }
 
-void zt_pulse_watch_this_thread(void)
+void zt_watchdog_guard_this_thread(void)
 {
     is_watched = true;
 }
 
-void zt_pulse_beat(void)
+void zt_watchdog_beat(void)
 {
     show(BEATEN);
 }
 
-void zt_pulse_wait(void)
+void zt_watchdog_wait(void)
 {
     show(WAITING);
 }
 
-int64_t zt_pulse_silence(void)
+int64_t zt_watchdog_silence(void)
 {
     int64_t now = zt_monotonic_now();
     if (atomic_load(&sign) != SILENT) {

@@ -246,7 +246,7 @@ class Round:
             self._strike_soon("reload", fault, 0.05)
 
     def _added_table(self, faults: list[str]) -> None:
-        self._observer.close_gate()
+        self._close_gate()
         self._open_branch()
         self._hang_up()
         self._escort("added table", faults)
@@ -266,7 +266,7 @@ class Round:
 
     def _rescan_apart(self, faults: list[str]) -> None:
         teller = self._random.choice(self._books[1:]).unclear
-        self._observer.close_gate()
+        self._close_gate()
         teller.reconnect()
         teller.serve_unclearly()
         self._escort("rescan apart", faults)
@@ -282,7 +282,7 @@ class Round:
         self._wait(lambda: target in (self._observer.tables_with("table_problem") or ())
                    and others_went_on(), "the others to go on beside a held table")
         self._wait(lambda: self._ziptail.table_status(target)["state"] == "held", "the hold")
-        self._observer.close_gate()
+        self._close_gate()
         mend()
         self._hang_up()  # or it is looked at some seconds later
         self._escort("mend", faults[count:])
@@ -337,6 +337,11 @@ class Round:
                 if self._aim(phase, fault, is_over):
                     break
         self._wait(is_over, f"the {phase} to end")
+
+    def _close_gate(self) -> None:
+        """Not during a login, whose test of the privileges would wait there too."""
+        self._wait(partial(self._observer.is_in, "stream"), "the daemon to be up")
+        self._observer.close_gate()
 
     def _hang_up(self) -> None:
         """A reload, whose end is not waited for."""

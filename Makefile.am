@@ -30,6 +30,7 @@ include src/sql/library/local.mk
 include src/binlog/local.mk
 include src/schema/local.mk
 include src/schema/statement/local.mk
+include src/schema/evolution/local.mk
 include src/source/local.mk
 include src/store/local.mk
 include src/capture/local.mk
@@ -43,6 +44,7 @@ include src/daemon/local.mk
 include src/cli/local.mk
 include systemd/local.mk
 include man/local.mk
+include tests/drivers/local.mk
 include tests/fuzz/local.mk
 include bench/local.mk
 
@@ -50,7 +52,7 @@ include bench/local.mk
 LDADD = $(LIBRARIES_USED) $(CMOCKA_LIBS)
 EXTRA_DIST += tests/unit/unit.h
 if HAVE_CMOCKA
-check_PROGRAMS = $(UNIT_TESTS)
+check_PROGRAMS = $(UNIT_TESTS) $(TEST_DRIVERS)
 TESTS = $(UNIT_TESTS)
 else
 check-local:

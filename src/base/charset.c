@@ -39,6 +39,12 @@ const struct zt_charset *zt_charset_find(const char *name)
     return charset;
 }
 
+const char *zt_charset_modern_name(struct zt_arena *arena, const char *name)
+{
+    bool is_old = strcmp(name, "utf8") == 0 || strncmp(name, "utf8_", 5) == 0;
+    return is_old ? zt_arena_printf(arena, "utf8mb3%s", name + 4) : name;
+}
+
 static bool is_in(const char *ranges, uint8_t byte)
 {
     for (; *ranges; ranges += 2) {

@@ -4,6 +4,7 @@
 #define ZT_BASE_CHARSET_H
 
 #include "base/buffer.h"
+#include "base/memory.h"
 
 /* Appends `text` as UTF-8. A code that has no Unicode form becomes U+FFFD, and makes the result
  * false. */
@@ -12,6 +13,9 @@ bool zt_charset_to_utf8(struct zt_buf *out, const char *charset, struct zt_bytes
 /* The reverse. False if the character set lacks one of the characters. */
 ZT_MUST_CHECK bool zt_charset_from_utf8(struct zt_buf *out, const char *charset,
                                         struct zt_bytes text);
+
+/* Of a character set or a collation. Older servers call utf8mb3 "utf8". */
+const char *zt_charset_modern_name(struct zt_arena *arena, const char *name);
 
 /* Never NULL, and never freed. */
 const struct zt_charset *zt_charset_find(const char *name);

@@ -38,6 +38,16 @@ size_t zt_text_length(const char *text)
     return u8_mbsnlen((const uint8_t *)text, strlen(text));
 }
 
+bool zt_text_is_ascii(struct zt_bytes text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] >= 0x80) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void zt_text_add_printable(struct zt_buf *out, struct zt_bytes text)
 {
     for (size_t at = 0; at < text.size;) {

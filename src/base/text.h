@@ -14,6 +14,8 @@ char *zt_text_lower(struct zt_arena *arena, const char *text);
 /* In characters. A byte that is not UTF-8 counts as one. */
 size_t zt_text_length(const char *text);
 
+bool zt_text_is_ascii(struct zt_bytes text);
+
 /* Appends `text` with control characters and bytes that are not UTF-8 written as \xNN. */
 void zt_text_add_printable(struct zt_buf *out, struct zt_bytes text);
 

@@ -53,6 +53,7 @@ struct zt_database_list {
 struct zt_query_event {
     struct zt_bytes database;  /* the session's default; UTF-8 */
     struct zt_bytes text;      /* in the client's character set */
+    struct zt_bytes status;    /* the session's settings, for zt_query_settings() */
     unsigned client_collation; /* its id; 0 where it is absent */
     bool ansi_quotes, no_backslash_escapes;
     bool is_strict;       /* a value that it could not keep would have made it fail */

@@ -4,9 +4,7 @@
 #include "binlog/packed.h"
 
 #define LOAD_DATA_HEADER_SIZE 13
-#define MODE_ANSI_QUOTES (1U << 2)
-#define MODE_NO_BACKSLASH_ESCAPES (1U << 20)
-#define MODES_STRICT (3U << 21)
+#define ALTER_ENDS 0x0C /* the phases that name the start's number */
 #define TOO_MANY_DATABASES 254
 
 /* The session's state, as far as it is written before the last thing that we need. */
@@ -24,7 +22,13 @@ enum {
     STATUS_INVOKER = 11,
     STATUS_DATABASES = 12,
     STATUS_MICROSECONDS = 13,
+    STATUS_EXPLICIT_TIMESTAMPS = 16,
+    STATUS_XID = 17,
+    STATUS_UTF8MB4_COLLATION = 18,
     STATUS_MARIADB_MICROSECONDS = 128,
+    STATUS_MARIADB_XID = 129,
+    STATUS_MARIADB_ALTER_PHASE = 130,
+    STATUS_MARIADB_COLLATIONS = 131,
 };
 
 /* An empty name stands for those that foreign keys may reach. */
@@ -43,38 +47,55 @@ static struct zt_database_list read_databases(struct zt_reader *in)
                                      zt_read_bytes(&start, is_whole ? start.left - in->left : 0)};
 }
 
-static void read_status(struct zt_reader *in, struct zt_query_event *query)
+static void read_status(struct zt_reader *in, struct zt_session_settings *settings,
+                        struct zt_database_list *databases)
 {
     while (in->left > 0) {
         switch (zt_read_byte(in)) {
-        case STATUS_SQL_MODE: {
-            uint64_t mode = zt_read_le(in, 8);
-            query->ansi_quotes = mode & MODE_ANSI_QUOTES;
-            query->no_backslash_escapes = mode & MODE_NO_BACKSLASH_ESCAPES;
-            query->is_strict = mode & MODES_STRICT;
+        case STATUS_FLAGS:
+            settings->options = (uint32_t)zt_read_le(in, 4);
             break;
-        }
+        case STATUS_SQL_MODE:
+            settings->sql_mode = zt_read_le(in, 8);
+            break;
         case STATUS_CHARSETS:
-            query->client_collation = (unsigned)zt_read_le(in, 2);
-            zt_read_bytes(in, 4); /* the connection's and the server's */
+            settings->client_collation = (unsigned)zt_read_le(in, 2);
+            settings->connection_collation = (unsigned)zt_read_le(in, 2);
+            settings->server_collation = (unsigned)zt_read_le(in, 2);
+            break;
+        case STATUS_UTF8MB4_COLLATION:
+            settings->utf8mb4_collation = (unsigned)zt_read_le(in, 2);
+            break;
+        case STATUS_MARIADB_COLLATIONS:
+            settings->remaps_collations = zt_read_byte(in) > 0;
+            return;
+        case STATUS_EXPLICIT_TIMESTAMPS:
+            settings->has_timestamp_setting = true;
+            settings->explicit_timestamps = zt_read_byte(in) != 0;
+            break;
+        case STATUS_TIME_ZONE:
+            settings->time_zone = zt_read_prefixed(in, 1);
             break;
         case STATUS_MICROSECONDS:
         case STATUS_MARIADB_MICROSECONDS:
-            query->microseconds = (int64_t)zt_read_le(in, 3);
+            settings->microseconds = (int64_t)zt_read_le(in, 3);
+            break;
+        case STATUS_MARIADB_ALTER_PHASE:
+            zt_read_bytes(in, zt_read_byte(in) & ALTER_ENDS ? 8 : 0);
             break;
         case STATUS_TIME_NAMES:
         case STATUS_DATABASE_CHARSET:
             zt_read_bytes(in, 2);
             break;
-        case STATUS_FLAGS:
         case STATUS_AUTO_INCREMENT:
         case STATUS_DATA_WRITTEN:
             zt_read_bytes(in, 4);
             break;
         case STATUS_TABLES_FOR_UPDATE:
+        case STATUS_XID:
+        case STATUS_MARIADB_XID:
             zt_read_bytes(in, 8);
             break;
-        case STATUS_TIME_ZONE:
         case STATUS_CATALOG:
             zt_read_prefixed(in, 1);
             break;
@@ -83,12 +104,20 @@ static void read_status(struct zt_reader *in, struct zt_query_event *query)
             zt_read_prefixed(in, 1); /* host */
             break;
         case STATUS_DATABASES:
-            query->databases = read_databases(in);
+            *databases = read_databases(in);
             break;
         default:
             return; /* servers put newer items last, so that older readers can stop here */
         }
     }
+}
+
+struct zt_session_settings zt_query_settings(struct zt_bytes status)
+{
+    struct zt_reader in = zt_reader_of(status);
+    struct zt_session_settings settings = {0};
+    read_status(&in, &settings, &(struct zt_database_list){0});
+    return settings;
 }
 
 bool zt_query_read(struct zt_reader *in, bool is_load_data, struct zt_query_event *query)
@@ -98,10 +127,17 @@ bool zt_query_read(struct zt_reader *in, bool is_load_data, struct zt_query_even
     query->error_code = (unsigned)zt_read_le(in, 2);
     size_t status_size = zt_read_le(in, 2);
     zt_read_bytes(in, is_load_data ? LOAD_DATA_HEADER_SIZE : 0);
-    struct zt_reader status = zt_reader_of(zt_read_bytes(in, status_size));
+    query->status = zt_read_bytes(in, status_size);
     query->database = zt_read_bytes(in, database_size);
     uint8_t terminator = zt_read_byte(in);
     query->text = zt_read_rest(in);
-    read_status(&status, query);
+    struct zt_reader status = zt_reader_of(query->status);
+    struct zt_session_settings settings = {0};
+    read_status(&status, &settings, &query->databases);
+    query->client_collation = settings.client_collation;
+    query->ansi_quotes = settings.sql_mode & ZT_MODE_ANSI_QUOTES;
+    query->no_backslash_escapes = settings.sql_mode & ZT_MODE_NO_BACKSLASH_ESCAPES;
+    query->is_strict = settings.sql_mode & ZT_MODES_STRICT;
+    query->microseconds = settings.microseconds;
     return terminator == 0 && !status.overrun && query->microseconds < ZT_SECOND;
 }

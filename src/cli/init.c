@@ -87,7 +87,7 @@ static bool read_arguments(struct zt_invocation *call, struct zt_draft *draft, s
 static bool read_table(struct zt_sql *sql, struct zt_arena *arena, struct zt_draft_table *table,
                        struct zt_error *err)
 {
-    struct zt_catalog_table found;
+    struct zt_definition found;
     if (!zt_catalog_read(sql, arena, table->database, table->name, &found, err)) {
         return false;
     }

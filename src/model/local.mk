@@ -1,5 +1,6 @@
 libziptail_a_SOURCES += \
-    src/model/definition.h \
+    src/model/ddl_settings.h \
+    src/model/definition.c src/model/definition.h \
     src/model/gtid.c src/model/gtid.h \
     src/model/key.c src/model/key.h \
     src/model/operation.h \

@@ -32,7 +32,7 @@ bool zt_schema_is_key(const struct zt_schema *schema, size_t column)
     return false;
 }
 
-static bool columns_equal(const struct zt_column *a, const struct zt_column *b)
+bool zt_column_equal(const struct zt_column *a, const struct zt_column *b)
 {
     bool equal = a->id == b->id && a->type == b->type && a->length == b->length &&
                  a->scale == b->scale && a->octets == b->octets &&
@@ -47,18 +47,24 @@ static bool columns_equal(const struct zt_column *a, const struct zt_column *b)
     return equal;
 }
 
+bool zt_key_parts_equal(const struct zt_key_part *a, const struct zt_key_part *b, size_t count)
+{
+    bool equal = true;
+    for (size_t i = 0; equal && i < count; i++) {
+        equal = a[i].column == b[i].column && a[i].prefix == b[i].prefix &&
+                a[i].is_descending == b[i].is_descending;
+    }
+    return equal;
+}
+
 bool zt_schema_equal(const struct zt_schema *a, const struct zt_schema *b)
 {
     bool equal = a->column_count == b->column_count && a->key_count == b->key_count &&
                  strcmp(a->key_index, b->key_index) == 0;
     for (size_t i = 0; equal && i < a->column_count; i++) {
-        equal = columns_equal(&a->columns[i], &b->columns[i]);
+        equal = zt_column_equal(&a->columns[i], &b->columns[i]);
     }
-    for (size_t i = 0; equal && i < a->key_count; i++) {
-        equal = a->key[i].column == b->key[i].column && a->key[i].prefix == b->key[i].prefix &&
-                a->key[i].is_descending == b->key[i].is_descending;
-    }
-    return equal;
+    return equal && zt_key_parts_equal(a->key, b->key, a->key_count);
 }
 
 static struct zt_column copy_column(struct zt_arena *arena, const struct zt_column *column)

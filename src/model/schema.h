@@ -76,6 +76,8 @@ size_t zt_schema_find_name(const struct zt_schema *schema, const char *name);
 size_t zt_schema_find_id(const struct zt_schema *schema, uint32_t id);
 bool zt_schema_is_key(const struct zt_schema *schema, size_t column);
 
+bool zt_column_equal(const struct zt_column *a, const struct zt_column *b);
+bool zt_key_parts_equal(const struct zt_key_part *a, const struct zt_key_part *b, size_t count);
 /* Everything but `since`. */
 bool zt_schema_equal(const struct zt_schema *a, const struct zt_schema *b);
 struct zt_schema zt_schema_copy(struct zt_arena *arena, const struct zt_schema *schema);

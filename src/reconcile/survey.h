@@ -18,7 +18,7 @@ struct zt_survey {
     const char *activity;   /* for progress: "loading" */
     uint64_t expected_rows; /* likewise */
 
-    struct zt_catalog_table live;
+    struct zt_definition live;
     struct zt_table draft; /* the table under its live definition */
     bool has_changed;      /* so it differs from `table` */
     struct zt_soft_delete soft_delete;

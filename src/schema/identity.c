@@ -234,7 +234,7 @@ static bool adopt_soft_delete(struct zt_arena *arena, struct zt_table *table,
 }
 
 bool zt_identity_adopt(struct zt_arena *arena, struct zt_table *table,
-                       const struct zt_settings *settings, const struct zt_catalog_table *live,
+                       const struct zt_settings *settings, const struct zt_definition *live,
                        int64_t since, bool *has_changed, struct zt_error *err)
 {
     const struct zt_capture_rules *rules = zt_rules_of(settings, table);

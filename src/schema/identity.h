@@ -23,7 +23,7 @@ void zt_identity_bind(struct zt_arena *arena, struct zt_table *table,
  * the chains could not go on under the key. A mapping of the table must be configured. */
 ZT_MUST_CHECK bool zt_identity_adopt(struct zt_arena *arena, struct zt_table *table,
                                      const struct zt_settings *settings,
-                                     const struct zt_catalog_table *live, int64_t since,
+                                     const struct zt_definition *live, int64_t since,
                                      bool *has_changed, struct zt_error *err);
 
 /* The rules of the table's mappings, or NULL if it has none. */

@@ -50,7 +50,7 @@ bool zt_key_check_setting(const struct zt_table *table, const struct zt_capture_
 }
 
 static bool has_same_columns(const struct zt_schema *stored, const struct zt_schema *schema,
-                             const struct zt_unique_index *index)
+                             const struct zt_table_index *index)
 {
     bool is_same = stored->key_count == index->part_count;
     for (size_t i = 0; is_same && i < index->part_count; i++) {
@@ -61,7 +61,7 @@ static bool has_same_columns(const struct zt_schema *stored, const struct zt_sch
 }
 
 static bool check_continuity(const struct zt_schema *stored, const struct zt_schema *schema,
-                             const struct zt_unique_index *index, struct zt_error *err)
+                             const struct zt_table_index *index, struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
     if (!has_same_columns(stored, schema, index)) {
@@ -87,7 +87,7 @@ static bool check_continuity(const struct zt_schema *stored, const struct zt_sch
 }
 
 static bool fail_for_no_index(const struct zt_capture_rules *rules,
-                              const struct zt_catalog_table *live, struct zt_error *err)
+                              const struct zt_definition *live, struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
     const char *cause = rules->key.count ? "`key` matches no unique index on NOT NULL columns"
@@ -104,14 +104,14 @@ static bool fail_for_no_index(const struct zt_capture_rules *rules,
 }
 
 bool zt_key_choose(struct zt_arena *arena, const struct zt_table *table,
-                   const struct zt_capture_rules *rules, const struct zt_catalog_table *live,
+                   const struct zt_capture_rules *rules, const struct zt_definition *live,
                    struct zt_schema *schema, struct zt_error *err)
 {
     const struct zt_schema *stored = table->schema_count ? zt_table_schema(table) : NULL;
-    const struct zt_unique_index *chosen = NULL;
+    const struct zt_table_index *chosen = NULL;
     unsigned best = 0;
     for (size_t i = 0; i < live->index_count; i++) {
-        const struct zt_unique_index *index = &live->indexes[i];
+        const struct zt_table_index *index = &live->indexes[i];
         bool is_primary = strcmp(index->name, "PRIMARY") == 0;
         bool suits = rules->key.count ? is_listed_key(table, &rules->key, schema, index->parts,
                                                       index->part_count)

@@ -10,7 +10,7 @@
  * if no index suits, or if the table has chains that could not go on under it. */
 ZT_MUST_CHECK bool zt_key_choose(struct zt_arena *arena, const struct zt_table *table,
                                  const struct zt_capture_rules *rules,
-                                 const struct zt_catalog_table *live, struct zt_schema *schema,
+                                 const struct zt_definition *live, struct zt_schema *schema,
                                  struct zt_error *err);
 
 /* Fails likewise if `key` lists other columns than the table's chains have. A name that the table

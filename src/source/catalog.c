@@ -1,6 +1,8 @@
 #include "source/catalog.h"
 
-#include "source/column_type.h"
+#include "base/charset.h"
+#include "schema/column_type.h"
+#include "source/foreign_keys.h"
 #include "source/labels.h"
 
 enum {
@@ -11,11 +13,12 @@ enum {
     CHARSET,
     COLLATION,
     COMMENT,
+    EXTRA,
     SRID
 };
 static const char columns_query[] =
     "SELECT column_name, column_type, is_nullable, character_octet_length, character_set_name, "
-    "collation_name, column_comment /*!80003 , srs_id */ "
+    "collation_name, column_comment, extra /*!80003 , srs_id */ "
     "FROM information_schema.columns WHERE table_schema = %Q AND table_name = %Q "
     "ORDER BY ordinal_position";
 
@@ -23,19 +26,24 @@ enum {
     INDEX_NAME,
     INDEX_COLUMN,
     INDEX_PREFIX,
-    INDEX_ORDER
+    INDEX_ORDER,
+    INDEX_IS_PLAIN
 };
+/* The catalog sorts "e" and "é" as one name, though they are two indexes. */
 static const char indexes_query[] =
-    "SELECT index_name, column_name, sub_part, collation "
+    "SELECT index_name, column_name, sub_part, collation, non_unique "
     "FROM information_schema.statistics WHERE table_schema = %Q AND table_name = %Q "
-    "AND non_unique = 0 ORDER BY index_name, seq_in_index";
+    "ORDER BY CAST(index_name AS BINARY), seq_in_index";
 
-/* Older servers call utf8mb3 "utf8". */
-static const char *modern_name(struct zt_arena *arena, const char *name)
-{
-    bool is_old = strcmp(name, "utf8") == 0 || strncmp(name, "utf8_", 5) == 0;
-    return is_old ? zt_arena_printf(arena, "utf8mb3%s", name + 4) : name;
-}
+enum {
+    TABLE_KIND,
+    TABLE_ENGINE,
+    TABLE_COLLATION,
+    TABLE_OPTIONS
+};
+static const char table_query[] =
+    "SELECT table_type, engine, table_collation, create_options FROM information_schema.tables "
+    "WHERE table_schema = %Q AND table_name = %Q";
 
 static bool read_column(struct zt_arena *arena, const struct zt_result *rows, size_t row,
                         struct zt_column *column, struct zt_error *err)
@@ -43,8 +51,8 @@ static bool read_column(struct zt_arena *arena, const struct zt_result *rows, si
     *column = (struct zt_column){
         .name = zt_result_text(rows, row, NAME),
         .is_nullable = strcmp(zt_result_text(rows, row, NULLABLE), "YES") == 0,
-        .charset = modern_name(arena, zt_result_text(rows, row, CHARSET)),
-        .collation = modern_name(arena, zt_result_text(rows, row, COLLATION)),
+        .charset = zt_charset_modern_name(arena, zt_result_text(rows, row, CHARSET)),
+        .collation = zt_charset_modern_name(arena, zt_result_text(rows, row, COLLATION)),
         .comment = zt_result_text(rows, row, COMMENT),
         .has_srid = zt_result_text(rows, row, SRID)[0] != '\0',
         .srid = (uint32_t)zt_result_number(rows, row, SRID),
@@ -64,58 +72,78 @@ static bool read_column(struct zt_arena *arena, const struct zt_result *rows, si
     return true;
 }
 
-bool zt_catalog_read_columns(struct zt_sql *sql, struct zt_arena *arena, const char *database,
-                             const char *name, struct zt_schema *schema, struct zt_error *err)
+static struct zt_column_traits traits_in(const char *extra)
+{
+    return (struct zt_column_traits){
+        .is_generated = strstr(extra, "VIRTUAL GENERATED") || strstr(extra, "STORED GENERATED"),
+        .is_auto_increment = strstr(extra, "auto_increment") != NULL,
+        .has_on_update = strstr(extra, "on update") != NULL,
+        .is_invisible = strstr(extra, "INVISIBLE") != NULL,
+    };
+}
+
+static bool read_columns(struct zt_sql *sql, struct zt_arena *arena, const char *database,
+                         const char *name, struct zt_definition *table, struct zt_error *err)
 {
     struct zt_result rows;
     if (!zt_sql_queryf(sql, arena, &rows, err, columns_query, database, name)) {
         return false;
     }
-    schema->column_count = rows.row_count;
-    schema->columns = zt_arena_alloc(arena, rows.row_count, sizeof *schema->columns);
+    table->schema.column_count = table->trait_count = rows.row_count;
+    table->schema.columns = zt_arena_alloc(arena, rows.row_count, sizeof *table->schema.columns);
+    table->traits = zt_arena_alloc(arena, rows.row_count, sizeof *table->traits);
     for (size_t i = 0; i < rows.row_count; i++) {
-        if (!read_column(arena, &rows, i, &schema->columns[i], err) ||
-            !zt_labels_confirm(sql, arena, database, name, &schema->columns[i], err)) {
+        struct zt_column *column = &table->schema.columns[i];
+        if (!read_column(arena, &rows, i, column, err) ||
+            !zt_labels_confirm(sql, arena, database, name, column, err)) {
             return false;
         }
+        table->traits[i] = traits_in(zt_result_text(&rows, i, EXTRA));
     }
     return true;
 }
 
-static void take_indexes(struct zt_arena *arena, const struct zt_result *rows,
-                         struct zt_catalog_table *table)
+bool zt_catalog_read_columns(struct zt_sql *sql, struct zt_arena *arena, const char *database,
+                             const char *name, struct zt_schema *schema, struct zt_error *err)
 {
-    for (size_t row = 0; row < rows->row_count;) {
-        struct zt_unique_index index = {.name = zt_result_text(rows, row, INDEX_NAME)};
-        bool can_be_key = true;
-        for (; strcmp(zt_result_text(rows, row, INDEX_NAME), index.name) == 0; row++) {
-            size_t column =
-                zt_schema_find_name(&table->schema, zt_result_text(rows, row, INDEX_COLUMN));
-            can_be_key &= column != ZT_NOT_FOUND && !table->schema.columns[column].is_nullable;
-            *ZT_APPEND(arena, index.parts, index.part_count) = (struct zt_key_part){
-                .column = column,
-                .prefix = (uint32_t)zt_result_number(rows, row, INDEX_PREFIX),
-                .is_descending = strcmp(zt_result_text(rows, row, INDEX_ORDER), "D") == 0,
-            };
-        }
-        if (can_be_key) {
-            *ZT_APPEND(arena, table->indexes, table->index_count) = index;
-        }
-    }
+    struct zt_definition table = {.schema = *schema};
+    bool ok = read_columns(sql, arena, database, name, &table, err);
+    *schema = table.schema;
+    return ok;
 }
 
-static bool check_kind(struct zt_sql *sql, const char *database, const char *name,
-                       struct zt_error *err)
+static bool read_indexes(struct zt_sql *sql, struct zt_arena *arena, const char *database,
+                         const char *name, struct zt_definition *table, struct zt_error *err)
 {
-    ZT_LOCAL_ARENA(arena);
-    struct zt_result found;
-    if (!zt_sql_queryf(sql, &arena, &found, err,
-                       "SELECT table_type FROM information_schema.tables "
-                       "WHERE table_schema = %Q AND table_name = %Q",
-                       database, name)) {
+    struct zt_result rows;
+    if (!zt_sql_queryf(sql, arena, &rows, err, indexes_query, database, name)) {
         return false;
     }
-    const char *kind = zt_result_text(&found, 0, 0);
+    struct zt_table_index *indexes = NULL;
+    size_t count = 0;
+    for (size_t row = 0; row < rows.row_count;) {
+        struct zt_table_index *index = ZT_APPEND(arena, indexes, count);
+        index->name = zt_result_text(&rows, row, INDEX_NAME);
+        index->is_unique = zt_result_number(&rows, row, INDEX_IS_PLAIN) == 0;
+        for (; strcmp(zt_result_text(&rows, row, INDEX_NAME), index->name) == 0; row++) {
+            struct zt_key_part part = {
+                zt_schema_find_name(&table->schema, zt_result_text(&rows, row, INDEX_COLUMN)),
+                .prefix = (uint32_t)zt_result_number(&rows, row, INDEX_PREFIX),
+                .is_descending = strcmp(zt_result_text(&rows, row, INDEX_ORDER), "D") == 0,
+            };
+            if (part.column == ZT_NOT_FOUND) {
+                index->has_expression = true;
+            } else {
+                *ZT_APPEND(arena, index->parts, index->part_count) = part;
+            }
+        }
+    }
+    zt_definition_set_indexes(arena, table, indexes, count);
+    return true;
+}
+
+static bool check_kind(const char *kind, struct zt_error *err)
+{
     if (strcmp(kind, "SYSTEM VERSIONED") == 0) {
         return ZT_FAIL(err, ZT_NEEDS_FIX,
                        "the table is WITH SYSTEM VERSIONING, whose log mixes old rows with current "
@@ -136,9 +164,9 @@ bool zt_catalog_means_no_table(const struct zt_error *err)
 }
 
 static bool read_table(struct zt_sql *sql, struct zt_arena *arena, const char *database,
-                       const char *name, struct zt_catalog_table *table, struct zt_error *err)
+                       const char *name, struct zt_definition *table, struct zt_error *err)
 {
-    struct zt_result indexes;
+    struct zt_result found;
     /* This takes the metadata lock, and is refused if a grant covers only some columns. */
     if (!zt_sql_runf(sql, err, "SELECT * FROM %N.%N LIMIT 0", database, name)) {
         if (err->kind == ZT_NEEDS_FIX) {
@@ -147,24 +175,23 @@ static bool read_table(struct zt_sql *sql, struct zt_arena *arena, const char *d
         }
         return zt_catalog_means_no_table(err);
     }
+    if (!zt_sql_queryf(sql, arena, &found, err, table_query, database, name)) {
+        return false;
+    }
     table->exists = true;
-    if (!zt_sql_queryf(sql, arena, &indexes, err, indexes_query, database, name)) {
-        return false;
-    }
-    /* In MySQL, nothing else has an index. */
-    bool is_base_table = indexes.row_count > 0 && !zt_sql_server(sql)->is_mariadb;
-    if ((!is_base_table && !check_kind(sql, database, name, err)) ||
-        !zt_catalog_read_columns(sql, arena, database, name, &table->schema, err)) {
-        return false;
-    }
-    take_indexes(arena, &indexes, table);
-    return true;
+    table->engine = zt_result_text(&found, 0, TABLE_ENGINE);
+    table->collation = zt_charset_modern_name(arena, zt_result_text(&found, 0, TABLE_COLLATION));
+    table->is_partitioned = strstr(zt_result_text(&found, 0, TABLE_OPTIONS), "partitioned") != NULL;
+    return check_kind(zt_result_text(&found, 0, TABLE_KIND), err) &&
+           read_columns(sql, arena, database, name, table, err) &&
+           read_indexes(sql, arena, database, name, table, err) &&
+           zt_foreign_keys_read(sql, arena, database, name, table, err);
 }
 
 bool zt_catalog_read(struct zt_sql *sql, struct zt_arena *arena, const char *database,
-                     const char *name, struct zt_catalog_table *table, struct zt_error *err)
+                     const char *name, struct zt_definition *table, struct zt_error *err)
 {
-    *table = (struct zt_catalog_table){.schema.key_index = ""};
+    *table = zt_definition_absent();
     /* The transaction holds the lock, so that all the answers describe one version. */
     if (!zt_sql_runf(sql, err, "START TRANSACTION READ ONLY")) {
         return false;

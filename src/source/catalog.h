@@ -9,7 +9,7 @@
  * the user may read only in part, and one whose rows we cannot read exactly. The result lives in
  * `arena`. */
 ZT_MUST_CHECK bool zt_catalog_read(struct zt_sql *sql, struct zt_arena *arena, const char *database,
-                                   const char *name, struct zt_catalog_table *table,
+                                   const char *name, struct zt_definition *table,
                                    struct zt_error *err);
 
 /* Just the columns, of a view too; none if the user sees no such table. */

@@ -1,8 +1,14 @@
-/* The tables whose changes can reach a table through foreign keys. */
+/* A table's foreign keys, and the tables whose changes can reach it through them. */
 #ifndef ZT_SOURCE_FOREIGN_KEYS_H
 #define ZT_SOURCE_FOREIGN_KEYS_H
 
+#include "model/definition.h"
 #include "source/source.h"
+
+/* Adds them to a definition, in `arena`. They list only the columns that it has already. */
+ZT_MUST_CHECK bool zt_foreign_keys_read(struct zt_sql *sql, struct zt_arena *arena,
+                                        const char *database, const char *table,
+                                        struct zt_definition *definition, struct zt_error *err);
 
 struct zt_ancestor {
     const char *database, *table;

@@ -1,6 +1,6 @@
 libziptail_a_SOURCES += \
     src/source/catalog.c src/source/catalog.h \
-    src/source/column_type.c src/source/column_type.h \
+    src/source/ddl_settings.c src/source/ddl_settings.h \
     src/source/feed.c src/source/feed.h \
     src/source/foreign_keys.c src/source/foreign_keys.h \
     src/source/json_scan.c src/source/json_scan.h \

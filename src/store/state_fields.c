@@ -1,5 +1,7 @@
 #include "store/state_fields.h"
 
+#include "model/definition.h"
+
 /* clang-format off */
 #define FIELD(type, member, how) {ZT_FIELD_AT(type, member), .kind = ZT_FIELD_##how}
 #define ENUM(type, member, names) \
@@ -204,5 +206,59 @@ const struct zt_field zt_table_fields[] = {
     FIELD(zt_table, archived_gaps, NUMBER),
     FIELD(zt_table, cohort, NUMBER),
     STRUCT(zt_table, hold, hold_fields),
+    {0},
+};
+
+static const struct zt_field traits_fields[] = {
+    FIELD(zt_column_traits, is_generated, BOOL),
+    FIELD(zt_column_traits, is_auto_increment, BOOL),
+    FIELD(zt_column_traits, has_on_update, BOOL),
+    FIELD(zt_column_traits, is_invisible, BOOL),
+    {0},
+};
+
+static const struct zt_field index_fields[] = {
+    FIELD(zt_table_index, name, TEXT),
+    LIST(zt_table_index, parts, part_count, key_part_fields),
+    FIELD(zt_table_index, is_unique, BOOL),
+    FIELD(zt_table_index, has_expression, BOOL),
+    FIELD(zt_table_index, is_in_doubt, BOOL),
+    {0},
+};
+
+static const struct zt_field reference_fields[] = {
+    FIELD(zt_reference, column, NUMBER),
+    FIELD(zt_reference, parent_column, TEXT),
+    {0},
+};
+
+static const char *const referential_action_names[] = {
+    [ZT_FK_RESTRICT] = "restrict",
+    [ZT_FK_CASCADE] = "cascade",
+    [ZT_FK_SET_NULL] = "set null",
+    [ZT_FK_SET_DEFAULT] = "set default",
+    NULL,
+};
+
+static const struct zt_field foreign_key_fields[] = {
+    FIELD(zt_foreign_key, name, TEXT),
+    FIELD(zt_foreign_key, parent_database, TEXT),
+    FIELD(zt_foreign_key, parent_table, TEXT),
+    LIST(zt_foreign_key, references, reference_count, reference_fields),
+    ENUM(zt_foreign_key, on_delete, referential_action_names),
+    ENUM(zt_foreign_key, on_update, referential_action_names),
+    {0},
+};
+
+const struct zt_field zt_definition_fields[] = {
+    FIELD(zt_definition, exists, BOOL),
+    STRUCT(zt_definition, schema, schema_fields),
+    LIST(zt_definition, traits, trait_count, traits_fields),
+    LIST(zt_definition, indexes, index_count, index_fields),
+    LIST(zt_definition, other_indexes, other_index_count, index_fields),
+    LIST(zt_definition, foreign_keys, foreign_key_count, foreign_key_fields),
+    FIELD(zt_definition, collation, TEXT),
+    FIELD(zt_definition, engine, TEXT),
+    FIELD(zt_definition, is_partitioned, BOOL),
     {0},
 };

@@ -40,5 +40,6 @@ extern const struct zt_field zt_head_fields[];
 extern const struct zt_field zt_parked_list_fields[];
 extern const struct zt_field zt_table_fields[];
 extern const struct zt_field zt_gap_fields[];
+extern const struct zt_field zt_definition_fields[];
 
 #endif

@@ -8,7 +8,7 @@
 #include "binlog/payload.h"
 #include "binlog/rows.h"
 #include "model/value_text.h"
-#include "source/column_type.h"
+#include "schema/column_type.h"
 
 #define MAGIC_SIZE 4
 #define EVENT_TYPE_AT 4

@@ -1,213 +1,240 @@
 #include "schema/statement/alter.h"
 
-/* Each takes one value. */
-static const char COSMETIC_OPTIONS[] =
-    "ALGORITHM|LOCK|COMMENT|AUTO_INCREMENT|CHARSET|CHARACTER SET|CHAR SET|COLLATE|ROW_FORMAT|"
-    "KEY_BLOCK_SIZE|STATS_PERSISTENT|STATS_AUTO_RECALC|STATS_SAMPLE_PAGES|COMPRESSION|ENCRYPTION|"
-    "ENCRYPTED|ENCRYPTION_KEY_ID|PAGE_COMPRESSED|PAGE_COMPRESSION_LEVEL|MAX_ROWS|MIN_ROWS|"
-    "AVG_ROW_LENGTH|CHECKSUM|PACK_KEYS|DELAY_KEY_WRITE|TABLESPACE|AUTOEXTEND_SIZE";
+#include "schema/statement/column.h"
+#include "schema/statement/key.h"
+#include "schema/statement/literal.h"
+#include "schema/statement/options.h"
 
-/* Another engine may keep no rows, or someone else's. */
-static const char PLAIN_REBUILD[] = "FORCE|ENGINE = INNODB|ENGINE INNODB";
-
-struct alter {
-    struct zt_tokens *tokens;
-    struct zt_touches *touches;
-    struct zt_touch table;
-    struct zt_touch new_name; /* its `table` is NULL without a RENAME */
-    bool lacks_a_name;
-};
-
-static bool at_clause_end(const struct zt_tokens *tokens)
+static struct zt_clause begin_clause(struct zt_parser *parser, enum zt_clause_kind kind)
 {
-    return tokens->kind == ZT_TOKEN_END || zt_tokens_at(tokens, ",");
+    return (struct zt_clause){kind,
+                              .is_conditional = zt_parser_take(parser, "IF EXISTS|IF NOT EXISTS")};
 }
 
-/* The functions below read a clause as far as they need to, and say whether it is cosmetic. */
-
-static bool read_add(struct zt_tokens *tokens)
+static bool add_if_named(struct zt_parser *parser, struct zt_clause clause, const char *name)
 {
-    if (zt_tokens_take(tokens, "CONSTRAINT IF NOT EXISTS|CONSTRAINT") &&
-        !zt_tokens_at(tokens, "PRIMARY|UNIQUE|FOREIGN|CHECK")) {
-        zt_tokens_next(tokens);
-    }
-    return zt_tokens_take(tokens, "INDEX|KEY|UNIQUE|FULLTEXT|SPATIAL|FOREIGN|CHECK|PARTITION");
+    clause.name = name;
+    return name && zt_parser_add_clause(parser, clause);
 }
 
-/* An old spelling puts the table, and the database, before a column's name. */
-static const char *take_column(struct alter *alter)
+static bool read_add(struct zt_parser *parser)
 {
-    const char *name = NULL;
-    zt_tokens_take(alter->tokens, ".");
+    struct zt_action *action = &parser->action;
+    size_t first = action->clause_count;
+    zt_parser_take(parser, "COLUMN");
+    bool is_conditional = zt_parser_take(parser, "IF NOT EXISTS");
+    bool is_list = zt_parser_take(parser, "(");
     do {
-        name = zt_tokens_take_name(alter->tokens, alter->touches->arena);
-    } while (name && zt_tokens_take(alter->tokens, "."));
-    return name;
-}
-
-static bool read_drop(struct alter *alter)
-{
-    struct zt_tokens *tokens = alter->tokens;
-    struct zt_touch *table = &alter->table;
-    struct zt_arena *arena = alter->touches->arena;
-    if (zt_tokens_take(tokens, "FOREIGN KEY|CHECK")) {
-        return true;
-    }
-    /* A constraint may be a unique index. */
-    if (zt_tokens_take(tokens, "INDEX|KEY|CONSTRAINT") || zt_tokens_at(tokens, "PRIMARY KEY")) {
-        zt_tokens_take(tokens, "IF EXISTS");
-        return zt_touch_take_dropped_index(table, tokens, arena);
-    }
-    if (zt_tokens_take(tokens, "PARTITION|SYSTEM VERSIONING|PERIOD FOR|PERIOD IF EXISTS")) {
-        return false;
-    }
-    zt_tokens_take(tokens, "COLUMN");
-    zt_tokens_take(tokens, "IF EXISTS");
-    const char *column = take_column(alter);
-    if (column) {
-        *ZT_APPEND(arena, table->dropped_columns, table->dropped_column_count) = column;
-    }
-    return false;
-}
-
-static bool read_column_rename(struct alter *alter)
-{
-    struct zt_touch *table = &alter->table;
-    zt_tokens_take(alter->tokens, "IF EXISTS");
-    const char *from = take_column(alter);
-    zt_tokens_take(alter->tokens, "TO");
-    const char *to = take_column(alter);
-    if (from && to && strcmp(from, to) != 0) {
-        *ZT_APPEND(alter->touches->arena, table->renamed_columns, table->renamed_column_count) =
-            (struct zt_rename){from, to};
-    }
-    return false;
-}
-
-static bool read_rename(struct alter *alter)
-{
-    struct zt_tokens *tokens = alter->tokens;
-    if (zt_tokens_take(tokens, "INDEX|KEY")) {
-        zt_tokens_take(tokens, "IF EXISTS");
-        return zt_touch_take_dropped_index(&alter->table, tokens, alter->touches->arena);
-    }
-    zt_tokens_take(tokens, "TO|AS|=");
-    alter->lacks_a_name |= !zt_touch_take_table(&alter->new_name, tokens, alter->touches->arena);
-    return false;
-}
-
-static bool read_inner_alter(struct alter *alter)
-{
-    if (zt_tokens_take(alter->tokens, "INDEX|KEY|CHECK|CONSTRAINT")) {
-        return true;
-    }
-    zt_tokens_take(alter->tokens, "COLUMN");
-    zt_tokens_take(alter->tokens, "IF EXISTS");
-    return take_column(alter) && zt_tokens_take(alter->tokens, "SET DEFAULT|DROP DEFAULT");
-}
-
-static bool read_other_table(struct alter *alter, enum zt_effect effect)
-{
-    alter->lacks_a_name |= !zt_touches_take(alter->touches, alter->tokens, effect);
-    return false;
-}
-
-/* Such a clause is the last, and lists partitions with commas. Reorganising list partitions
- * silently drops the rows whose value is no longer listed. */
-static bool read_partition_upkeep(struct zt_tokens *tokens)
-{
-    bool has_value_list = false;
-    for (; tokens->kind != ZT_TOKEN_END; zt_tokens_next(tokens)) {
-        has_value_list |= zt_tokens_at(tokens, "VALUES IN|DEFAULT");
-    }
-    return !has_value_list;
-}
-
-/* Options follow each other without commas. */
-static bool read_options(struct zt_tokens *tokens)
-{
-    while (!at_clause_end(tokens) && !zt_tokens_at(tokens, "PARTITION BY|REMOVE PARTITIONING")) {
-        if (zt_tokens_take(tokens, PLAIN_REBUILD)) {
-            continue;
-        }
-        zt_tokens_take(tokens, "DEFAULT");
-        if (!zt_tokens_take(tokens, COSMETIC_OPTIONS)) {
+        if (!zt_element_read(parser)) {
             return false;
         }
-        zt_tokens_take(tokens, "=");
-        zt_tokens_next(tokens);
+    } while (is_list && zt_parser_take(parser, ","));
+    for (size_t i = first; is_conditional && i < action->clause_count; i++) {
+        action->clauses[i].is_conditional = true;
+    }
+    return !is_list || zt_parser_take(parser, ")");
+}
+
+static bool read_drop(struct zt_parser *parser)
+{
+    static const struct {
+        const char *phrase;
+        enum zt_clause_kind kind;
+    } keys[] = {
+        {"INDEX|KEY", ZT_CLAUSE_DROP_INDEX},
+        {"FOREIGN KEY", ZT_CLAUSE_DROP_FOREIGN_KEY},
+        {"CONSTRAINT", ZT_CLAUSE_DROP_CONSTRAINT},
+    };
+    for (size_t i = 0; i < ZT_COUNT(keys); i++) {
+        if (zt_parser_take(parser, keys[i].phrase)) {
+            struct zt_clause clause = begin_clause(parser, keys[i].kind);
+            return add_if_named(parser, clause, zt_key_take_name(parser));
+        }
+    }
+    if (zt_parser_take(parser, "PRIMARY KEY")) {
+        return add_if_named(parser, begin_clause(parser, ZT_CLAUSE_DROP_INDEX), ZT_PRIMARY);
+    }
+    if (zt_parser_take(parser, "CHECK")) {
+        return zt_parser_take_name(parser) != NULL;
+    }
+    if (zt_parser_at(parser, "SYSTEM VERSIONING|PERIOD FOR|PERIOD IF EXISTS")) {
+        return false;
+    }
+    zt_parser_take(parser, "COLUMN");
+    struct zt_clause clause = begin_clause(parser, ZT_CLAUSE_DROP_COLUMN);
+    bool ok = add_if_named(parser, clause, zt_parser_take_column_name(parser));
+    zt_parser_take(parser, "RESTRICT|CASCADE");
+    return ok;
+}
+
+static bool read_change(struct zt_parser *parser, bool has_new_name)
+{
+    zt_parser_take(parser, "COLUMN");
+    struct zt_clause clause = begin_clause(parser, ZT_CLAUSE_CHANGE_COLUMN);
+    clause.name = zt_parser_take_column_name(parser);
+    clause.new_name = has_new_name ? zt_parser_take_column_name(parser) : clause.name;
+    return clause.name && clause.new_name && zt_column_read(parser, clause);
+}
+
+static bool read_inner_rename(struct zt_parser *parser, enum zt_clause_kind kind)
+{
+    struct zt_clause clause = begin_clause(parser, kind);
+    const char *name = zt_parser_take_name(parser);
+    clause.new_name = zt_parser_take(parser, "TO") ? zt_parser_take_name(parser) : NULL;
+    return clause.new_name && add_if_named(parser, clause, name);
+}
+
+static bool read_inner_alter(struct zt_parser *parser)
+{
+    if (zt_parser_take(parser, "INDEX|KEY|CHECK|CONSTRAINT")) {
+        zt_parser_skip_clause(parser);
+        return true;
+    }
+    zt_parser_take(parser, "COLUMN");
+    struct zt_clause clause = begin_clause(parser, ZT_CLAUSE_CHANGE_DEFAULT);
+    const char *name = zt_parser_take_column_name(parser);
+    if (zt_parser_take(parser, "SET VISIBLE")) {
+        clause.kind = ZT_CLAUSE_SET_VISIBLE;
+    } else if (zt_parser_take(parser, "SET INVISIBLE")) {
+        clause.kind = ZT_CLAUSE_SET_INVISIBLE;
+    } else if (zt_parser_take(parser, "SET DEFAULT")
+                   ? !zt_literal_read(parser, &(struct zt_literal){0})
+                   : !zt_parser_take(parser, "DROP DEFAULT")) {
+        return false;
+    }
+    return add_if_named(parser, clause, name);
+}
+
+static bool read_conversion(struct zt_parser *parser)
+{
+    struct zt_charset_syntax *conversion = &parser->action.conversion;
+    bool is_first = !conversion->charset;
+    conversion->charset = zt_parser_take_lower_name(parser);
+    if (zt_parser_take(parser, "COLLATE")) {
+        conversion->collation = zt_parser_take_lower_name(parser);
+    }
+    return is_first && conversion->charset;
+}
+
+/* Such a clause is the last, and lists partitions or columns with commas. */
+static bool skip_rest(struct zt_parser *parser, const char *changes_rows)
+{
+    while (parser->tokens.kind != ZT_TOKEN_END &&
+           !zt_parser_at(parser, "PARTITION BY|REMOVE PARTITIONING")) {
+        zt_tokens_skip(&parser->tokens);
+    }
+    if (changes_rows) {
+        parser->action.changes_rows = changes_rows;
     }
     return true;
 }
 
-static bool read_clause(struct alter *alter)
+/* Reorganising list partitions silently drops the rows whose value is no longer listed. */
+static bool read_partition_upkeep(struct zt_parser *parser)
 {
-    struct zt_tokens *tokens = alter->tokens;
-    if (zt_tokens_take(tokens, "ADD")) {
-        return read_add(tokens);
+    for (; parser->tokens.kind != ZT_TOKEN_END; zt_tokens_next(&parser->tokens)) {
+        if (zt_parser_at(parser, "VALUES IN|DEFAULT")) {
+            parser->action.changes_rows = "list partitions were reorganised";
+        }
     }
-    if (zt_tokens_take(tokens, "DROP")) {
-        return read_drop(alter);
+    return true;
+}
+
+static bool read_clause(struct zt_parser *parser)
+{
+    if (zt_parser_take(parser, "ADD PARTITION|ORDER BY")) {
+        return skip_rest(parser, NULL);
     }
-    if (zt_tokens_take(tokens, "CHANGE COLUMN|CHANGE|RENAME COLUMN")) {
-        return read_column_rename(alter);
+    if (zt_parser_take(parser, "DROP PARTITION|TRUNCATE PARTITION|REPAIR PARTITION")) {
+        return skip_rest(parser, "partitions were dropped, truncated or repaired");
     }
-    if (zt_tokens_take(tokens, "RENAME")) {
-        return read_rename(alter);
+    if (zt_parser_take(parser, "DISCARD|IMPORT")) {
+        return skip_rest(parser, "a tablespace was discarded or imported");
     }
-    if (zt_tokens_take(tokens, "ALTER")) {
-        return read_inner_alter(alter);
-    }
-    if (zt_tokens_take(tokens, "EXCHANGE PARTITION|CONVERT PARTITION")) {
-        zt_tokens_next(tokens);
-        zt_tokens_take(tokens, "WITH TABLE|TO TABLE");
-        return read_other_table(alter, ZT_EFFECT_CHANGED);
-    }
-    if (zt_tokens_take(tokens, "CONVERT TABLE")) {
-        return read_other_table(alter, ZT_EFFECT_DROPPED);
-    }
-    if (zt_tokens_take(tokens, "REORGANIZE PARTITION|COALESCE PARTITION|REBUILD PARTITION|"
+    if (zt_parser_take(parser, "REORGANIZE PARTITION|COALESCE PARTITION|REBUILD PARTITION|"
                                "OPTIMIZE PARTITION|ANALYZE PARTITION|CHECK PARTITION")) {
-        return read_partition_upkeep(tokens);
+        return read_partition_upkeep(parser);
     }
-    return zt_tokens_take(tokens, "ENABLE KEYS|DISABLE KEYS|WITH VALIDATION|WITHOUT VALIDATION") ||
-           read_options(tokens);
+    if (zt_parser_take(parser, "ADD")) {
+        return read_add(parser);
+    }
+    if (zt_parser_take(parser, "DROP")) {
+        return read_drop(parser);
+    }
+    if (zt_parser_take(parser, "CHANGE")) {
+        return read_change(parser, true);
+    }
+    if (zt_parser_take(parser, "MODIFY")) {
+        return read_change(parser, false);
+    }
+    if (zt_parser_take(parser, "RENAME COLUMN")) {
+        return read_inner_rename(parser, ZT_CLAUSE_CHANGE_COLUMN);
+    }
+    if (zt_parser_take(parser, "RENAME INDEX|RENAME KEY")) {
+        return read_inner_rename(parser, ZT_CLAUSE_RENAME_INDEX);
+    }
+    if (zt_parser_take(parser, "ALTER")) {
+        return read_inner_alter(parser);
+    }
+    if (zt_parser_take(parser, "CONVERT TO CHARACTER SET|CONVERT TO CHAR SET|CONVERT TO CHARSET")) {
+        return read_conversion(parser);
+    }
+    return zt_parser_take(parser, "FORCE|WITH VALIDATION|WITHOUT VALIDATION") ||
+           zt_options_read(parser);
 }
 
-static bool is_moved(const struct alter *alter)
+/* Rows pass between a partition and another table. */
+static bool read_trade(struct zt_parser *parser)
 {
-    return alter->new_name.table && (strcmp(alter->new_name.table, alter->table.table) != 0 ||
-                                     strcmp(alter->new_name.database, alter->table.database) != 0);
-}
-
-bool zt_alter_read(struct zt_touches *touches, struct zt_tokens *tokens, bool may_drop_rows)
-{
-    struct alter alter = {
-        .tokens = tokens,
-        .touches = touches,
-        .table.effect = ZT_EFFECT_COSMETIC,
-        .new_name.effect = ZT_EFFECT_CHANGED,
-    };
-    if (!zt_touch_take_table(&alter.table, tokens, touches->arena)) {
+    struct zt_action other = {ZT_ACTION_ALTER, .changes_rows = "a partition was exchanged"};
+    if (zt_parser_take(parser, "CONVERT TABLE")) {
+        other.kind = ZT_ACTION_DROP;
+    } else {
+        if (zt_parser_at(parser, "CONVERT")) {
+            other = (struct zt_action){ZT_ACTION_CREATE, .doubt = "a partition became a table"};
+        }
+        zt_parser_take(parser, "EXCHANGE PARTITION|CONVERT PARTITION");
+        zt_tokens_next(&parser->tokens);
+        zt_parser_take(parser, "WITH TABLE|TO TABLE");
+    }
+    if (!zt_parser_take_table(parser, &other.name)) {
         return false;
     }
-    bool is_cosmetic = !may_drop_rows;
-    do {
-        is_cosmetic &= read_clause(&alter);
-        while (!at_clause_end(tokens)) {
-            zt_tokens_skip(tokens);
-        }
-    } while (zt_tokens_take(tokens, ","));
+    zt_parser_add_action(parser, other);
+    return skip_rest(parser, "a partition was exchanged");
+}
 
-    if (is_moved(&alter)) {
-        alter.table.effect = ZT_EFFECT_DROPPED;
-        zt_touches_add(touches, alter.table);
-        zt_touches_add(touches, alter.new_name);
-    } else {
-        if (!is_cosmetic || tokens->is_broken) {
-            alter.table.effect = ZT_EFFECT_CHANGED;
-        }
-        zt_touches_add(touches, alter.table);
+/* False only if it names a table, and that cannot be read. */
+static bool read_outer_clause(struct zt_parser *parser)
+{
+    struct zt_action *action = &parser->action;
+    if (zt_parser_at(parser, "EXCHANGE PARTITION|CONVERT PARTITION|CONVERT TABLE")) {
+        return read_trade(parser);
     }
-    return !alter.lacks_a_name;
+    if (!zt_parser_at(parser, "RENAME COLUMN|RENAME INDEX|RENAME KEY") &&
+        zt_parser_take(parser, "RENAME TO|RENAME AS|RENAME =|RENAME")) {
+        return zt_parser_take_table(parser, &action->other);
+    }
+    if (!zt_parser_take(parser, "ENABLE KEYS|DISABLE KEYS")) {
+        action->redefines = true;
+        zt_parser_read_clause(parser, read_clause);
+    }
+    return true;
+}
+
+bool zt_alter_read(struct zt_parser *parser, bool ignores)
+{
+    zt_parser_begin_action(parser, ZT_ACTION_ALTER);
+    parser->action.changes_rows = ignores ? "ALTER IGNORE drops or cuts what does not fit" : NULL;
+    if (!zt_parser_take_table(parser, &parser->action.name)) {
+        return false;
+    }
+    do {
+        if (!read_outer_clause(parser)) {
+            return false;
+        }
+    } while (zt_parser_take(parser, ","));
+    zt_partitioning_read(parser);
+    zt_parser_end_action(parser);
+    return true;
 }

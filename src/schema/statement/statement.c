@@ -3,7 +3,9 @@
 #include <unistr.h>
 
 #include "base/text.h"
+#include "base/wire.h"
 #include "schema/statement/ddl.h"
+#include "schema/statement/touches.h"
 
 /* MariaDB's ANALYZE also runs DML, and SET may call a function that does. */
 static const char HARMLESS[] =
@@ -105,28 +107,66 @@ static bool fills_table_by_query(struct zt_tokens tokens)
     return creates && tokens.kind != ZT_TOKEN_END;
 }
 
-static struct zt_statement read_ddl(struct zt_arena *arena, struct zt_tokens *tokens)
+static bool has_question_mark_in_label(const struct zt_action *action)
 {
-    struct zt_touches touches = {.arena = arena};
-    bool is_understood = false;
-    bool has_side_effects = !tokens->input->is_mysql && fills_table_by_query(*tokens);
-    /* These may be the client's words or the server's, so both readings count. */
-    if (zt_tokens_at(tokens, "CREATE|DROP|TRUNCATE")) {
-        struct zt_statement_input written = as_server_wrote(tokens->input);
-        struct zt_tokens other = start(&written);
-        is_understood = zt_ddl_read(&touches, &other);
+    for (size_t i = 0; i < action->clause_count; i++) {
+        const struct zt_column_syntax *column = action->clauses[i].column;
+        for (size_t k = 0; column && k < column->label_count; k++) {
+            if (memchr(column->labels[k].bytes.data, '?', column->labels[k].bytes.size)) {
+                return true;
+            }
+        }
     }
-    is_understood |= zt_ddl_read(&touches, tokens);
+    return false;
+}
+
+/* For CREATE … SELECT and a generated key, a server logs what SHOW CREATE TABLE would print. A
+ * client may send the like, so the layout only raises a doubt. That text is UTF-8, has backslash
+ * escapes in any sql_mode, lacks the table's options in ANSI mode, and has '?' for a character
+ * beyond U+FFFF. */
+static bool may_be_misprinted(const struct zt_statement_input *input,
+                              const struct zt_action *action, bool is_ambiguous)
+{
+    struct zt_reader text = zt_reader_of(input->text);
+    return action->kind == ZT_ACTION_CREATE && zt_read_if(&text, "CREATE ") &&
+           memmem(text.at, text.left, " (\n  ", strlen(" (\n  ")) &&
+           (is_ambiguous || input->ansi_quotes || has_question_mark_in_label(action) ||
+            (input->no_backslash_escapes && memchr(text.at, '\\', text.left)));
+}
+
+static struct zt_statement read_ddl(struct zt_arena *arena, const struct zt_tokens *tokens)
+{
+    const struct zt_statement_input *input = tokens->input;
+    struct zt_statement_input written = as_server_wrote(input);
+    struct zt_parser parser = {.arena = arena};
+    /* These may be the client's words or the server's, so both readings count. */
+    bool is_ambiguous = zt_tokens_at(tokens, "CREATE|DROP|TRUNCATE") &&
+                        !zt_text_is_ascii(input->text) &&
+                        strncmp(input->charset, written.charset, strlen("utf8")) != 0;
+    bool is_understood = false;
+    if (is_ambiguous) {
+        parser.tokens = start(&written);
+        is_understood = zt_ddl_read(&parser);
+    }
+    parser.tokens = *tokens;
+    is_understood |= zt_ddl_read(&parser);
     if (!is_understood) {
         return of_kind(ZT_STATEMENT_OPAQUE);
     }
-    zt_touches_keep_last(&touches);
-    return (struct zt_statement){
-        .kind = touches.count > 0 ? ZT_STATEMENT_DDL : ZT_STATEMENT_HARMLESS,
-        .touches = touches.items,
-        .touch_count = touches.count,
-        .has_side_effects = has_side_effects,
+    for (size_t i = 0; i < parser.action_count; i++) {
+        struct zt_action *action = &parser.actions[i];
+        if (may_be_misprinted(input, action, is_ambiguous)) {
+            action->doubt = "text that the server may have misprinted in the log";
+        }
+    }
+    struct zt_statement statement = {
+        .has_side_effects = !input->is_mysql && fills_table_by_query(*tokens),
+        .actions = parser.actions,
+        .action_count = parser.action_count,
     };
+    zt_touches_gather(arena, &statement);
+    statement.kind = statement.touch_count > 0 ? ZT_STATEMENT_DDL : ZT_STATEMENT_HARMLESS;
+    return statement;
 }
 
 struct zt_statement zt_statement_read(struct zt_arena *arena,

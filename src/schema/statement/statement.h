@@ -1,10 +1,19 @@
-/* What a logged statement means for transactions and tables. It is no SQL grammar: it reads just
- * enough, and where it is unsure it reports the larger effect. No I/O; any input is safe. */
+/* What a logged statement means for transactions and tables. It has the grammar of DDL on tables,
+ * but not of expressions, and where it is unsure it reports the larger effect. No I/O; any input
+ * is safe, and takes time in proportion to its size. */
 #ifndef ZT_SCHEMA_STATEMENT_STATEMENT_H
 #define ZT_SCHEMA_STATEMENT_STATEMENT_H
 
 #include "base/buffer.h"
 #include "base/memory.h"
+
+/* Past these, a CREATE or ALTER is read only for its touches. The depth is that of brackets. */
+#define ZT_STATEMENT_MAX_SIZE ZT_MIB
+#define ZT_STATEMENT_MAX_DEPTH 64
+
+struct zt_table_name {
+    const char *database, *table;
+};
 
 struct zt_statement_input {
     struct zt_bytes text;
@@ -67,6 +76,9 @@ struct zt_statement {
     size_t touch_count;
     /* A table filled by a query, whose functions MariaDB lets change any other table's rows. */
     bool has_side_effects;
+    /* All that it says, for schema/evolution/. A harmless one may have some about databases. */
+    const struct zt_action *actions;
+    size_t action_count;
 };
 
 /* The result lives in `arena`. BEGIN and COMMIT allocate nothing. */

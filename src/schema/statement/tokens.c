@@ -113,15 +113,23 @@ static int closing_quote(int opening)
     return opening == '`' || opening == '"' || opening == '\'' ? opening : 0;
 }
 
+static bool quotes_string(const struct zt_tokens *tokens, int quote)
+{
+    return quote == '\'' || (quote == '"' && !tokens->input->ansi_quotes);
+}
+
+static bool has_escapes(const struct zt_tokens *tokens, int quote)
+{
+    return quotes_string(tokens, quote) && !tokens->input->no_backslash_escapes;
+}
+
 static enum zt_token_kind skip_quoted(struct zt_tokens *tokens, int quote)
 {
-    bool is_string = quote == '\'' || (quote == '"' && !tokens->input->ansi_quotes);
-    bool has_escapes = is_string && !tokens->input->no_backslash_escapes;
     tokens->next_at++;
     for (int byte = 0; (byte = peek(tokens, 0)) != PAST_END;) {
         int after = peek(tokens, 1);
         if ((byte == quote && after == quote) ||
-            (byte == '\\' && has_escapes && after != PAST_END)) {
+            (byte == '\\' && has_escapes(tokens, quote) && after != PAST_END)) {
             tokens->next_at += 2;
         } else if (byte == quote) {
             tokens->next_at++;
@@ -174,7 +182,7 @@ void zt_tokens_skip(struct zt_tokens *tokens)
     size_t depth = 0;
     do {
         if (zt_tokens_take(tokens, "(")) {
-            depth++;
+            tokens->is_too_deep |= ++depth > ZT_STATEMENT_MAX_DEPTH;
         } else if (depth > 0 && zt_tokens_take(tokens, ")")) {
             depth--;
         } else {
@@ -218,14 +226,28 @@ bool zt_tokens_at(const struct zt_tokens *tokens, const char *phrase)
     return zt_tokens_take(&ahead, phrase);
 }
 
+static void add_escaped(struct zt_buf *out, uint8_t letter)
+{
+    static const char letters[] = "0bnrtZ";
+    static const char meanings[] = "\0\b\n\r\t\x1A";
+    const char *known = memchr(letters, letter, sizeof letters - 1);
+    zt_buf_add(out, "\\", letter == '%' || letter == '_'); /* these are for LIKE */
+    zt_buf_add_byte(out, known ? (uint8_t)meanings[known - letters] : letter);
+}
+
 static void add_unquoted(struct zt_buf *out, const struct zt_tokens *tokens)
 {
     struct zt_bytes text = tokens->text;
     int quote = closing_quote(text.data[0]);
     for (size_t at = 1; at < text.size - 1;) {
-        size_t size = character_size(tokens, text, at);
-        zt_buf_add(out, text.data + at, size);
-        at += text.data[at] == quote ? 2 : size;
+        if (text.data[at] == '\\' && has_escapes(tokens, quote)) {
+            add_escaped(out, text.data[at + 1]);
+            at += 2;
+        } else {
+            size_t size = character_size(tokens, text, at);
+            zt_buf_add(out, text.data + at, size);
+            at += text.data[at] == quote ? 2 : size;
+        }
     }
 }
 
@@ -243,4 +265,45 @@ const char *zt_tokens_take_name(struct zt_tokens *tokens, struct zt_arena *arena
     zt_charset_to_utf8(&name, tokens->input->charset, zt_buf_bytes(&typed));
     zt_tokens_next(tokens);
     return zt_arena_copy(arena, name.data, name.size);
+}
+
+bool zt_tokens_take_string(struct zt_tokens *tokens, struct zt_buf *out)
+{
+    if (tokens->kind != ZT_TOKEN_QUOTED || !quotes_string(tokens, tokens->text.data[0])) {
+        return false;
+    }
+    add_unquoted(out, tokens);
+    zt_tokens_next(tokens);
+    return true;
+}
+
+static size_t skip_digits(struct zt_tokens *tokens)
+{
+    size_t start = tokens->next_at;
+    while (is_digit(peek(tokens, 0))) {
+        tokens->next_at++;
+    }
+    return tokens->next_at - start;
+}
+
+/* A number may be several tokens, so this reads the bytes again. */
+struct zt_bytes zt_tokens_take_number(struct zt_tokens *tokens)
+{
+    struct zt_tokens ahead = *tokens;
+    size_t start = ahead.next_at -= tokens->text.size;
+    size_t digits = skip_digits(&ahead);
+    if (take_bytes(&ahead, ".")) {
+        digits += skip_digits(&ahead);
+    }
+    if (take_bytes(&ahead, "e") || take_bytes(&ahead, "E")) {
+        ahead.next_at += peek(&ahead, 0) == '-' || peek(&ahead, 0) == '+';
+        digits = skip_digits(&ahead) > 0 ? digits : 0;
+    }
+    if (digits == 0 || is_in_word(&ahead, peek(&ahead, 0))) {
+        return (struct zt_bytes){0};
+    }
+    struct zt_bytes number = zt_bytes_of(tokens->text.data, ahead.next_at - start);
+    zt_tokens_next(&ahead);
+    *tokens = ahead;
+    return number;
 }

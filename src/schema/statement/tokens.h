@@ -15,7 +15,8 @@ enum zt_token_kind {
 struct zt_tokens {
     enum zt_token_kind kind;
     struct zt_bytes text;
-    bool is_broken; /* a quote, comment or bracket was left open */
+    bool is_broken;   /* a quote, comment or bracket was left open */
+    bool is_too_deep; /* zt_tokens_skip() met more than ZT_STATEMENT_MAX_DEPTH brackets */
 
     const struct zt_statement_input *input;
     const struct zt_charset *charset;
@@ -38,5 +39,9 @@ bool zt_tokens_at(const struct zt_tokens *tokens, const char *phrase);
 
 /* Steps over a name and returns it unquoted, in UTF-8. NULL if none comes next. */
 const char *zt_tokens_take_name(struct zt_tokens *tokens, struct zt_arena *arena);
+/* Steps over a string and appends what it stands for, unconverted. False if none comes next. */
+ZT_MUST_CHECK bool zt_tokens_take_string(struct zt_tokens *tokens, struct zt_buf *out);
+/* Steps over a number without a sign, like 1.5e-3, and returns its text. Empty if none comes. */
+struct zt_bytes zt_tokens_take_number(struct zt_tokens *tokens);
 
 #endif

@@ -1,8 +1,8 @@
-#include "source/column_type.h"
+#include "schema/column_type.h"
 
 #include <stdlib.h>
 
-#include "base/wire.h"
+#include "schema/statement/literal.h"
 
 /* What the numbers in parentheses mean. */
 enum arguments {
@@ -62,69 +62,47 @@ static const struct known_type {
     {"inet6", ZT_TYPE_INET, 16, IGNORED},
 };
 
-static uint8_t unescape(uint8_t letter)
-{
-    switch (letter) {
-    case '0':
-        return 0;
-    case 'n':
-        return '\n';
-    case 'r':
-        return '\r';
-    default:
-        return letter;
-    }
-}
-
-/* From after the opening quote to after the closing one. */
-static void read_label(struct zt_reader *in, struct zt_buf *label)
-{
-    for (uint8_t byte = zt_read_byte(in); !in->overrun; byte = zt_read_byte(in)) {
-        if (byte == '\'' && (in->left == 0 || *in->at != '\'')) {
-            return;
-        }
-        bool is_escape = byte == '\'' || byte == '\\';
-        zt_buf_add_byte(label, is_escape ? unescape(zt_read_byte(in)) : byte);
-    }
-}
-
 /* ('a','b'), where a binary label may be x'FF'. */
-static bool read_labels(struct zt_arena *arena, struct zt_reader in, struct zt_column *column)
+static bool read_labels(struct zt_arena *arena, struct zt_bytes list, struct zt_column *column)
 {
-    uint8_t separator = zt_read_byte(&in);
-    while (separator == '(' || separator == ',') {
-        ZT_LOCAL_BUF(text);
-        ZT_LOCAL_BUF(bytes);
-        bool is_hex = zt_read_byte(&in) != '\'';
-        zt_read_bytes(&in, is_hex);
-        read_label(&in, &text);
-        if (is_hex && !zt_buf_add_unhex(&bytes, zt_buf_bytes(&text))) {
-            return false;
-        }
-        const struct zt_buf *label = is_hex ? &bytes : &text;
-        *ZT_APPEND(arena, column->labels, column->label_count) =
-            zt_bytes_of(zt_arena_copy(arena, label->data, label->size), label->size);
-        separator = zt_read_byte(&in);
+    struct zt_statement_input input = {.text = list, .charset = "binary"};
+    struct zt_parser parser = {.arena = arena, .tokens = zt_tokens_start(&input)};
+    struct zt_literal label;
+    while (zt_parser_take(&parser, "(|,") && zt_literal_read_string(&parser, &label)) {
+        *ZT_APPEND(arena, column->labels, column->label_count) = label.bytes;
     }
-    return separator == ')';
+    return zt_parser_at(&parser, ")");
+}
+
+static const struct known_type *find_type(struct zt_bytes name, struct zt_column *column)
+{
+    for (size_t i = 0; i < ZT_COUNT(known_types); i++) {
+        if (zt_bytes_equal(zt_bytes_text(known_types[i].name), name)) {
+            column->type = known_types[i].type;
+            column->length = known_types[i].length;
+            column->sql_type = known_types[i].name;
+            return &known_types[i];
+        }
+    }
+    return NULL;
+}
+
+bool zt_column_type_find(const char *name, struct zt_column *column)
+{
+    return find_type(zt_bytes_text(name), column) != NULL;
 }
 
 bool zt_column_type_parse(struct zt_arena *arena, struct zt_bytes text, struct zt_column *column)
 {
     char *type = zt_arena_copy(arena, text.data, text.size);
     size_t name_size = strcspn(type, "( ");
-    const struct known_type *known = known_types;
-    while (!zt_bytes_equal(zt_bytes_text(known->name), zt_bytes_of(type, name_size))) {
-        if (++known == known_types + ZT_COUNT(known_types)) {
-            return false;
-        }
+    const struct known_type *known = find_type(zt_bytes_of(type, name_size), column);
+    if (!known) {
+        return false;
     }
-    column->type = known->type;
-    column->length = known->length;
     if (known->arguments == LABELS) {
-        column->sql_type = known->name;
         struct zt_bytes list = zt_bytes_of(text.data + name_size, text.size - name_size);
-        return read_labels(arena, zt_reader_of(list), column);
+        return read_labels(arena, list, column);
     }
     /* MariaDB notes compression and old formats in a comment. */
     char *comment = strstr(type, " /*");

@@ -1,0 +1,18 @@
+/* What the source's settings add to the meaning of its DDL, as they are now. */
+#ifndef ZT_SOURCE_DDL_SETTINGS_H
+#define ZT_SOURCE_DDL_SETTINGS_H
+
+#include "model/ddl_settings.h"
+#include "sql/connection.h"
+
+/* The result lives in `arena`. */
+ZT_MUST_CHECK bool zt_server_settings_read(struct zt_sql *sql, struct zt_arena *arena,
+                                           struct zt_server_settings *settings,
+                                           struct zt_error *err);
+
+/* *collation lives in `arena`, and is NULL if the user sees no such database. */
+ZT_MUST_CHECK bool zt_database_collation_read(struct zt_sql *sql, struct zt_arena *arena,
+                                              const char *database, const char **collation,
+                                              struct zt_error *err);
+
+#endif

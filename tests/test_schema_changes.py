@@ -98,11 +98,11 @@ def test_a_renamed_and_moved_key_and_column(each_way):
                             (200, 20, 2, 1, 4))
 
 
-def test_renames_in_a_row_are_all_followed_though_ziptail_saw_only_the_last_result(story):
+def test_renames_in_a_row_are_all_followed(story):
     story.load(NUMBERS)
     story.day(2, "ALTER TABLE t RENAME COLUMN a TO x", "ALTER TABLE t RENAME COLUMN c TO a",
               "ALTER TABLE t RENAME COLUMN x TO c")
-    story.assert_history("id c a", (1, 10, 100, 1, OPEN), (2, 20, 200, 1, OPEN), gaps=1)
+    story.assert_history("id c a", (1, 10, 100, 1, OPEN), (2, 20, 200, 1, OPEN))
 
 
 @pytest.mark.parametrize("server", ["5.7", "8.4", "mariadb"], indirect=True)
@@ -112,12 +112,7 @@ def test_rows_written_while_two_columns_had_changed_places(each_way):
     each_way.day(3, "INSERT INTO t (id, a, c) VALUES (1, 10, 100)")
     each_way.day(4, "ALTER TABLE t MODIFY c INT AFTER a")
     each_way.day(5, "INSERT INTO t (id, a, c) VALUES (2, 20, 200)")
-    if each_way.follows:
-        each_way.assert_history("id a c", (1, 10, 100, 3, OPEN), (2, 20, 200, 5, OPEN))
-    else:
-        each_way.assert_history("id a c", (1, 10, 100, 4, OPEN), (2, 20, 200, 5, OPEN), gaps=1)
-        assert each_way.gaps() == [(date(2), date(4))]
-        assert "has a gap" in each_way.log()
+    each_way.assert_history("id a c", (1, 10, 100, 3, OPEN), (2, 20, 200, 5, OPEN))
 
 
 def test_a_retyped_column_opens_a_version_only_where_its_value_changed(each_way):

@@ -75,7 +75,7 @@ def test_a_table_that_goes_to_another_database_and_back(each_way, server, make_z
 
 def test_a_truncate_among_changes_that_are_known_only_by_their_result(story):
     story.load()
-    story.day(2, "ALTER TABLE t ADD c INT", "INSERT INTO t (id) VALUES (3)")
+    story.day(2, "ALTER TABLE t ADD c INT DEFAULT (NULLIF(1, 1))", "INSERT INTO t (id) VALUES (3)")
     story.day(3, "TRUNCATE t")
     story.day(4, "INSERT INTO t VALUES (1, 10, 'x', NULL)")
     story.assert_history("id a b c", (1, 10, "x", None, 1, 3), (2, 20, "y", None, 1, 3),

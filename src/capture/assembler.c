@@ -261,6 +261,7 @@ static bool take_query(struct zt_assembler *assembler, const struct zt_event *ev
             assembler->alter_phase != ZT_ALTER_ROLLBACK &&
             touches_watched(assembler->watch, &statement)) {
             transaction->has_ddl = true;
+            entry.ddl.status = event->query.status;
             entry.ddl.is_strict = event->query.is_strict;
             entry.ddl.is_in_doubt |= event->is_session_bound && !only_drops(&statement);
             return zt_transaction_buffer_add(transaction->buffer, &entry, err) &&

@@ -7,10 +7,12 @@
 #include "capture/key_audit.h"
 #include "capture/open_rows.h"
 #include "capture/prepared.h"
+#include "capture/redefine.h"
 #include "model/key.h"
 #include "model/table_state.h"
 #include "schema/identity.h"
 #include "schema/soft_delete.h"
+#include "source/ddl_settings.h"
 
 struct tracked {
     struct zt_table *table;
@@ -33,7 +35,9 @@ struct zt_capture {
     uint64_t number, operations;
     bool must_repeat;
 
-    bool has_audits;
+    bool has_audits, has_server_settings;
+    struct zt_server_settings server_settings;
+    struct zt_arena arena; /* of those */
     size_t table_count;
     struct tracked tables[];
 };
@@ -237,6 +241,40 @@ static bool take_ddl(void *context, size_t index, const struct zt_touch *touch,
     return close_all(capture, tracked, err);
 }
 
+static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, bool *is_followed,
+                   struct zt_error *err)
+{
+    struct zt_capture *capture = context;
+    struct zt_source *source = capture->setup.source;
+    struct tracked *tracked = &capture->tables[index];
+    struct zt_table *table = tracked->table;
+    if (!is_loaded(tracked)) {
+        return true;
+    }
+    if (!capture->has_server_settings &&
+        !zt_server_settings_read(source->sql, &capture->arena, &capture->server_settings, err)) {
+        return false;
+    }
+    capture->has_server_settings = true;
+    size_t schema_count = table->schema_count;
+    int64_t time = capture->transaction->time;
+    *is_followed = zt_redefine(
+        zt_writer_save_table(capture->setup.writer, table), table,
+        (struct zt_redefinition){source->settings, &capture->server_settings, ddl, time});
+    if (!*is_followed) {
+        return true;
+    }
+    zt_log_info("%s.%s was altered by transaction %s, which changes no value", table->database,
+                table->name, label_of(capture));
+    table->revision +=
+        table->schema_count > schema_count &&
+        time < zt_end_of_complete_days(&zt_writer_state(capture->setup.writer)->progress);
+    choose_schema(capture, index);
+    zt_buf_free(&tracked->soft_delete.value);
+    tracked->soft_delete = (struct zt_soft_delete){0};
+    return zt_soft_delete_prepare(&tracked->soft_delete, table, err);
+}
+
 static void take_cascade(void *context, size_t index)
 {
     struct zt_capture *capture = context;
@@ -289,6 +327,7 @@ void zt_capture_free(struct zt_capture *capture)
         zt_buf_free(&capture->tables[i].soft_delete.value);
     }
     zt_changes_free(capture->changes);
+    zt_arena_free(&capture->arena);
     zt_buf_free(&capture->key);
     zt_buf_free(&capture->old_key);
     zt_buf_free(&capture->label);
@@ -340,7 +379,7 @@ static bool read_changes(struct zt_capture *capture, struct zt_error *err)
     capture->must_repeat = false;
     capture->operations = 0;
     zt_changes_begin(capture->changes, (struct zt_change_sink){take_row, take_ddl, take_unclear,
-                                                               take_cascade, capture});
+                                                               take_cascade, evolve, capture});
     if (transaction->ending == ZT_ENDING_XA_COMMIT &&
         !zt_writer_read_parked(capture->setup.writer, transaction->xid, read_parked, capture,
                                &is_parked, err)) {

@@ -7,6 +7,7 @@
 
 /* It borrows all of these. */
 struct zt_capture_setup {
+    struct zt_source *source; /* is asked for its settings at the first DDL */
     struct zt_store *store;
     struct zt_writer *writer;
     const struct zt_watch *watch;

@@ -215,8 +215,10 @@ static bool has_dates(const struct zt_schema *schema)
 }
 
 static bool take_touch(struct zt_changes *changes, const struct zt_watched *watched,
-                       const struct zt_ddl_entry *ddl, struct zt_touch touch, struct zt_error *err)
+                       const struct zt_table_ddl *whole, struct zt_error *err)
 {
+    const struct zt_ddl_entry *ddl = whole->entry;
+    struct zt_touch touch = *whole->touch;
     const struct zt_change_sink *sink = &changes->sink;
     /* The watch has the foreign keys as they are now, and not as they were around this. */
     bool moves_keys = !changes->watch->logs_cascades && (mentions(ddl->input.text, "foreign") ||
@@ -234,6 +236,16 @@ static bool take_touch(struct zt_changes *changes, const struct zt_watched *watc
     if (ddl->is_in_doubt) {
         touch = (struct zt_touch){.effect = ZT_EFFECT_CHANGED};
     } else if (touch.is_conditional && schema) {
+        return true;
+    }
+    bool is_followed = false;
+    if (sink->evolve && !sink->evolve(sink->context, watched->index, whole, &is_followed, err)) {
+        return false;
+    }
+    if (is_followed) {
+        if (moves_keys) {
+            sink->cascade(sink->context, watched->index);
+        }
         return true;
     }
     if (touch.effect != ZT_EFFECT_COSMETIC) {
@@ -266,7 +278,8 @@ static bool take_ddl(struct zt_changes *changes, const struct zt_ddl_entry *ddl,
                 last = touch;
             }
         }
-        if (last && !take_touch(changes, watch->names[i], ddl, *last, err)) {
+        if (last && !take_touch(changes, watch->names[i],
+                                &(struct zt_table_ddl){ddl, &statement, last}, err)) {
             return false;
         }
     }

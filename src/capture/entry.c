@@ -54,6 +54,7 @@ void zt_entry_write(struct zt_buf *out, const struct zt_entry *entry)
         write_text(out, input->charset);
         zt_write_sized(out, input->database);
         zt_write_sized(out, input->text);
+        zt_write_sized(out, entry->ddl.status);
         break;
     case ZT_ENTRY_UNLOGGED:
         write_text(out, entry->cause);
@@ -92,6 +93,7 @@ bool zt_entry_read(struct zt_reader *in, struct zt_entry *entry)
         input->charset = read_text(in);
         input->database = zt_read_sized(in);
         input->text = zt_read_sized(in);
+        entry->ddl.status = zt_read_sized(in);
         return !in->overrun;
     case ZT_ENTRY_UNLOGGED:
         entry->cause = read_text(in);

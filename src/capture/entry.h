@@ -19,6 +19,7 @@ struct zt_ddl_entry {
     struct zt_statement_input input;
     bool is_in_doubt; /* it failed halfway, or may have met a temporary table of the same name */
     bool is_strict;
+    struct zt_bytes status; /* of its event */
 };
 
 /* Borrows all its bytes. */

@@ -91,7 +91,7 @@ static void take_cascade(void *context, size_t table)
 struct zt_change_sink zt_prepared_sink(struct zt_prepared *prepared)
 {
     prepared->parts = zt_alloc(prepared->table_count, sizeof *prepared->parts);
-    return (struct zt_change_sink){take_row, take_ddl, take_unclear, take_cascade, prepared};
+    return (struct zt_change_sink){take_row, take_ddl, take_unclear, take_cascade, NULL, prepared};
 }
 
 bool zt_prepared_finish(struct zt_prepared *prepared, bool is_whole, struct zt_error *err)

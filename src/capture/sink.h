@@ -3,7 +3,14 @@
 #define ZT_CAPTURE_SINK_H
 
 #include "base/error.h"
-#include "schema/statement/statement.h"
+#include "capture/entry.h"
+
+/* A statement, and what it does to one table's name. */
+struct zt_table_ddl {
+    const struct zt_ddl_entry *entry;
+    const struct zt_statement *statement;
+    const struct zt_touch *touch;
+};
 
 struct zt_change_sink {
     /* An insert has no `before`, and a delete no `after`. Both are borrowed for the call. */
@@ -16,6 +23,10 @@ struct zt_change_sink {
     void (*unclear)(void *context, size_t table, bool rows_still_fit, const char *cause);
     /* A foreign key may have changed rows. */
     void (*cascade)(void *context, size_t table);
+    /* May be NULL. Sees all DDL on the table first. If it sets *is_followed, it has taken up the
+     * new definition, no value has changed, and `ddl` is not called. */
+    bool (*evolve)(void *context, size_t table, const struct zt_table_ddl *ddl, bool *is_followed,
+                   struct zt_error *err);
     void *context;
 };
 

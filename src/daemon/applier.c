@@ -21,8 +21,10 @@ static bool watch_members(struct zt_applier *applier, struct zt_error *err)
         }
     }
     applier->awaits_place = zt_cohort_awaited_place(cohort, &applier->awaited_place);
-    applier->capture = zt_capture_new(
-        (struct zt_capture_setup){applier->store, cohort->writer, &applier->watch, tables}, err);
+    applier->capture =
+        zt_capture_new((struct zt_capture_setup){applier->source, applier->store, cohort->writer,
+                                                 &applier->watch, tables},
+                       err);
     return applier->capture;
 }
 

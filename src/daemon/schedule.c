@@ -22,7 +22,8 @@ static bool is_for_text(const struct zt_table *table)
 
 bool zt_schedule_is_pending(const struct zt_schedule *schedule, const struct zt_table *table)
 {
-    return zt_table_awaits_scan(table) || schedule->is_suspect || schedule->wants_repair;
+    return zt_table_awaits_scan(table) || zt_table_awaits_confirmation(table) ||
+           schedule->is_suspect || schedule->wants_repair;
 }
 
 /* One short rest may be owed, so that two statements in a row are both rescanned at once. A rescan
@@ -57,6 +58,7 @@ bool zt_schedule_is_due(const struct zt_schedule *schedule, const struct zt_tabl
     }
     return mark.is_caught_up &&
            (table->state == ZT_TABLE_UNLOADED || table->state == ZT_TABLE_SUSPENDED ||
+            (zt_table_awaits_confirmation(table) && !table->cascaded_since) ||
             schedule->is_suspect || schedule->wants_repair ||
             (table->cascaded_since &&
              (mark.is_last_chance || zt_monotonic_now() >= schedule->next_cascade_at)));
@@ -93,8 +95,9 @@ void zt_schedule_note(struct zt_schedule *schedule, const struct zt_scan_job *jo
     }
     if (job->outcome == ZT_SCAN_PUT_OFF) {
         schedule->is_due = false;
-        schedule->is_suspect |= job->purpose == ZT_SCAN_REVIEW;
-        schedule->setbacks++;
+        schedule->is_suspect |=
+            job->purpose == ZT_SCAN_REVIEW && !zt_table_awaits_confirmation(job->table);
+        schedule->setbacks += job->purpose != ZT_SCAN_REVIEW || schedule->setbacks == 0;
         schedule->not_before = job->not_before;
         schedule->cause_digest = digest_cause(job->table);
     } else if (job->outcome == ZT_SCAN_DONE) {

@@ -166,7 +166,11 @@ static void choose_batch(struct sync *sync, struct batch *batch)
         if (!member->schedule.is_due) {
             continue;
         }
-        if (!member->has_estimate) {
+        /* A definition is confirmed without reading a row. */
+        if (zt_schedule_job(&member->schedule, member->table).purpose == ZT_SCAN_REVIEW &&
+            !member->schedule.is_suspect && zt_table_awaits_confirmation(member->table)) {
+            member->expected_rows = 0;
+        } else if (!member->has_estimate) {
             member->expected_rows = zt_scan_estimate(&sync->worker->source, member->table->database,
                                                      member->table->name);
             member->has_estimate = true;

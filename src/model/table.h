@@ -4,6 +4,7 @@
 #ifndef ZT_MODEL_TABLE_H
 #define ZT_MODEL_TABLE_H
 
+#include "model/definition.h"
 #include "model/operation.h"
 #include "model/schema.h"
 #include "model/settings.h"
@@ -71,6 +72,10 @@ struct zt_table {
 
     struct zt_schema *schemas; /* every one that it has had, oldest first */
     size_t schema_count;
+    /* At its position, for reading DDL by. It does not exist if it is not known. */
+    struct zt_definition definition;
+    /* The time of the first DDL since the definition was last held against the catalog; or 0. */
+    int64_t unconfirmed_since;
     struct zt_column_name *column_names; /* by column id, less one */
     size_t column_name_count;
     struct zt_alias *aliases;

@@ -45,6 +45,12 @@ bool zt_table_awaits_scan(const struct zt_table *table)
            table->cascaded_since;
 }
 
+bool zt_table_awaits_confirmation(const struct zt_table *table)
+{
+    return table->state == ZT_TABLE_FOLLOWED &&
+           (!table->definition.exists || table->unconfirmed_since);
+}
+
 bool zt_table_takes_rows(const struct zt_table *table)
 {
     return table->state == ZT_TABLE_FOLLOWED ||

@@ -17,11 +17,14 @@
  * A table is scanned where it stands, and a stream never waits for that: the table leaves for a
  * cohort of its own, and catches up afterwards. Where it is to be scanned depends on the cause.
  *
- * - A suspension with a cause in the log (DDL, a statement logged as text, rows that do not fit):
+ * - A suspension with a cause in the log (other DDL, a text statement, rows that do not fit):
  *   right after that transaction, so that all later ones are captured exactly. If the log then has
  *   something else that a scan cannot take back, the rescan is put off past that, with a gap.
  * - A first load, a cascade, or a table that is detached from the log (imported, resynced, mapped
  *   again, or found changed): at the end of the log. Until then it stays in the main cohort.
+ *
+ * DDL that provably keeps every value needs no scan. The table then leaves for a moment, at the end
+ * of the log, to have its new definition confirmed by the catalog.
  *
  * A scan that finds the table unusable holds it. The hold lies over the state that it had, and that
  * state goes on once a worker finds the cause mended. The record keeps all of this, and each
@@ -49,6 +52,8 @@ enum zt_table_status zt_table_status(const struct zt_table *table);
 
 /* Whether a first load or a rescan has yet to finish. */
 bool zt_table_awaits_scan(const struct zt_table *table);
+/* Whether its definition is to be held against the catalog, at the end of the log. */
+bool zt_table_awaits_confirmation(const struct zt_table *table);
 /* Whether its row events become operations. */
 bool zt_table_takes_rows(const struct zt_table *table);
 /* The two kinds of suspension. */

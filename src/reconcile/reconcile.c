@@ -124,12 +124,14 @@ static bool choose_position(struct round *round, struct zt_error *err)
 }
 
 /* The catalog may be ahead of the position. The DDL is then yet to come, and is waited for. */
-static void review(struct round *round, struct zt_scan_job *job)
+static bool review(struct round *round, struct zt_scan_job *job, struct zt_error *err)
 {
     struct zt_table *table = job->table;
-    if (job->survey.problem.kind || zt_survey_disruption(&job->survey)->has_ddl ||
-        !zt_survey_differs(&job->survey)) {
-        return;
+    if (job->survey.problem.kind || zt_survey_disruption(&job->survey)->has_ddl) {
+        return true;
+    }
+    if (!zt_survey_differs(&job->survey)) {
+        return !job->survey.live.exists || zt_scan_job_adopt(job, round->time, err);
     }
     zt_log_info("%s.%s needs a rescan: its definition or its settings have changed",
                 table->database, table->name);
@@ -138,6 +140,7 @@ static void review(struct round *round, struct zt_scan_job *job)
                                             .cause = "a changed definition or setting",
                                             .rows_still_fit = true});
     job->purpose = ZT_SCAN_RESCAN;
+    return true;
 }
 
 static bool decide(struct round *round, struct zt_error *err)
@@ -150,8 +153,8 @@ static bool decide(struct round *round, struct zt_error *err)
             zt_table_release(job->table);
             zt_writer_save_table(round->writer, job->table);
         }
-        if (job->purpose == ZT_SCAN_REVIEW) {
-            review(round, job);
+        if (job->purpose == ZT_SCAN_REVIEW && !review(round, job, err)) {
+            return false;
         }
     }
     return zt_writer_commit(round->writer, false, err);

@@ -195,7 +195,7 @@ static bool take_transaction(struct zt_rewind *rewind, const struct zt_transacti
     rewind->current_time = transaction->time;
     rewind->earliest_time = ZT_MIN(rewind->earliest_time, transaction->time);
     zt_changes_begin(rewind->changes, (struct zt_change_sink){take_row, take_ddl, take_unclear,
-                                                              take_cascade, rewind});
+                                                              take_cascade, NULL, rewind});
     bool is_known =
         ending == ZT_ENDING_COMMIT || zt_index_put(&rewind->prepared, transaction->xid,
                                                    ending == ZT_ENDING_XA_PREPARE ? rewind : NULL);

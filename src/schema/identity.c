@@ -256,6 +256,8 @@ bool zt_identity_adopt(struct zt_arena *arena, struct zt_table *table,
     if (!zt_key_choose(arena, table, rules, live, &schema, err)) {
         return false;
     }
+    table->definition = zt_definition_copy(arena, live);
+    table->unconfirmed_since = 0;
     *has_changed = adopt_soft_delete(arena, table, rules);
     if (!last || !zt_schema_equal(last, &schema)) {
         table->schemas = copy_array(arena, table->schemas, table->schema_count, 1, sizeof schema);

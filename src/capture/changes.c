@@ -215,7 +215,7 @@ static bool has_dates(const struct zt_schema *schema)
 }
 
 static bool take_touch(struct zt_changes *changes, const struct zt_watched *watched,
-                       const struct zt_table_ddl *whole, struct zt_error *err)
+                       struct zt_table_ddl *whole, struct zt_error *err)
 {
     const struct zt_ddl_entry *ddl = whole->entry;
     struct zt_touch touch = *whole->touch;
@@ -239,13 +239,11 @@ static bool take_touch(struct zt_changes *changes, const struct zt_watched *watc
         return true;
     }
     bool is_followed = false;
+    whole->may_move_foreign_keys = moves_keys;
     if (sink->evolve && !sink->evolve(sink->context, watched->index, whole, &is_followed, err)) {
         return false;
     }
     if (is_followed) {
-        if (moves_keys) {
-            sink->cascade(sink->context, watched->index);
-        }
         return true;
     }
     if (touch.effect != ZT_EFFECT_COSMETIC) {
@@ -279,7 +277,7 @@ static bool take_ddl(struct zt_changes *changes, const struct zt_ddl_entry *ddl,
             }
         }
         if (last && !take_touch(changes, watch->names[i],
-                                &(struct zt_table_ddl){ddl, &statement, last}, err)) {
+                                &(struct zt_table_ddl){ddl, &statement, last, false}, err)) {
             return false;
         }
     }

@@ -100,7 +100,8 @@ bool zt_redefine(struct zt_arena *arena, struct zt_table *table, struct zt_redef
     bool is_known = evolution.is_known && evolution.definition.exists &&
                     is_same_name(evolution.origin, lookup.name);
     if (is_known && touch->effect == ZT_EFFECT_CHANGED && evolution.values == ZT_VALUES_KEPT &&
-        table->state == ZT_TABLE_FOLLOWED && adopt(arena, table, &evolution, how)) {
+        table->state == ZT_TABLE_FOLLOWED && !how.ddl->may_move_foreign_keys &&
+        adopt(arena, table, &evolution, how)) {
         return true;
     }
     is_known = is_known && touch->effect != ZT_EFFECT_CHANGED &&

@@ -10,6 +10,7 @@ struct zt_table_ddl {
     const struct zt_ddl_entry *entry;
     const struct zt_statement *statement;
     const struct zt_touch *touch;
+    bool may_move_foreign_keys; /* whose cascades are not logged, so that a rescan must date them */
 };
 
 struct zt_change_sink {

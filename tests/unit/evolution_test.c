@@ -88,6 +88,7 @@ UNIT_TEST(types_that_may_change_values)
         {"DATETIME", "TIMESTAMP NULL"},
         {"TIMESTAMP NULL", "TIMESTAMP NOT NULL"},
         {"ENUM('a','b')", "ENUM('a','B')"},
+        {"ENUM('a','')", "ENUM('a','') CHARSET gbk"},
         {"SET('a','b')", "SET('b','a')"},
         {"INT NOT NULL", "INT AUTO_INCREMENT KEY"},
         {"INT", "INT AS (1) STORED"},

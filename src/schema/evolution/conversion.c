@@ -108,6 +108,9 @@ static const char *judge_labels(const struct zt_work *work, const struct zt_colu
         if (!found) {
             return "lost a label";
         }
+        if (found->size == 0 && strcmp(from->collation, to->collation) != 0) {
+            return "has the label '', which a conversion may lose";
+        }
         if (from->type == ZT_TYPE_SET && (found->size == 0 || (last && found <= last))) {
             return "is a SET whose values may be spelled anew";
         }

@@ -194,6 +194,10 @@ static void settle_implied(struct entry *entry, const struct entry *other)
     bool is_sure = is_implied(entry) && !other->index.has_expression &&
                    (other->clause ? !is_implied(other) && !other->clause->key->is_special
                                   : other->index.is_unique);
+    /* MySQL makes the index anyway beside one that descends. */
+    for (size_t i = 0; i < entry->index.part_count; i++) {
+        is_sure &= !other->index.parts[i].is_descending;
+    }
     entry->is_gone |= is_sure;
     entry->index.is_in_doubt = true;
 }
@@ -268,7 +272,7 @@ static bool list_indexes(struct list *list)
 }
 
 /* A hash shows no direction: MEMORY's indexes are hashes, as are MariaDB's long unique ones. And
- * the server chooses a geometry's prefix. */
+ * the server chooses the prefix of a geometry, and MySQL that of a column that becomes a TEXT. */
 static bool has_sure_parts(const struct list *list, const struct entry *entry)
 {
     const struct zt_revision *revision = list->revision;
@@ -280,8 +284,10 @@ static bool has_sure_parts(const struct list *list, const struct entry *entry)
                   strcmp(revision->new.engine, "MEMORY") != 0;
     for (size_t i = 0; i < index->part_count; i++) {
         const struct zt_key_part *part = &index->parts[i];
-        is_odd |= (part->is_descending && may_be_hash) ||
-                  revision->new.schema.columns[part->column].type == ZT_TYPE_GEOMETRY;
+        const struct zt_column *column = &revision->new.schema.columns[part->column];
+        is_odd |=
+            (part->is_descending && may_be_hash) || column->type == ZT_TYPE_GEOMETRY ||
+            (zt_column_is_large(column) && part->prefix == 0 && !list->work->server->is_mariadb);
         is_new |= revision->sources[part->column].said != NULL;
     }
     return !(index->is_unique && is_new && is_odd) ||

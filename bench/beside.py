@@ -34,7 +34,7 @@ def staleness_during(ziptail: Ziptail, work: Callable[[], object]) -> float:
         return worst
 
     ziptail.sql("UPDATE small SET at = %s", began := time.time())
-    ziptail.wait_until(lambda: ziptail.target.value("SELECT at FROM dim_small_zip") == began)
+    ziptail.wait_until(lambda: bool(ziptail.target.value("SELECT at FROM dim_small_zip") == began))
     with ThreadPoolExecutor(1) as pool:
         watching = pool.submit(watch)
         try:

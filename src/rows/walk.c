@@ -277,6 +277,16 @@ bool zt_walk_all(struct zt_walk *walk, uint64_t sequence, struct zt_error *err)
     return run(walk, plan, err);
 }
 
+bool zt_walk_keys(struct zt_walk *walk, const struct zt_key_list *keys, uint64_t sequence,
+                  struct zt_error *err)
+{
+    struct plan plan = plan_by_sequence(walk->shape->mapping);
+    plan.keys = keys->is_cut_short ? NULL : keys;
+    plan.last_sequence = sequence;
+    plan.resuming.reader = NULL;
+    return run(walk, plan, err);
+}
+
 bool zt_walk_since(struct zt_walk *walk, const struct zt_key_list *keys, uint64_t sequence,
                    struct zt_error *err)
 {

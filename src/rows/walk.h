@@ -43,9 +43,13 @@ struct zt_walk {
  * them. It folds every chain from its start. */
 ZT_MUST_CHECK bool zt_walk_all(struct zt_walk *walk, uint64_t sequence, struct zt_error *err);
 
+/* The same for these keys, or for all if the list is cut short. It leaves no bookmark. */
+ZT_MUST_CHECK bool zt_walk_keys(struct zt_walk *walk, const struct zt_key_list *keys,
+                                uint64_t sequence, struct zt_error *err);
+
 /* For each key: first, as outdated, those of these rows that operations after `sequence` may have
  * altered, as they were before; then the rows that stand in their stead. A long chain is folded
- * from near where this walk or the one above last left it. */
+ * from near where this walk or zt_walk_all() last left it. */
 ZT_MUST_CHECK bool zt_walk_since(struct zt_walk *walk, const struct zt_key_list *keys,
                                  uint64_t sequence, struct zt_error *err);
 

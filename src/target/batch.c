@@ -10,8 +10,6 @@
 /* The server tests each row that it deletes against a batch's conditions, one by one. */
 #define MOST_CONDITIONS 100
 #define MOST_LISTED_KEYS 5000
-/* The server counts no more than 65,535 warnings. */
-#define MOST_INVALID_ENUMS 30000
 
 enum {
     DATA_TRUNCATED = 1265,
@@ -128,7 +126,7 @@ bool zt_row_batch_has_room(const struct zt_server *server, const struct zt_row_b
     /* In the binlog, a row of short numbers or NULLs is several times its text. */
     size_t limit = ZT_MIN(server->max_packet / 2, server->max_transaction / 8);
     return batch->text.size + more->text.size <= ZT_MIN(FULL_SIZE, limit) &&
-           batch->invalid_enums < MOST_INVALID_ENUMS;
+           batch->invalid_enums < ZT_MOST_INVALID_ENUMS;
 }
 
 void zt_row_batch_append(struct zt_row_batch *batch, const struct zt_row_batch *more)
@@ -185,7 +183,7 @@ static void add_statement(struct zt_buf *out, const char *database, const char *
     }
 }
 
-static bool check_warnings(struct zt_sql *sql, unsigned invalid_enums, struct zt_error *err)
+bool zt_check_warnings(struct zt_sql *sql, unsigned invalid_enums, struct zt_error *err)
 {
     unsigned count = zt_sql_warnings(sql);
     if (count == invalid_enums) {
@@ -227,7 +225,7 @@ bool zt_row_batch_send(struct zt_sql *sql, const char *database, const char *tab
     if (batch->kind != ZT_ROW_BATCH_LOAD) {
         return zt_sql_run(sql, zt_buf_bytes(&statement), err) &&
                (batch->kind == ZT_ROW_BATCH_DELETE ||
-                check_warnings(sql, batch->invalid_enums, err));
+                zt_check_warnings(sql, batch->invalid_enums, err));
     }
     if (!zt_sql_upload(sql, zt_buf_bytes(&statement), zt_buf_bytes(&batch->text), err)) {
         return false;
@@ -237,5 +235,5 @@ bool zt_row_batch_send(struct zt_sql *sql, const char *database, const char *tab
         err->sql_code = ZT_SQL_DUPLICATE_KEY;
         return false;
     }
-    return check_warnings(sql, batch->invalid_enums, err);
+    return zt_check_warnings(sql, batch->invalid_enums, err);
 }

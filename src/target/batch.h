@@ -6,6 +6,8 @@
 #include "target/layout.h"
 
 #define ZT_SQL_DUPLICATE_KEY 1062
+/* The server counts no more than 65,535 warnings. */
+#define ZT_MOST_INVALID_ENUMS 30000
 
 enum zt_row_batch_kind {
     ZT_ROW_BATCH_LOAD, /* LOAD DATA LOCAL: about twice as fast as INSERT */
@@ -38,5 +40,9 @@ void zt_row_batch_append(struct zt_row_batch *batch, const struct zt_row_batch *
  * Whether a delete found its rows is for the caller to ask the connection. */
 ZT_MUST_CHECK bool zt_row_batch_send(struct zt_sql *sql, const char *database, const char *table,
                                      const struct zt_row_batch *batch, struct zt_error *err);
+
+/* Fails if the last statement warned of more than storing so many invalid ENUM values. */
+ZT_MUST_CHECK bool zt_check_warnings(struct zt_sql *sql, unsigned invalid_enums,
+                                     struct zt_error *err);
 
 #endif

@@ -5,6 +5,7 @@
 #include "target/increment.h"
 #include "target/lock.h"
 #include "target/loss.h"
+#include "target/migration.h"
 #include "target/rebuild.h"
 #include "target/union.h"
 
@@ -57,6 +58,9 @@ static bool publish(struct zt_job *job, struct zt_export_options options,
         return false;
     }
     if (!options.full) {
+        if (!obstacle && continues && !zt_migrate(job, &obstacle, err)) {
+            return false;
+        }
         obstacle = obstacle ? obstacle : zt_job_find_obstacle(job, continues);
         if (!obstacle &&
             !(zt_union_renew(job, err) && zt_increment_export(job, result, &obstacle, err))) {

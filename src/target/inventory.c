@@ -21,11 +21,11 @@ static const char *comment_middle(struct zt_arena *arena, const struct zt_target
 }
 
 const char *zt_inventory_comment(struct zt_arena *arena, const struct zt_target *target,
-                                 const char *name, const char *origin, size_t schema_count)
+                                 const char *name, const char *origin, size_t naming_schema)
 {
     return zt_arena_printf(arena, COMMENT_START "%s%s%zu %s",
                            zt_inventory_fold(arena, target->sql, target->mapping->target),
-                           comment_middle(arena, target, name), schema_count, origin);
+                           comment_middle(arena, target, name), naming_schema, origin);
 }
 
 const char *zt_inventory_work_prefix(struct zt_arena *arena, const struct zt_target *target)
@@ -52,7 +52,7 @@ static void read_comment(struct zt_arena *arena, const struct zt_target *target,
     if (is_ours || entry->is_adopted) {
         char *end = NULL;
         entry->owner = ZT_OWNER_MAPPING;
-        entry->schema_count = strtoul(at + strlen(middle), &end, 10);
+        entry->naming_schema = strtoul(at + strlen(middle), &end, 10);
         entry->origin = end + (*end == ' ');
     }
 }

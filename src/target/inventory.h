@@ -29,8 +29,8 @@ struct zt_item {
     struct zt_place place;
     /* From the comment of one of the mapping's tables. */
     const char *origin;
-    size_t schema_count;
-    bool is_adopted; /* a changes table that was made under another `target` */
+    size_t naming_schema; /* see target/indexes.h */
+    bool is_adopted;      /* a changes table that was made under another `target` */
     /* Of a view. */
     bool is_hidden;   /* this account may not see its text */
     bool is_outdated; /* an export would make it with other rights */
@@ -87,7 +87,7 @@ const char *zt_inventory_fold(struct zt_arena *arena, const struct zt_sql *sql, 
 
 /* The comment of the table that is, or will be, called `name`. */
 const char *zt_inventory_comment(struct zt_arena *arena, const struct zt_target *target,
-                                 const char *name, const char *origin, size_t schema_count);
+                                 const char *name, const char *origin, size_t naming_schema);
 /* How the names of the mapping's work tables begin. It is unique on the server. */
 const char *zt_inventory_work_prefix(struct zt_arena *arena, const struct zt_target *target);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "target/claim.h"
+#include "target/dialect.h"
 #include "target/digest.h"
 #include "target/lock.h"
 #include "target/sizes.h"
@@ -90,7 +91,7 @@ static const char *digest_form(struct zt_job *job)
     return zt_digest_text(&job->arena, &subject);
 }
 
-void zt_job_note_layout(struct zt_job *job)
+static void note_layout(struct zt_job *job)
 {
     job->next.columns_digest =
         zt_layout_digest(&job->arena, zt_sql_server(job->target->sql), &job->layout);
@@ -146,11 +147,36 @@ bool zt_job_plan(struct zt_job *job, int64_t pinned_to, struct zt_error *err)
     job->next.pinned_to = pinned_to;
     plan_revision(job);
     job->next.schema_count = job->table->schema_count;
-    zt_job_note_layout(job);
+    job->naming_schema = 0;
+    note_layout(job);
     job->next.inventory_digest = job->is_listed ? zt_inventory_digest(&job->arena, &job->inventory)
                                                 : job->published.inventory_digest;
     job->next.ties = job->published.ties;
     return read_label(job, job->next.sequence, &job->next.transaction, err);
+}
+
+bool zt_job_fit_page(struct zt_job *job, bool *has_changed, struct zt_error *err)
+{
+    struct zt_innodb innodb;
+    if (!zt_dialect_read_innodb(job->target->sql, &innodb, err)) {
+        return false;
+    }
+    *has_changed = zt_layout_fit_page(&job->layout, innodb.page_size);
+    note_layout(job);
+    return true;
+}
+
+bool zt_job_look_back(struct zt_job *job)
+{
+    size_t count = job->published.schema_count;
+    if (count == 0 || count > job->table->schema_count) {
+        return false;
+    }
+    struct zt_table *as_published = zt_arena_alloc(&job->arena, 1, sizeof *as_published);
+    *as_published = *job->table;
+    as_published->schema_count = count;
+    job->table = as_published;
+    return true;
 }
 
 bool zt_job_continues(struct zt_job *job, bool *continues, struct zt_error *err)

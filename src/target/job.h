@@ -21,6 +21,7 @@ struct zt_job {
     struct zt_shape shape;
     struct zt_layout layout;
     struct zt_target_state next; /* its `ties` are the published ones */
+    size_t naming_schema;        /* as target/indexes.h has it; 0 until it is needed */
 
     uint64_t connection_id; /* once it has the lock */
     bool is_large;
@@ -48,8 +49,12 @@ const struct zt_table *zt_job_find_table(const struct zt_job *job);
 /* Works out the tables for the history up to a day's end, or with ZT_NO_DAY for all of it. */
 ZT_MUST_CHECK bool zt_job_plan(struct zt_job *job, int64_t pinned_to, struct zt_error *err);
 
-/* After a change to the planned layout. */
-void zt_job_note_layout(struct zt_job *job);
+/* Makes the planned layout's rows fit InnoDB's page, as far as target/layout.h can. */
+ZT_MUST_CHECK bool zt_job_fit_page(struct zt_job *job, bool *has_changed, struct zt_error *err);
+
+/* Leaves the job's table only the schemas that it had at the last export, for a plan of that
+ * export's tables. False if the state names none of them. */
+bool zt_job_look_back(struct zt_job *job);
 
 /* Whether the published operations are this store's up to that sequence, and not a copy's. */
 ZT_MUST_CHECK bool zt_job_continues(struct zt_job *job, bool *continues, struct zt_error *err);

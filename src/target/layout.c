@@ -129,13 +129,16 @@ bool zt_layout_make(struct zt_sql *sql, struct zt_arena *arena, const struct zt_
     /* `abc` to `ABC` is a delete and an insert of what the collation takes for one key. */
     layout->forms[ZT_PLACE_CHANGES] = make_form(arena, shape, columns, &change, 1, true);
     layout->form_count = ZT_PLACE_CHANGES + (mapping->changes != NULL);
+    layout->is_fitted = false;
     narrow(layout, false, ZT_MAX_ROW_WIDTH);
     return true;
 }
 
 bool zt_layout_fit_page(struct zt_layout *layout, size_t page_size)
 {
-    return narrow(layout, true, zt_width_allowed_in_page(page_size));
+    bool has_changed = narrow(layout, true, zt_width_allowed_in_page(page_size));
+    layout->is_fitted |= has_changed;
+    return has_changed;
 }
 
 static struct zt_layout copy_layout(struct zt_arena *arena, struct zt_layout layout)
@@ -183,17 +186,24 @@ const char *zt_layout_digest(struct zt_arena *arena, const struct zt_server *ser
     return zt_digest_text(arena, &subject);
 }
 
+void zt_form_add_column(struct zt_buf *out, const struct zt_server *server,
+                        const struct zt_schema *form, size_t index)
+{
+    const struct zt_column *column = &form->columns[index];
+    zt_sql_format(out, "%N ", column->name);
+    zt_type_add_sql(out, column);
+    zt_sql_format(out, " %s COMMENT %Q",
+                  zt_schema_is_key(form, index) ? zt_dialect_not_null(server, column) : "NULL",
+                  column->comment);
+}
+
 void zt_form_add_definition(struct zt_buf *out, const struct zt_server *server,
                             const struct zt_schema *form)
 {
     zt_buf_add_byte(out, '(');
     for (size_t i = 0; i < form->column_count; i++) {
-        const struct zt_column *column = &form->columns[i];
-        zt_sql_format(out, "%N ", column->name);
-        zt_type_add_sql(out, column);
-        zt_sql_format(out, " %s COMMENT %Q, ",
-                      zt_schema_is_key(form, i) ? zt_dialect_not_null(server, column) : "NULL",
-                      column->comment);
+        zt_form_add_column(out, server, form, i);
+        zt_buf_add_text(out, ", ");
     }
     zt_buf_add_text(out, "PRIMARY KEY (");
     for (size_t i = 0; i < form->key_count; i++) {

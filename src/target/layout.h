@@ -26,6 +26,7 @@ struct zt_layout {
     /* By kind of place. Each has the shape's columns and key, then those that we add. */
     struct zt_schema forms[3];
     size_t form_count; /* of those, the ones that the mapping may make tables of */
+    bool is_fitted;    /* zt_layout_fit_page() has changed it */
 };
 
 /* For this server. A row that MySQL would refuse gets TEXT and BLOB for its longest columns. The
@@ -48,6 +49,9 @@ const char *zt_layout_digest(struct zt_arena *arena, const struct zt_server *ser
 
 /* A column of our own. A DATETIME has microseconds. */
 struct zt_column zt_form_column(const char *name, enum zt_type type, uint32_t length);
+/* One column's name and definition, as CREATE TABLE and ALTER TABLE take them. */
+void zt_form_add_column(struct zt_buf *out, const struct zt_server *server,
+                        const struct zt_schema *form, size_t index);
 /* "(columns, PRIMARY KEY (…)) options", as CREATE TABLE takes it. */
 void zt_form_add_definition(struct zt_buf *out, const struct zt_server *server,
                             const struct zt_schema *form);

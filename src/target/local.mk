@@ -1,9 +1,12 @@
 libziptail_a_SOURCES += \
+    src/target/alter.c src/target/alter.h \
     src/target/audit.c \
     src/target/balance.c src/target/balance.h \
     src/target/batch.c src/target/batch.h \
+    src/target/carry.c src/target/carry.h \
     src/target/check.c \
     src/target/claim.c src/target/claim.h \
+    src/target/copy.c src/target/copy.h \
     src/target/ddl.c src/target/ddl.h \
     src/target/dialect.c src/target/dialect.h \
     src/target/digest.h \
@@ -16,12 +19,15 @@ libziptail_a_SOURCES += \
     src/target/loader.c src/target/loader.h \
     src/target/lock.c src/target/lock.h \
     src/target/loss.c src/target/loss.h \
+    src/target/migration.c src/target/migration.h \
     src/target/outbox.c src/target/outbox.h \
     src/target/readback.c src/target/readback.h \
     src/target/rebuild.c src/target/rebuild.h \
+    src/target/refold.c src/target/refold.h \
     src/target/review.c \
     src/target/round.h \
     src/target/rows.c src/target/rows.h \
+    src/target/shown.c src/target/shown.h \
     src/target/sizes.c src/target/sizes.h \
     src/target/staging.c src/target/staging.h \
     src/target/state.c src/target/state.h \

@@ -3,20 +3,12 @@
 #include <inttypes.h>
 
 #include "base/log.h"
-#include "base/stop.h"
 #include "target/ddl.h"
-#include "target/dialect.h"
 #include "target/loader.h"
 #include "target/outbox.h"
 #include "target/sizes.h"
 #include "target/swap.h"
 #include "target/ties.h"
-
-/* Making one takes the server about as long as loading this much. */
-#define COST_OF_A_TABLE (128 * ZT_KIB)
-
-/* For its form, whose key has room for open and expired rows alike. */
-static const struct zt_place bridge_place = {ZT_PLACE_EXPIRED, 0};
 
 struct rebuild {
     struct zt_job *job;
@@ -42,7 +34,7 @@ static const char *work_table(struct rebuild *rebuild, struct zt_place place, st
     const char *name = zt_ddl_work_name(rebuild->job);
     *ZT_APPEND(&rebuild->job->arena, swap->successors, swap->count) =
         (struct zt_successor){place, name};
-    bool ok = zt_job_advance(rebuild->job, true, COST_OF_A_TABLE, err) &&
+    bool ok = zt_job_advance(rebuild->job, true, ZT_COST_OF_A_TABLE, err) &&
               zt_ddl_create_table(rebuild->job, name, place, err);
     return ok ? name : NULL;
 }
@@ -65,7 +57,7 @@ static bool take_row(void *context, const struct zt_target_row *row, struct zt_e
         zt_tie_of(&rebuild->ties, row) == ZT_TIE_HIDDEN) {
         return zt_job_advance(rebuild->job, true, 0, err);
     }
-    rebuild->row.place = is_bridge ? bridge_place : row->place;
+    rebuild->row.place = is_bridge ? ZT_BRIDGE_PLACE : row->place;
     rebuild->row.form = row->form;
     zt_row_batch_set_row(&rebuild->row, row->values);
     return zt_job_advance(rebuild->job, true, rebuild->row.text.size, err) &&
@@ -133,57 +125,21 @@ static bool write_fitting(struct zt_job *job, struct zt_swap *swap, uint64_t *ro
     if (write_successors(job, swap, row_count, err)) {
         return true;
     }
-    struct zt_innodb innodb;
-    if (err->sql_code != ZT_SQL_ROW_TOO_LARGE ||
-        !zt_dialect_read_innodb(job->target->sql, &innodb, err) ||
-        !zt_layout_fit_page(&job->layout, innodb.page_size)) {
+    bool is_narrower = false;
+    if (err->sql_code != ZT_SQL_ROW_TOO_LARGE || !zt_job_fit_page(job, &is_narrower, err) ||
+        !is_narrower) {
         return false;
     }
     zt_log_info("%s: its longest columns become TEXT or BLOB, so that its rows fit InnoDB's page",
                 job->target->mapping->target);
-    zt_job_note_layout(job);
     *swap = (struct zt_swap){0};
     return write_successors(job, swap, row_count, err);
 }
 
-static bool fill_bridge(struct zt_job *job, struct zt_swap *swap, bool has_key,
-                        struct zt_error *err)
+static bool write_bridge(void *context, struct zt_swap *swap, struct zt_error *err)
 {
-    const struct zt_target *target = job->target;
     uint64_t row_count = 0;
-    swap->bridge = zt_ddl_work_name(job);
-    return zt_ddl_create_table(job, swap->bridge, bridge_place, err) &&
-           (has_key || zt_sql_runf(target->sql, err, "ALTER TABLE %N.%N DROP PRIMARY KEY",
-                                   target->database, swap->bridge)) &&
-           write_all(job, swap, &row_count, err);
-}
-
-/* Rows of different tables can tie in it. Then it goes without a key, if the server allows. */
-static bool write_bridge(struct zt_job *job, struct zt_swap *swap, struct zt_error *err)
-{
-    if (fill_bridge(job, swap, true, err)) {
-        return true;
-    }
-    if (err->sql_code != ZT_SQL_DUPLICATE_KEY) {
-        return false;
-    }
-    if (fill_bridge(job, swap, false, err)) {
-        return true;
-    }
-    swap->bridge = NULL;
-    return err->kind == ZT_FAILED && err->sql_code;
-}
-
-/* They may be what has filled the target's disk. If this fails, the next export drops them. */
-static void drop_work_tables(struct zt_job *job)
-{
-    struct zt_error err;
-    if (zt_keep_going(&err) &&
-        !(zt_inventory_read(job->target, &job->arena, false, &job->inventory, &err) &&
-          zt_ddl_drop_work(job, &err))) {
-        zt_log_warning("%s: its work tables stay for now: %s", job->target->mapping->target,
-                       err.message);
-    }
+    return write_all(context, swap, &row_count, err);
 }
 
 bool zt_rebuild_export(struct zt_job *job, struct zt_export_result *result, struct zt_error *err)
@@ -191,11 +147,11 @@ bool zt_rebuild_export(struct zt_job *job, struct zt_export_result *result, stru
     struct zt_swap swap = {0};
     result->was_rebuilt = true;
     if (zt_swap_begin(job, err) && write_fitting(job, &swap, &result->rows_written, err) &&
-        zt_swap_prepare(job, &swap, err) && (!swap.needs_bridge || write_bridge(job, &swap, err))) {
+        zt_swap_prepare(job, &swap, write_bridge, job, err)) {
         return zt_swap_in(job, &swap, err);
     }
     if (err->kind != ZT_UNREACHABLE) {
-        drop_work_tables(job);
+        zt_ddl_abandon_work(job);
         zt_sizes_explain(job->target, &job->layout, err);
     }
     return false;

@@ -12,6 +12,7 @@
 #include "target/swap.h"
 
 #include "sql/quote.h"
+#include "target/batch.h"
 #include "target/claim.h"
 #include "target/ddl.h"
 #include "target/dialect.h"
@@ -34,10 +35,14 @@ static bool is_too_many(const struct zt_job *job, size_t count)
            !zt_dialect_is_mysql_57(server);
 }
 
+static bool has_same_columns(const struct zt_job *job)
+{
+    return strcmp(job->published.columns_digest, job->next.columns_digest) == 0;
+}
+
 bool zt_swap_is_dear(struct zt_job *job)
 {
-    return is_too_many(job, zt_ddl_zipper_tables(job).count) &&
-           strcmp(job->published.columns_digest, job->next.columns_digest) == 0;
+    return is_too_many(job, zt_ddl_zipper_tables(job).count) && has_same_columns(job);
 }
 
 static bool drop_view(struct zt_job *job, struct zt_error *err)
@@ -98,7 +103,7 @@ static bool view_can_stay(struct zt_job *job, const struct zt_swap *swap)
         }
     }
     return !published->is_rebuilding && strcmp(published->history, job->next.history) == 0 &&
-           strcmp(published->columns_digest, job->next.columns_digest) == 0 &&
+           (swap->suits_view || has_same_columns(job)) &&
            strcmp(published->inventory_digest, job->next.inventory_digest) == 0 &&
            inherited + swap->kept.count == zt_ddl_zipper_tables(job).count &&
            !is_too_many(job, count);
@@ -106,21 +111,52 @@ static bool view_can_stay(struct zt_job *job, const struct zt_swap *swap)
 
 static bool widen_view(struct zt_job *job, const struct zt_swap *swap, struct zt_error *err)
 {
-    bool has_new_names = false;
+    /* A migration that was cut short may have given the view a column that is not wanted now. */
+    bool is_outdated =
+        has_same_columns(job) && job->published.schema_count != job->next.schema_count;
     for (size_t i = 0; i < swap->count; i++) {
         struct zt_place place = swap->successors[i].place;
         if (place.kind == ZT_PLACE_EXPIRED && !zt_inventory_find(&job->inventory, place)) {
-            has_new_names = true;
+            is_outdated = true;
             const char *name = zt_place_name(&job->arena, job->target->mapping, place);
             if (!zt_ddl_create_table(job, name, place, err)) {
                 return false;
             }
         }
     }
-    return !has_new_names || zt_ddl_settle(job, true, err);
+    return !is_outdated || zt_ddl_settle(job, true, err);
 }
 
-bool zt_swap_prepare(struct zt_job *job, struct zt_swap *swap, struct zt_error *err)
+static bool try_bridge(struct zt_job *job, struct zt_swap *swap, bool has_key,
+                       zt_bridge_filler *fill, void *context, struct zt_error *err)
+{
+    const struct zt_target *target = job->target;
+    swap->bridge = zt_ddl_work_name(job);
+    return zt_ddl_create_table(job, swap->bridge, ZT_BRIDGE_PLACE, err) &&
+           (has_key || zt_sql_runf(target->sql, err, "ALTER TABLE %N.%N DROP PRIMARY KEY",
+                                   target->database, swap->bridge)) &&
+           fill(context, swap, err);
+}
+
+/* Rows of different tables can tie in it. Then it goes without a key, if the server allows. */
+static bool make_bridge(struct zt_job *job, struct zt_swap *swap, zt_bridge_filler *fill,
+                        void *context, struct zt_error *err)
+{
+    if (try_bridge(job, swap, true, fill, context, err)) {
+        return true;
+    }
+    if (err->sql_code != ZT_SQL_DUPLICATE_KEY) {
+        return false;
+    }
+    if (try_bridge(job, swap, false, fill, context, err)) {
+        return true;
+    }
+    swap->bridge = NULL;
+    return err->kind == ZT_FAILED && err->sql_code;
+}
+
+bool zt_swap_prepare(struct zt_job *job, struct zt_swap *swap, zt_bridge_filler *fill,
+                     void *context, struct zt_error *err)
 {
     const struct zt_target *target = job->target;
     if (!job->inventory.has_own_tables && !job->inventory.view) {
@@ -144,9 +180,11 @@ bool zt_swap_prepare(struct zt_job *job, struct zt_swap *swap, struct zt_error *
     swap->needs_bridge = !view_can_stay(job, swap);
     if (!swap->needs_bridge && !widen_view(job, swap, err)) {
         swap->needs_bridge = true;
-        return err->kind == ZT_FAILED;
+        if (err->kind != ZT_FAILED) {
+            return false;
+        }
     }
-    return true;
+    return !swap->needs_bridge || make_bridge(job, swap, fill, context, err);
 }
 
 static bool divert_view(struct zt_job *job, const struct zt_swap *swap, struct zt_error *err)
@@ -210,6 +248,6 @@ bool zt_swap_in(struct zt_job *job, const struct zt_swap *swap, struct zt_error 
     return zt_inventory_read(target, &job->arena, may_have_strays, &job->inventory, err) &&
            zt_claim_check_names(target, &job->inventory, err) &&
            zt_state_write(target, &undecided, err) && divert_view(job, swap, err) &&
-           rename_tables(job, swap, err) && zt_ddl_settle(job, !target->mapping->is_single, err) &&
+           rename_tables(job, swap, err) && zt_ddl_settle(job, true, err) &&
            zt_state_write(target, &job->next, err) && zt_ddl_drop_work(job, err);
 }

@@ -177,14 +177,9 @@ static bool verify(struct verifier *verifier, struct zt_error *err)
     if (!zt_job_continues(job, &continues, err) || !zt_union_recognize(job, err)) {
         return false;
     }
-    if (!continues || published->is_rebuilding || published->schema_count == 0 ||
-        published->schema_count > job->table->schema_count) {
+    if (!continues || published->is_rebuilding || !zt_job_look_back(job)) {
         return add_fault(verifier, "the target holds no finished export of this store" FIX);
     }
-    struct zt_table *as_published = zt_arena_alloc(&job->arena, 1, sizeof *as_published);
-    *as_published = *job->table;
-    as_published->schema_count = published->schema_count;
-    job->table = as_published;
     if (!zt_job_plan(job, published->pinned_to, err)) {
         return false;
     }

@@ -71,13 +71,15 @@ def create(ziptail, table, rows=ROWS):
 
 
 def load_and_count(ziptail):
-    """How many rows the server read for a run, and how many the run loaded."""
+    """How many more rows the server read for a run than for an idle one, and how many it loaded."""
     def rows_read():
         return sum(int(n) for _, n in ziptail.sql("SHOW GLOBAL STATUS LIKE 'Handler_read%'"))
 
     before = rows_read()
     loaded, = re.findall(r"loaded \S+: (\d+) rows", ziptail.once().stderr)
-    return rows_read() - before, int(loaded)
+    between = rows_read()
+    ziptail.once()
+    return (between - before) - (rows_read() - between), int(loaded)
 
 
 @pytest.mark.parametrize("server", ["8.4", "mariadb"], indirect=True)

@@ -216,7 +216,8 @@ def test_a_hidden_column_that_vanishes_stops_ziptail(ziptail, mapping, setting):
     """A copy that is swapped in may hold the same secrets under a name that is not listed."""
     mapping[setting] = ["a"]
     begin(ziptail)
-    ziptail.sql("CREATE TABLE copy LIKE t; ALTER TABLE copy RENAME COLUMN a TO b;"
+    ziptail.sql("CREATE TABLE model LIKE t; CREATE TABLE copy LIKE model;"
+                "ALTER TABLE copy RENAME COLUMN a TO b;"
                 "INSERT INTO copy SELECT * FROM t; RENAME TABLE t TO old, copy TO t")
     for _ in range(2):
         assert setting in ziptail.once(status=78).stderr

@@ -78,7 +78,7 @@ def test_cascades_reach_the_same_open_rows_on_every_server(ziptail, server):
 
 def test_a_cascade_is_not_dated_at_an_earlier_statement_that_is_read_with_it(ziptail):
     load_family(ziptail)
-    ziptail.commit("ALTER TABLE child ADD c INT DEFAULT 7", at=on(2))
+    ziptail.commit("ALTER TABLE child ADD c INT DEFAULT (3 + 4)", at=on(2))
     ziptail.commit("DELETE FROM parent WHERE id = 3", "UPDATE parent SET id = 5 WHERE id = 2",
                    at=on(5))
     ziptail.once()

@@ -181,13 +181,12 @@ static bool roll_back_to(struct zt_assembler *assembler, const char *name, struc
     return true;
 }
 
-static bool touches_watched(const struct zt_watch *watch, const struct zt_statement *statement)
+/* Any table there may be a copy that is renamed into a watched one's place later. */
+static bool touches_watched_database(const struct zt_watch *watch,
+                                     const struct zt_statement *statement)
 {
     for (size_t t = 0; t < statement->touch_count; t++) {
-        const struct zt_touch *touch = &statement->touches[t];
-        if (touch->table ? zt_watch_find(watch, zt_bytes_text(touch->database),
-                                         zt_bytes_text(touch->table)) != NULL
-                         : zt_watch_has_database(watch, touch->database)) {
+        if (zt_watch_has_database(watch, statement->touches[t].database)) {
             return true;
         }
     }
@@ -259,7 +258,7 @@ static bool take_query(struct zt_assembler *assembler, const struct zt_event *ev
     case ZT_STATEMENT_DDL:
         if (assembler->alter_phase != ZT_ALTER_START &&
             assembler->alter_phase != ZT_ALTER_ROLLBACK &&
-            touches_watched(assembler->watch, &statement)) {
+            touches_watched_database(assembler->watch, &statement)) {
             transaction->has_ddl = true;
             entry.ddl.status = event->query.status;
             entry.ddl.is_strict = event->query.is_strict;

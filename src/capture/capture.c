@@ -8,11 +8,13 @@
 #include "capture/open_rows.h"
 #include "capture/prepared.h"
 #include "capture/redefine.h"
+#include "capture/relatives.h"
 #include "model/key.h"
 #include "model/table_state.h"
-#include "schema/identity.h"
 #include "schema/soft_delete.h"
 #include "source/ddl_settings.h"
+
+#define CAUSE_DDL "DDL on the table"
 
 struct tracked {
     struct zt_table *table;
@@ -33,11 +35,10 @@ struct zt_capture {
     const struct zt_transaction *transaction;
     struct zt_capture_tally *tally;
     uint64_t number, operations;
-    bool must_repeat;
+    bool must_repeat, has_fill;
 
-    bool has_audits, has_server_settings;
-    struct zt_server_settings server_settings;
-    struct zt_arena arena; /* of those */
+    bool has_audits;
+    struct zt_settings_cache server;
     size_t table_count;
     struct tracked tables[];
 };
@@ -133,7 +134,9 @@ static void suspend(struct zt_capture *capture, size_t index, struct zt_suspensi
 static void take_unclear(void *context, size_t index, bool rows_still_fit, const char *cause)
 {
     suspend(context, index,
-            (struct zt_suspension){.cause = cause, .rows_still_fit = rows_still_fit});
+            (struct zt_suspension){.cause = cause,
+                                   .rows_still_fit = rows_still_fit,
+                                   .doubts_definition = !rows_still_fit});
 }
 
 static bool audit_row(struct zt_capture *capture, size_t index, struct zt_bytes before,
@@ -223,17 +226,17 @@ static bool take_ddl(void *context, size_t index, const struct zt_touch *touch,
                                        .changed_no_row = true});
         return true;
     }
-    zt_identity_follow(zt_writer_save_table(writer, table), table, touch);
+    zt_writer_save_table(writer, table);
     /* A detached table's history may reach past this statement, as an imported one's does. */
     if (touch->effect == ZT_EFFECT_CHANGED || zt_table_is_detached(table)) {
-        take_unclear(capture, index, false, "DDL on the table");
+        suspend(capture, index, (struct zt_suspension){.cause = CAUSE_DDL});
         return true;
     }
     bool is_dropped = touch->effect == ZT_EFFECT_DROPPED;
     zt_log_warning("%s.%s was %s by transaction %s: its chains close", table->database, table->name,
                    is_dropped ? "dropped or renamed" : "truncated", label_of(capture));
     if (is_dropped && table->state == ZT_TABLE_SUSPENDED) {
-        take_unclear(capture, index, false, "DDL on the table");
+        suspend(capture, index, (struct zt_suspension){.cause = CAUSE_DDL});
     } else if (is_dropped) {
         zt_table_note_drop(table);
         choose_schema(capture, index);
@@ -241,35 +244,55 @@ static bool take_ddl(void *context, size_t index, const struct zt_touch *touch,
     return close_all(capture, tracked, err);
 }
 
-static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, bool *is_followed,
+/* A rescan that is due anyway finds the defaults too, in rows that may not fit the schema yet. */
+static void take_values(struct zt_capture *capture, size_t index, struct zt_redefined redefined)
+{
+    struct zt_table *table = capture->tables[index].table;
+    if (!redefined.keeps_rows || (redefined.has_defaults && table->state != ZT_TABLE_FOLLOWED)) {
+        suspend(capture, index,
+                (struct zt_suspension){
+                    .cause = CAUSE_DDL, .rows_still_fit = true, .impact = redefined.impact});
+        return;
+    }
+    zt_log_info("%s.%s was altered by transaction %s, which changes no value", table->database,
+                table->name, label_of(capture));
+    if (redefined.has_defaults) {
+        table->schemas[table->schema_count - 1].fill_sequence =
+            zt_writer_keep_sequence(capture->setup.writer);
+        capture->has_fill = true;
+    }
+}
+
+static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, bool *is_read,
                    struct zt_error *err)
 {
     struct zt_capture *capture = context;
     struct zt_source *source = capture->setup.source;
     struct tracked *tracked = &capture->tables[index];
     struct zt_table *table = tracked->table;
-    if (!is_loaded(tracked)) {
+    if (!is_loaded(tracked) ||
+        !(ddl->touch || zt_family_is_touched(table, ddl->statement, source->server.folds_names))) {
         return true;
     }
-    if (!capture->has_server_settings &&
-        !zt_server_settings_read(source->sql, &capture->arena, &capture->server_settings, err)) {
+    const struct zt_server_settings *server =
+        zt_server_settings_get(&capture->server, source->sql, err);
+    if (!server) {
         return false;
     }
-    capture->has_server_settings = true;
     size_t schema_count = table->schema_count;
     int64_t time = capture->transaction->time;
-    *is_followed = zt_redefine(
-        zt_writer_save_table(capture->setup.writer, table), table,
-        (struct zt_redefinition){source->settings, &capture->server_settings, ddl, time});
-    if (!*is_followed) {
+    struct zt_redefined redefined =
+        zt_redefine(zt_writer_save_table(capture->setup.writer, table), table,
+                    (struct zt_redefinition){source->settings, server, ddl, time});
+    *is_read = redefined.is_read;
+    if (!*is_read) {
         return true;
     }
-    zt_log_info("%s.%s was altered by transaction %s, which changes no value", table->database,
-                table->name, label_of(capture));
     table->revision +=
         table->schema_count > schema_count &&
         time < zt_end_of_complete_days(&zt_writer_state(capture->setup.writer)->progress);
     choose_schema(capture, index);
+    take_values(capture, index, redefined);
     zt_buf_free(&tracked->soft_delete.value);
     tracked->soft_delete = (struct zt_soft_delete){0};
     return zt_soft_delete_prepare(&tracked->soft_delete, table, err);
@@ -327,7 +350,7 @@ void zt_capture_free(struct zt_capture *capture)
         zt_buf_free(&capture->tables[i].soft_delete.value);
     }
     zt_changes_free(capture->changes);
-    zt_arena_free(&capture->arena);
+    zt_arena_free(&capture->server.arena);
     zt_buf_free(&capture->key);
     zt_buf_free(&capture->old_key);
     zt_buf_free(&capture->label);
@@ -395,11 +418,12 @@ static bool write_commit(struct zt_capture *capture, struct zt_error *err)
 {
     struct zt_writer *writer = capture->setup.writer;
     capture->number++;
+    capture->has_fill = false;
     bool ok = read_changes(capture, err);
     while (ok && capture->must_repeat) {
         ok = zt_writer_rollback(writer, err) && read_changes(capture, err);
     }
-    if (ok && capture->operations > 0) {
+    if (ok && (capture->operations > 0 || capture->has_fill)) {
         label_of(capture);
         zt_writer_end(writer, zt_buf_bytes(&capture->label));
         capture->tally->operations += capture->operations;

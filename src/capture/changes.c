@@ -238,12 +238,15 @@ static bool take_touch(struct zt_changes *changes, const struct zt_watched *watc
     } else if (touch.is_conditional && schema) {
         return true;
     }
-    bool is_followed = false;
-    whole->may_move_foreign_keys = moves_keys;
-    if (sink->evolve && !sink->evolve(sink->context, watched->index, whole, &is_followed, err)) {
+    bool is_read = false;
+    whole->may_move_foreign_keys = moves_keys && touch.effect != ZT_EFFECT_COSMETIC;
+    if (sink->evolve && !sink->evolve(sink->context, watched->index, whole, &is_read, err)) {
         return false;
     }
-    if (is_followed) {
+    if (moves_keys && touch.effect == ZT_EFFECT_COSMETIC) {
+        sink->cascade(sink->context, watched->index);
+    }
+    if (is_read) {
         return true;
     }
     if (touch.effect != ZT_EFFECT_COSMETIC) {
@@ -252,9 +255,6 @@ static bool take_touch(struct zt_changes *changes, const struct zt_watched *watc
     if ((changes->readers[watched->index].is_keyless || drops_key_index(&touch, schema)) &&
         !sink->ddl(sink->context, watched->index, &touch, err)) {
         return false;
-    }
-    if (moves_keys) {
-        sink->cascade(sink->context, watched->index);
     }
     /* The log does not say whether the server copied the table for it. */
     return ddl->is_strict || !has_dates(schema) ||
@@ -276,8 +276,13 @@ static bool take_ddl(struct zt_changes *changes, const struct zt_ddl_entry *ddl,
                 last = touch;
             }
         }
-        if (last && !take_touch(changes, watch->names[i],
-                                &(struct zt_table_ddl){ddl, &statement, last, false}, err)) {
+        const struct zt_watched *watched = watch->names[i];
+        const struct zt_change_sink *sink = &changes->sink;
+        struct zt_table_ddl whole = {ddl, &statement, last, false};
+        bool is_read = false;
+        if (last ? !take_touch(changes, watched, &whole, err)
+                 : watched->is_followed && sink->evolve &&
+                       !sink->evolve(sink->context, watched->index, &whole, &is_read, err)) {
             return false;
         }
     }

@@ -8,6 +8,7 @@ libziptail_a_SOURCES += \
     src/capture/prepared.c src/capture/prepared.h \
     src/capture/reach.c src/capture/reach.h \
     src/capture/redefine.c src/capture/redefine.h \
+    src/capture/relatives.c src/capture/relatives.h \
     src/capture/sink.h \
     src/capture/transaction_buffer.c src/capture/transaction_buffer.h \
     src/capture/watch.c src/capture/watch.h

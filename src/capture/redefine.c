@@ -1,112 +1,208 @@
 #include "capture/redefine.h"
 
-#include "binlog/query.h"
+#include "capture/relatives.h"
+#include "model/table_state.h"
 #include "model/value.h"
-#include "schema/evolution/evolution.h"
 #include "schema/identity.h"
 #include "schema/soft_delete.h"
 #include "source/labels.h"
 
-struct lookup {
-    const struct zt_table *table;
-    struct zt_table_name name; /* as the statement spells it */
+/* What a statement leaves under the table's name. */
+struct result {
+    struct zt_evolution evolution;
+    /* For each column. NULL for a table that owes nothing to the old one. */
+    const struct zt_lineage *lineages;
+    struct zt_touch touch; /* with the renames and drops that a copy has seen too */
+    bool adds_no_row, removes_no_row;
 };
 
-static bool is_same_name(struct zt_table_name a, struct zt_table_name b)
+/* The table itself, seen as a copy that nothing has happened to. */
+static struct zt_relative own_copy(struct zt_arena *arena, const struct zt_table *table)
 {
-    return a.table && b.table && strcmp(a.table, b.table) == 0 &&
-           strcmp(a.database, b.database) == 0;
+    const struct zt_schema *schema = zt_table_schema(table);
+    size_t count = table->definition.schema.column_count;
+    struct zt_relative copy = {.lineages = zt_arena_alloc(arena, count, sizeof *copy.lineages)};
+    for (size_t i = 0; zt_table_takes_rows(table) && i < ZT_MIN(count, schema->column_count); i++) {
+        copy.lineages[i] = (struct zt_lineage){.column_id = schema->columns[i].id, .is_kept = true};
+    }
+    return copy;
 }
 
-static const struct zt_definition *find_table(void *owner, struct zt_table_name name)
+static void take_renames(struct zt_arena *arena, const struct zt_table *table,
+                         struct result *result)
 {
-    const struct lookup *lookup = owner;
-    return is_same_name(name, lookup->name) ? &lookup->table->definition : NULL;
+    const struct zt_schema *schema = &result->evolution.definition.schema;
+    struct zt_touch *touch = &result->touch;
+    bool *stays = zt_arena_alloc(arena, table->column_name_count + 1, sizeof *stays);
+    *touch = (struct zt_touch){0};
+    for (size_t i = 0; i < schema->column_count; i++) {
+        uint32_t id = result->lineages[i].column_id;
+        if (id && !table->column_names[id - 1].is_dropped) {
+            stays[id] = true;
+            *ZT_APPEND(arena, touch->renamed_columns, touch->renamed_column_count) =
+                (struct zt_rename){table->column_names[id - 1].name, schema->columns[i].name};
+        }
+    }
+    for (size_t id = 1; id <= table->column_name_count; id++) {
+        if (!stays[id] && !table->column_names[id - 1].is_dropped) {
+            *ZT_APPEND(arena, touch->dropped_columns, touch->dropped_column_count) =
+                table->column_names[id - 1].name;
+        }
+    }
 }
 
-/* The log does not have it, and the catalog's may be a later one. */
-static const char *find_database_collation(void *owner, const char *database)
+static struct result work_out(struct zt_arena *arena, const struct zt_family *family)
 {
-    (void)owner, (void)database;
-    return NULL;
+    const struct zt_table *table = family->table;
+    struct result result = {
+        .evolution =
+            zt_family_evolve(arena, family, (struct zt_table_name){table->database, table->name})};
+    if (family->ddl->touch && !family->ddl->entry->is_in_doubt) {
+        result.touch = *family->ddl->touch;
+    }
+    const struct zt_evolution *evolution = &result.evolution;
+    if (!evolution->is_known || !evolution->definition.exists) {
+        return result;
+    }
+    const struct zt_relative *copy = zt_family_find(family, evolution->origin);
+    if (zt_family_is_own_name(family, evolution->origin)) {
+        struct zt_relative own = own_copy(arena, table);
+        result.lineages = zt_lineages_follow(arena, &own, evolution);
+        result.adds_no_row = evolution->adds_no_row;
+        result.removes_no_row = evolution->removes_no_row;
+    } else if (copy && copy->lineage_count > 0) {
+        result.lineages = zt_lineages_follow(arena, copy, evolution);
+        /* Under a new unique index, those tools drop the rows that do not fit. */
+        result.adds_no_row = zt_family_is_working_copy(family, copy) && evolution->adds_no_row;
+        take_renames(arena, table, &result);
+    }
+    return result;
 }
 
-static bool is_null(struct zt_bytes value)
+/* Whether the stored rows hold this column's values as the source had them. */
+static bool was_stored(const struct zt_table *table, const struct zt_column *column)
 {
-    ZT_LOCAL_BUF(null);
-    zt_put_null(&null);
-    return zt_bytes_equal(value, zt_buf_bytes(&null));
+    const struct zt_schema *before = zt_table_schema(table);
+    size_t index = zt_schema_find_id(before, column->id);
+    return index != ZT_NOT_FOUND && !before->columns[index].is_excluded;
 }
 
 /* A stored row reads as NULL in a column that it lacks, unless that column has been there before.
  */
-static bool keeps_stored_rows(const struct zt_table *table, const struct zt_table *draft,
-                              const struct zt_evolution *evolution)
+static void list_defaults(struct zt_arena *arena, const struct zt_table *table,
+                          struct zt_schema *schema, const struct zt_lineage *lineages)
 {
-    const struct zt_schema *before = zt_table_schema(table);
-    const struct zt_schema *after = zt_table_schema(draft);
-    for (size_t i = 0; i < after->column_count; i++) {
-        const struct zt_column_origin *origin = &evolution->columns[i];
-        const struct zt_column *column = &after->columns[i];
-        bool is_kept = origin->values == ZT_COLUMN_SAME && origin->before < before->column_count &&
-                       before->columns[origin->before].id == column->id &&
-                       before->columns[origin->before].is_excluded == column->is_excluded;
-        bool is_empty = origin->values == ZT_COLUMN_CONSTANT && is_null(origin->constant) &&
-                        column->id > table->column_name_count;
-        if (!is_kept && !is_empty) {
-            return false;
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const struct zt_column *column = &schema->columns[i];
+        struct zt_bytes constant = lineages[i].constant;
+        if (constant.size > 0 && !column->is_excluded &&
+            (column->id <= table->column_name_count ||
+             !zt_bytes_equal(constant, zt_null_encoding()))) {
+            *ZT_APPEND(arena, schema->defaults, schema->default_count) = (struct zt_default){
+                column->id,
+                zt_bytes_of(zt_arena_copy(arena, constant.data, constant.size), constant.size)};
         }
     }
+}
+
+static struct zt_redefined judge(struct zt_arena *arena, const struct zt_table *table,
+                                 struct zt_table *draft, const struct result *result)
+{
+    struct zt_schema *schema = &draft->schemas[draft->schema_count - 1];
+    struct zt_redefined redefined = {.is_read = true};
+    if (!result->lineages) {
+        return redefined;
+    }
+    if (draft->schema_count > table->schema_count) {
+        list_defaults(arena, table, schema, result->lineages);
+        redefined.has_defaults = schema->default_count > 0;
+    }
     /* The settings may have changed too, and then their rescan is still to come. */
-    return draft->soft_delete_column == table->soft_delete_column &&
-           zt_same_text(draft->soft_delete_value, table->soft_delete_value);
+    if (!result->adds_no_row || !zt_table_takes_rows(table) ||
+        draft->soft_delete_column != table->soft_delete_column ||
+        !zt_same_text(draft->soft_delete_value, table->soft_delete_value)) {
+        return redefined;
+    }
+    struct zt_impact impact = {true, result->removes_no_row, NULL, 0};
+    redefined.keeps_rows = result->removes_no_row;
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const struct zt_column *column = &schema->columns[i];
+        const struct zt_lineage *lineage = &result->lineages[i];
+        bool is_same =
+            lineage->is_kept && lineage->column_id == column->id && was_stored(table, column);
+        bool is_default = lineage->constant.size > 0 && draft->schema_count > table->schema_count;
+        if (!is_same && (zt_schema_is_key(schema, i) || column->id == draft->soft_delete_column)) {
+            return (struct zt_redefined){.is_read = true, .has_defaults = redefined.has_defaults};
+        }
+        if (is_same || is_default) {
+            *ZT_APPEND(arena, impact.kept_columns, impact.kept_count) = column->id;
+        } else {
+            redefined.keeps_rows &= column->is_excluded;
+        }
+    }
+    redefined.impact = impact;
+    return redefined;
 }
 
 /* Whatever makes this fail, a rescan meets it too, and holds the table if need be. */
-static bool adopt(struct zt_arena *arena, struct zt_table *table,
-                  const struct zt_evolution *evolution, struct zt_redefinition how)
+static struct zt_redefined adopt(struct zt_arena *arena, struct zt_table *table,
+                                 const struct result *result, struct zt_redefinition how)
 {
     struct zt_table draft = *table;
     struct zt_soft_delete soft_delete = {0};
     struct zt_error unsuited;
     bool has_changed = false;
-    zt_identity_follow(arena, &draft, how.ddl->touch);
-    bool ok = !zt_schema_has_unconfirmed_label(zt_table_schema(table)) &&
-              zt_identity_adopt(arena, &draft, how.settings, &evolution->definition, how.time,
-                                &has_changed, &unsuited) &&
-              zt_soft_delete_prepare(&soft_delete, &draft, &unsuited) &&
-              keeps_stored_rows(table, &draft, evolution);
+    zt_identity_follow(arena, &draft, &result->touch);
+    bool ok = zt_identity_adopt(arena, &draft, how.settings, &result->evolution.definition,
+                                how.time, &has_changed, &unsuited) &&
+              zt_soft_delete_prepare(&soft_delete, &draft, &unsuited);
     zt_buf_free(&soft_delete.value);
-    if (ok) {
-        draft.unconfirmed_since =
-            table->unconfirmed_since ? table->unconfirmed_since : ZT_MAX(how.time, 1);
-        *table = draft;
+    if (!ok) {
+        return (struct zt_redefined){0};
     }
-    return ok;
+    struct zt_redefined redefined = judge(arena, table, &draft, result);
+    draft.unconfirmed_since =
+        table->unconfirmed_since ? table->unconfirmed_since : ZT_MAX(how.time, 1);
+    *table = draft;
+    zt_table_note_definition(table);
+    return how.ddl->may_move_foreign_keys ? (struct zt_redefined){.is_read = true} : redefined;
 }
 
-bool zt_redefine(struct zt_arena *arena, struct zt_table *table, struct zt_redefinition how)
+static bool may_adopt(const struct zt_table *table, const struct zt_touch *touch)
+{
+    return touch && (touch->effect == ZT_EFFECT_CHANGED || touch->effect == ZT_EFFECT_COSMETIC) &&
+           !zt_table_is_detached(table) && !zt_schema_has_unconfirmed_label(zt_table_schema(table));
+}
+
+struct zt_redefined zt_redefine(struct zt_arena *arena, struct zt_table *table,
+                                struct zt_redefinition how)
 {
     ZT_LOCAL_ARENA(work);
     const struct zt_touch *touch = how.ddl->touch;
-    struct lookup lookup = {table, {touch->database, touch->table}};
-    struct zt_evolution evolution = {0};
-    if (touch->table && table->definition.exists && !how.ddl->entry->is_in_doubt) {
-        struct zt_evolution_context context = {how.server,
-                                               zt_query_settings(how.ddl->entry->status),
-                                               find_table, find_database_collation, &lookup};
-        evolution = zt_evolve_table(&work, how.ddl->statement, &context, lookup.name);
+    struct zt_family family = {table, how.server, how.ddl};
+    struct result result = work_out(&work, &family);
+    const struct zt_definition *definition = &result.evolution.definition;
+    size_t relative_count = 0;
+    struct zt_relative *relatives = zt_family_follow(arena, &family, &relative_count);
+    table->relatives = relatives;
+    table->relative_count = relative_count;
+
+    struct zt_redefined redefined = {0};
+    if (definition->exists && may_adopt(table, touch)) {
+        redefined = adopt(arena, table, &result, how);
     }
-    bool is_known = evolution.is_known && evolution.definition.exists &&
-                    is_same_name(evolution.origin, lookup.name);
-    if (is_known && touch->effect == ZT_EFFECT_CHANGED && evolution.values == ZT_VALUES_KEPT &&
-        table->state == ZT_TABLE_FOLLOWED && !how.ddl->may_move_foreign_keys &&
-        adopt(arena, table, &evolution, how)) {
-        return true;
+    if (redefined.is_read) {
+        return redefined;
     }
-    is_known = is_known && touch->effect != ZT_EFFECT_CHANGED &&
-               zt_schema_equal(&evolution.definition.schema, &table->definition.schema);
-    table->definition =
-        is_known ? zt_definition_copy(arena, &evolution.definition) : zt_definition_absent();
-    return false;
+    if (touch) {
+        zt_identity_follow(arena, table, &result.touch);
+    }
+    if (!touch && !definition->exists) {
+        return redefined;
+    }
+    /* While rows are read, the definition must be that of the newest schema. */
+    bool is_usable = !touch || touch->effect == ZT_EFFECT_CHANGED ||
+                     zt_schema_equal(&definition->schema, &table->definition.schema);
+    table->definition = is_usable ? zt_definition_copy(arena, definition) : zt_definition_absent();
+    return redefined;
 }

@@ -1,5 +1,5 @@
-/* Keeping a table's definition up with its DDL, so that a statement which provably keeps every
- * value needs no rescan. */
+/* Keeping a table's definition and schemas up with DDL, so that its row events can be read however
+ * far behind it is, and a statement that provably keeps every value needs no rescan. */
 #ifndef ZT_CAPTURE_REDEFINE_H
 #define ZT_CAPTURE_REDEFINE_H
 
@@ -15,9 +15,19 @@ struct zt_redefinition {
     int64_t time;
 };
 
-/* Edits the record, in `arena`. True if it now has the statement's result as its newest schema, and
- * its chains are right as they are. Otherwise the schemas are as they were, and the definition is
- * either up to date or unknown. */
-bool zt_redefine(struct zt_arena *arena, struct zt_table *table, struct zt_redefinition how);
+struct zt_redefined {
+    /* The statement's result is now the newest schema. Otherwise the schemas are as they were, the
+     * definition is either up to date or unknown, and the rest is not set. */
+    bool is_read;
+    /* Each row is as it was, but for the defaults, so no rescan is needed. */
+    bool keeps_rows;
+    bool has_defaults; /* the schema is new, and has some */
+    struct zt_impact impact;
+};
+
+/* Edits the record of a loaded table, in `arena`, by replacing its arrays. It leaves the
+ * suspension to the caller. */
+struct zt_redefined zt_redefine(struct zt_arena *arena, struct zt_table *table,
+                                struct zt_redefinition how);
 
 #endif

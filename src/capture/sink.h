@@ -9,7 +9,7 @@
 struct zt_table_ddl {
     const struct zt_ddl_entry *entry;
     const struct zt_statement *statement;
-    const struct zt_touch *touch;
+    const struct zt_touch *touch; /* NULL if it is about other tables */
     bool may_move_foreign_keys; /* whose cascades are not logged, so that a rescan must date them */
 };
 
@@ -24,9 +24,9 @@ struct zt_change_sink {
     void (*unclear)(void *context, size_t table, bool rows_still_fit, const char *cause);
     /* A foreign key may have changed rows. */
     void (*cascade)(void *context, size_t table);
-    /* May be NULL. Sees all DDL on the table first. If it sets *is_followed, it has taken up the
-     * new definition, no value has changed, and `ddl` is not called. */
-    bool (*evolve)(void *context, size_t table, const struct zt_table_ddl *ddl, bool *is_followed,
+    /* May be NULL. Sees all DDL first, on other tables too. If it sets *is_read, it has taken up
+     * the new definition and what became of the values, and `ddl` is not called. */
+    bool (*evolve)(void *context, size_t table, const struct zt_table_ddl *ddl, bool *is_read,
                    struct zt_error *err);
     void *context;
 };

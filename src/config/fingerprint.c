@@ -44,6 +44,8 @@ static void describe(struct zt_buf *out, const struct zt_mapping *mapping, const
     zt_config_add_column_set(out, mapping->source.exclude);
     zt_config_add_column_set(out, mapping->ignore);
     zt_config_add_column_set(out, mapping->mask);
+    /* A default adds nothing, so that a fingerprint outlives an upgrade. */
+    zt_buf_add_text(out, mapping->backfills ? "backfill" : "");
 }
 
 void zt_config_set_fingerprints(struct zt_arena *arena, struct zt_settings *settings)

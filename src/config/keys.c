@@ -49,6 +49,7 @@ static const struct key table_keys[] = {
     {.name = "end_column"},
     {.name = "open_end"},
     {.name = "changes"},
+    {.name = "added_columns"},
     {.name = "ignore"},
     {.name = "exclude"},
     {.name = "mask"},

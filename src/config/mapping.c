@@ -205,6 +205,7 @@ bool zt_config_read_mapping(struct zt_config_reader *reader, const struct zt_nod
     mapping->is_single = zt_config_choice(reader, section, "layout", "daily, single");
     read_period(reader, section, mapping);
     mapping->changes = read_changes(reader, section);
+    mapping->backfills = zt_config_choice(reader, section, "added_columns", "version, backfill");
     mapping->ignore = zt_config_columns(reader, section, "ignore");
     mapping->source.exclude = zt_config_columns(reader, section, "exclude");
     mapping->mask = zt_config_columns(reader, section, "mask");

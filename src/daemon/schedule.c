@@ -93,7 +93,9 @@ void zt_schedule_note(struct zt_schedule *schedule, const struct zt_scan_job *jo
             ZT_MAX(schedule->text_paid_at, now) +
             ZT_MAX(job->outcome == ZT_SCAN_DONE ? SHORTEST_REST : 0, REST_FACTOR * took);
     }
-    if (job->outcome == ZT_SCAN_PUT_OFF) {
+    if (job->outcome == ZT_SCAN_AGAIN) {
+        schedule->setbacks++;
+    } else if (job->outcome == ZT_SCAN_PUT_OFF) {
         schedule->is_due = false;
         schedule->is_suspect |=
             job->purpose == ZT_SCAN_REVIEW && !zt_table_awaits_confirmation(job->table);

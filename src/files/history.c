@@ -150,7 +150,7 @@ static bool walk_history(const struct zt_listing *listing, zt_listed_row_visitor
         .visit = visit,
         .context = context,
     };
-    zt_chain_init(&walk.chain, shape->table, shape->until);
+    zt_chain_init(&walk.chain, shape->table, shape->mapping, shape->until);
     struct zt_cursor *cursor = zt_cursor_open(source->view, shape->table);
     zt_cursor_seek(cursor, source->key);
     struct zt_operation operation;

@@ -10,6 +10,7 @@ libziptail_a_SOURCES += \
     src/model/settings.c src/model/settings.h \
     src/model/table.c src/model/table.h \
     src/model/table_state.c src/model/table_state.h \
+    src/model/upgrade.c src/model/upgrade.h \
     src/model/value.c src/model/value.h \
     src/model/value_text.c src/model/value_text.h
 

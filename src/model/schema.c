@@ -32,6 +32,16 @@ bool zt_schema_is_key(const struct zt_schema *schema, size_t column)
     return false;
 }
 
+const struct zt_default *zt_schema_find_default(const struct zt_schema *schema, uint32_t id)
+{
+    for (size_t i = 0; i < schema->default_count; i++) {
+        if (schema->defaults[i].column_id == id) {
+            return &schema->defaults[i];
+        }
+    }
+    return NULL;
+}
+
 bool zt_column_equal(const struct zt_column *a, const struct zt_column *b)
 {
     bool equal = a->id == b->id && a->type == b->type && a->length == b->length &&
@@ -85,7 +95,9 @@ static struct zt_column copy_column(struct zt_arena *arena, const struct zt_colu
 
 struct zt_schema zt_schema_copy(struct zt_arena *arena, const struct zt_schema *schema)
 {
-    struct zt_schema copy = *schema;
+    struct zt_schema copy = {.column_count = schema->column_count,
+                             .key_count = schema->key_count,
+                             .since = schema->since};
     copy.columns = zt_arena_alloc(arena, schema->column_count, sizeof *copy.columns);
     for (size_t i = 0; i < schema->column_count; i++) {
         copy.columns[i] = copy_column(arena, &schema->columns[i]);

@@ -45,6 +45,7 @@ struct zt_column {
     bool is_unsigned;
     bool is_nullable;
     bool is_excluded;      /* in the source's rows but not in ours */
+    bool is_converted;     /* it has had another character set, and its text compares as text */
     const char *charset;   /* "" unless it holds text. MySQL's "utf8" is "utf8mb3" */
     const char *collation; /* likewise */
     const char *comment;
@@ -60,6 +61,12 @@ struct zt_key_part {
     bool is_descending;
 };
 
+/* What a statement put into a column that it added, in every row. */
+struct zt_default {
+    uint32_t column_id;
+    struct zt_bytes value; /* one of model/value.h */
+};
+
 struct zt_schema {
     struct zt_column *columns; /* in the table's order, excluded ones too */
     size_t column_count;
@@ -67,6 +74,11 @@ struct zt_schema {
     size_t key_count;
     const char *key_index; /* that index's name */
     int64_t since;         /* the instant from which it held */
+    /* Of the statement that made it. NULL is listed only for a column that was there before. */
+    struct zt_default *defaults;
+    size_t default_count;
+    /* Unless it is 0: the transaction in which each live row got those, though none is stored. */
+    uint64_t fill_sequence;
 };
 
 #define ZT_NOT_FOUND SIZE_MAX
@@ -75,11 +87,14 @@ struct zt_schema {
 size_t zt_schema_find_name(const struct zt_schema *schema, const char *name);
 size_t zt_schema_find_id(const struct zt_schema *schema, uint32_t id);
 bool zt_schema_is_key(const struct zt_schema *schema, size_t column);
+/* NULL if the schema's statement gave that column none. */
+const struct zt_default *zt_schema_find_default(const struct zt_schema *schema, uint32_t id);
 
 bool zt_column_equal(const struct zt_column *a, const struct zt_column *b);
 bool zt_key_parts_equal(const struct zt_key_part *a, const struct zt_key_part *b, size_t count);
-/* Everything but `since`. */
+/* The columns and the key. */
 bool zt_schema_equal(const struct zt_schema *a, const struct zt_schema *b);
+/* Without the defaults. */
 struct zt_schema zt_schema_copy(struct zt_arena *arena, const struct zt_schema *schema);
 
 /* CHAR, VARCHAR and TEXT: the value is in the column's character set. */

@@ -84,6 +84,7 @@ struct zt_mapping {
     struct zt_names mask;
     struct zt_bytes mask_key;
     enum zt_keep keep;
+    bool backfills;        /* added_columns: backfill */
     bool has_invoker_view; /* target.view_security */
     /* Hex. Differs whenever a setting does that shapes the published rows, the time zone and
      * the mask key included. */

@@ -77,3 +77,24 @@ uint64_t zt_table_revision(const struct zt_table *table, const struct zt_mapping
     }
     return table->revision;
 }
+
+const struct zt_default *zt_table_first_default(const struct zt_table *table, uint32_t id,
+                                                size_t *schema)
+{
+    for (*schema = 0; *schema < table->schema_count; ++*schema) {
+        if (zt_schema_find_id(&table->schemas[*schema], id) != ZT_NOT_FOUND) {
+            return zt_schema_find_default(&table->schemas[*schema], id);
+        }
+    }
+    return NULL;
+}
+
+bool zt_impact_keeps(const struct zt_impact *impact, uint32_t column_id)
+{
+    for (size_t i = 0; i < impact->kept_count; i++) {
+        if (impact->kept_columns[i] == column_id) {
+            return true;
+        }
+    }
+    return false;
+}

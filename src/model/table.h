@@ -35,15 +35,40 @@ struct zt_gap {
     const char *cause;
 };
 
+/* What a statement cannot have done to a table's rows. {0} may have done anything. */
+struct zt_impact {
+    bool adds_no_row, removes_no_row;
+    uint32_t *kept_columns; /* by id: each row that stays has the value that it had, or a default */
+    size_t kept_count;
+};
+
+/* How a column of a copy stands to the table that the copy may replace. */
+struct zt_lineage {
+    uint32_t column_id;       /* of the column that it was made like; 0 if it is new */
+    bool is_kept;             /* its type holds that one's values, or it has the constant */
+    struct zt_bytes constant; /* if it is new: one value of model/value.h, or empty */
+};
+
+/* Another table whose definition is kept up with its DDL, for this one's sake. */
+struct zt_relative {
+    const char *database, *name;
+    struct zt_definition definition;
+    /* One for each column, if it is a copy that may be renamed into this table's place. */
+    struct zt_lineage *lineages;
+    size_t lineage_count;
+};
+
 /* Why a table is suspended, and what that will mean for its history. */
 struct zt_suspension {
     int64_t since;
     const char *cause;
     const char *transaction; /* the one that began it; "" for none */
     bool has_gap;            /* more has happened than that transaction */
-    bool rows_still_fit; /* the cause is no schema change, so full row events are still captured */
-    bool is_keyless;     /* the key's index was dropped, so two rows may share a key */
-    bool changed_no_row; /* that is all there is to the cause */
+    bool rows_still_fit;     /* the newest schema is the table's, so full row events are captured */
+    bool is_keyless;         /* the key's index was dropped, so two rows may share a key */
+    bool changed_no_row;     /* that is all there is to the cause */
+    bool doubts_definition;  /* rows have not fitted it, so no DDL is to be read by it */
+    struct zt_impact impact;
 };
 
 /* Why a table waits for a person. */
@@ -76,6 +101,8 @@ struct zt_table {
     struct zt_definition definition;
     /* The time of the first DDL since the definition was last held against the catalog; or 0. */
     int64_t unconfirmed_since;
+    struct zt_relative *relatives;
+    size_t relative_count;
     struct zt_column_name *column_names; /* by column id, less one */
     size_t column_name_count;
     struct zt_alias *aliases;
@@ -110,6 +137,13 @@ const struct zt_schema *zt_table_schema(const struct zt_table *table);
 /* The id of the column that the configuration means by `name`, or 0: the one that it meant
  * before, else the newest one to have had that name. */
 uint32_t zt_table_resolve(const struct zt_table *table, const char *name);
+
+/* The default that the column came with, and in *schema the first schema to have the column. NULL
+ * if it has none. */
+const struct zt_default *zt_table_first_default(const struct zt_table *table, uint32_t id,
+                                                size_t *schema);
+
+bool zt_impact_keeps(const struct zt_impact *impact, uint32_t column_id);
 
 /* The instant before which the table's history is whole, given its cohort's. */
 int64_t zt_table_complete_until(const struct zt_table *table, int64_t cohort_complete_until);

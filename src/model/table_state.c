@@ -88,6 +88,17 @@ void zt_table_note_drop(struct zt_table *table)
     move(table, ZT_TABLE_DROPPED);
 }
 
+void zt_table_note_definition(struct zt_table *table)
+{
+    assert(table->state != ZT_TABLE_UNLOADED && !zt_table_is_detached(table));
+    if (table->state == ZT_TABLE_SUSPENDED) {
+        table->suspension.rows_still_fit = true;
+        table->suspension.doubts_definition = false;
+    } else {
+        move(table, ZT_TABLE_FOLLOWED);
+    }
+}
+
 void zt_table_note_cascade(struct zt_table *table, int64_t time)
 {
     assert(table->state != ZT_TABLE_UNLOADED);
@@ -100,16 +111,22 @@ void zt_table_suspend(struct zt_arena *arena, struct zt_table *table, struct zt_
     bool waits = table->state == ZT_TABLE_SUSPENDED;
     cause.rows_still_fit &= zt_table_takes_rows(table);
     cause.is_keyless |= waits && own->is_keyless;
+    cause.doubts_definition |= waits && own->doubts_definition;
     if (waits && !own->changed_no_row) {
         own->has_gap |= cause.has_gap;
         own->rows_still_fit = cause.rows_still_fit;
         own->is_keyless = cause.is_keyless;
+        own->doubts_definition = cause.doubts_definition;
+        own->impact = (struct zt_impact){0};
         return;
     }
     if (!waits) {
         move(table, ZT_TABLE_SUSPENDED);
     }
     *own = cause;
+    own->impact.kept_columns =
+        (void *)zt_arena_copy(arena, cause.impact.kept_columns,
+                              cause.impact.kept_count * sizeof *cause.impact.kept_columns);
     own->cause = zt_arena_text(arena, cause.cause);
     own->transaction = zt_arena_text(arena, cause.transaction ? cause.transaction : "");
 }
@@ -120,12 +137,15 @@ void zt_table_detach(struct zt_arena *arena, struct zt_table *table, int64_t sin
     zt_table_suspend(arena, table,
                      (struct zt_suspension){.since = since, .cause = cause, .has_gap = true});
     table->suspension.transaction = "";
+    table->relative_count = 0;
+    table->relatives = NULL;
 }
 
 void zt_table_put_off(struct zt_table *table)
 {
     table->suspension.has_gap |=
         table->state == ZT_TABLE_SUSPENDED && !table->suspension.changed_no_row;
+    table->suspension.impact = (struct zt_impact){0};
 }
 
 void zt_table_finish_rescan(struct zt_table *table, bool exists, int64_t cascaded_since)

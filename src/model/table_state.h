@@ -19,7 +19,8 @@
  *
  * - A suspension with a cause in the log (other DDL, a text statement, rows that do not fit):
  *   right after that transaction, so that all later ones are captured exactly. If the log then has
- *   something else that a scan cannot take back, the rescan is put off past that, with a gap.
+ *   something else that a scan cannot take back, the rescan is put off past that, with a gap. The
+ *   row events in between are captured all the same, as long as the definition is known.
  * - A first load, a cascade, or a table that is detached from the log (imported, resynced, mapped
  *   again, or found changed): at the end of the log. Until then it stays in the main cohort.
  *
@@ -64,6 +65,8 @@ bool zt_table_needs_no_log(const struct zt_table *table);
 
 void zt_table_finish_load(struct zt_table *table);
 void zt_table_note_drop(struct zt_table *table);
+/* DDL has made its newest schema the source's, so that its rows can be read again. */
+void zt_table_note_definition(struct zt_table *table);
 void zt_table_note_cascade(struct zt_table *table, int64_t time);
 
 /* Makes it wait for a rescan. One that waits already keeps its first cause, unless that changed no

@@ -16,7 +16,7 @@ struct zt_difference {
 typedef bool zt_difference_visitor(void *context, const struct zt_difference *difference,
                                    struct zt_error *err);
 
-/* Visits the differences in key order. */
+/* Visits the differences in key order, and notes in the survey if there may be others. */
 ZT_MUST_CHECK bool zt_compare(struct zt_survey *survey, struct zt_view *view,
                               zt_difference_visitor *visit, void *context, struct zt_error *err);
 

@@ -14,6 +14,7 @@ enum zt_scan_purpose {
 
 enum zt_scan_outcome {
     ZT_SCAN_DONE,
+    ZT_SCAN_AGAIN,   /* at once, and where it stands */
     ZT_SCAN_PUT_OFF, /* it is to be run again from `not_before` on */
     ZT_SCAN_FAILED,  /* for the survey's problem; the table is as it was */
 };
@@ -29,6 +30,7 @@ struct zt_scan_job {
     struct zt_store *store;
     struct zt_writer *writer;
     struct zt_survey survey;
+    bool is_misread; /* the catalog denies the definition that the record has */
 
     enum zt_scan_outcome outcome;
     struct zt_log_place not_before;

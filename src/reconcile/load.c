@@ -169,14 +169,14 @@ bool zt_load_scan(struct zt_scan_job *job, const struct zt_position *position, i
 static bool take_back_changes(struct loader *loader, struct zt_error *err)
 {
     const struct zt_scan_job *job = loader->job;
-    struct zt_bytes key;
-    struct zt_bytes row;
+    struct zt_rewound_row found;
     enum zt_step step;
-    while ((step = zt_rewind_next(job->survey.rewind, job->survey.index, &key, &row, err)) ==
+    while ((step = zt_rewind_next(job->survey.rewind, job->survey.index, &found, err)) ==
            ZT_STEP_ITEM) {
         struct zt_operation operation;
-        bool is_kept = row.size > 0 && describe(loader, row, &operation);
-        if (!zt_writer_put_loaded(job->writer, job->table, key, is_kept ? &operation : NULL, err)) {
+        bool is_kept = found.row.size > 0 && describe(loader, found.row, &operation);
+        if (!zt_writer_put_loaded(job->writer, job->table, found.key, is_kept ? &operation : NULL,
+                                  err)) {
             return false;
         }
     }

@@ -1,5 +1,6 @@
 libziptail_a_SOURCES += \
     src/reconcile/compare.c src/reconcile/compare.h \
+    src/reconcile/drift.c src/reconcile/drift.h \
     src/reconcile/job.c src/reconcile/job.h \
     src/reconcile/load.c src/reconcile/load.h \
     src/reconcile/load_times.c src/reconcile/load_times.h \

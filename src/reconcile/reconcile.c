@@ -12,6 +12,8 @@
  * brings a rescan of its own, which mends what an earlier one took too early. */
 #define SETBACKS_BEFORE_TOLERANCE 2
 #define MAX_SETBACKS_BY_MISFITS 4
+/* A scan that DDL keeps overtaking gives up its place, and takes a gap. */
+#define MAX_SETBACKS_IN_PLACE 5
 
 struct round {
     struct zt_source *source;
@@ -42,7 +44,14 @@ static void end_surveys(struct round *round)
     }
 }
 
-static bool begin_surveys(struct round *round, struct zt_error *err)
+static bool may_follow_ddl(const struct zt_scan_job *job)
+{
+    const struct zt_table *table = job->table;
+    return zt_table_has_cause_in_log(table) && zt_table_takes_rows(table) &&
+           table->definition.exists && !table->suspension.is_keyless && !job->is_misread;
+}
+
+static bool begin_once(struct round *round, struct zt_error *err)
 {
     end_surveys(round);
     round->rewind = zt_rewind_new((struct zt_rewind_setup){
@@ -61,6 +70,7 @@ static bool begin_surveys(struct round *round, struct zt_error *err)
             .table = job->table,
             .tolerates_unlogged_rows =
                 !round->stands_earlier && job->setbacks >= SETBACKS_BEFORE_TOLERANCE,
+            .follows_ddl = may_follow_ddl(job),
             .activity = job->purpose == ZT_SCAN_LOAD ? "loading" : "rescanning",
             .expected_rows = job->expected_rows,
         };
@@ -69,6 +79,22 @@ static bool begin_surveys(struct round *round, struct zt_error *err)
         }
     }
     return zt_rewind_settle(round->rewind, err);
+}
+
+static bool begin_surveys(struct round *round, struct zt_error *err)
+{
+    for (bool must_begin = true; must_begin;) {
+        if (!begin_once(round, err)) {
+            return false;
+        }
+        must_begin = false;
+        for (size_t i = 0; i < round->count; i++) {
+            if (!zt_survey_look_ahead(&round->jobs[i].survey)) {
+                must_begin = round->jobs[i].is_misread = true;
+            }
+        }
+    }
+    return true;
 }
 
 /* Goes back to the oldest file, and from there past whatever cannot be taken back. */
@@ -180,7 +206,12 @@ static bool scan_all(struct round *round, struct zt_error *err)
 static bool put_off(struct zt_scan_job *job, struct zt_error *err)
 {
     const struct zt_disruption *disruption = zt_survey_disruption(&job->survey);
-    const struct zt_log_place *after = &disruption->after.place;
+    const struct zt_log_place *after =
+        job->survey.is_blurred ? &disruption->after_blur : &disruption->after.place;
+    if (zt_survey_is_overtaken(&job->survey) && job->setbacks < MAX_SETBACKS_IN_PLACE) {
+        job->outcome = ZT_SCAN_AGAIN;
+        return true;
+    }
     if (job->purpose == ZT_SCAN_LOAD && !zt_load_abandon(job, err)) {
         return false;
     }
@@ -227,7 +258,7 @@ static bool finish(struct round *round, struct zt_scan_job *job, struct zt_error
         return true;
     }
     if (job->purpose != ZT_SCAN_LOAD) {
-        return zt_rescan_finish(job, err);
+        return zt_rescan_finish(job, err) && (!survey->is_blurred || put_off(job, err));
     }
     if (round->stands_earlier) {
         /* The oldest file may well expire during a long scan, and then the load starts over. */

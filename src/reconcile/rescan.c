@@ -14,12 +14,14 @@ struct mender {
 
 static struct zt_comparer *compare_old_columns(const struct zt_survey *survey)
 {
-    struct zt_comparer *comparer = zt_comparer_new(&survey->draft);
-    const struct zt_schema *schema = zt_table_schema(&survey->draft);
+    const struct zt_table *draft = &survey->draft;
+    struct zt_comparer *comparer = zt_comparer_new(draft);
+    const struct zt_schema *schema = zt_table_schema(draft);
+    const struct zt_schema *old = zt_table_schema(survey->table);
+    old -= old > survey->table->schemas && old->since >= survey->table->suspension.since;
     for (size_t i = 0; i < schema->column_count; i++) {
-        uint32_t id = schema->columns[i].id;
-        if (zt_schema_find_id(zt_table_schema(survey->table), id) == ZT_NOT_FOUND) {
-            zt_comparer_leave_out(comparer, id);
+        if (zt_schema_find_id(old, schema->columns[i].id) == ZT_NOT_FOUND) {
+            zt_comparer_leave_out(comparer, schema->columns[i].id);
         }
     }
     return comparer;
@@ -49,6 +51,22 @@ static bool mend(void *context, const struct zt_difference *difference, struct z
                          &mender->operation, err);
 }
 
+static void note_revision(const struct mender *mender, const struct zt_survey *survey)
+{
+    struct zt_scan_job *job = mender->job;
+    struct zt_table *table = job->table;
+    struct zt_arena *arena = zt_writer_save_table(job->writer, table);
+    int64_t time = mender->operation.time.micros;
+    bool is_late = time < zt_end_of_complete_days(&zt_writer_state(job->writer)->progress);
+    bool has_repaired = mender->operation.origin == ZT_ORIGIN_REPAIR && mender->differences > 0;
+    if ((is_late && (mender->differences > 0 || survey->has_changed)) || has_repaired) {
+        table->revision++;
+    }
+    if (has_repaired) {
+        *ZT_APPEND(arena, table->repairs, table->repair_count) = time;
+    }
+}
+
 static void settle_record(const struct mender *mender, const struct zt_survey *survey)
 {
     struct zt_scan_job *job = mender->job;
@@ -66,15 +84,6 @@ static void settle_record(const struct mender *mender, const struct zt_survey *s
                             "changes that foreign keys cascaded"});
     }
     zt_scan_job_admit_unlogged_rows(job, time);
-    bool is_late = time < zt_end_of_complete_days(&zt_writer_state(job->writer)->progress);
-    bool has_repaired = mender->operation.origin == ZT_ORIGIN_REPAIR && mender->differences > 0;
-    if ((is_late && (mender->differences > 0 || survey->has_changed)) || has_repaired) {
-        table->revision++;
-    }
-    if (has_repaired) {
-        struct zt_arena *arena = zt_writer_save_table(job->writer, table);
-        *ZT_APPEND(arena, table->repairs, table->repair_count) = time;
-    }
     zt_table_finish_rescan(table, survey->live.exists, mender->postponed > 0 ? time : 0);
     zt_writer_save_table(job->writer, table);
 }
@@ -136,6 +145,9 @@ bool zt_rescan_finish(struct zt_scan_job *job, struct zt_error *err)
         zt_log_info("rescanned %s.%s: %llu rows, %llu differences", table->database, table->name,
                     (unsigned long long)survey->rows, (unsigned long long)mender.differences);
     }
-    settle_record(&mender, survey);
+    note_revision(&mender, survey);
+    if (!survey->is_blurred) {
+        settle_record(&mender, survey);
+    }
     return true;
 }

@@ -12,7 +12,9 @@
 #include "base/stop.h"
 #include "capture/assembler.h"
 #include "capture/changes.h"
+#include "capture/relatives.h"
 #include "model/key.h"
+#include "source/ddl_settings.h"
 #include "source/visibility.h"
 #include "store/scratch.h"
 
@@ -22,10 +24,11 @@
 struct rewound_table {
     uint32_t id;
     const struct zt_schema *schema;
+    struct zt_drift *drift;
     bool is_keyless;
     int64_t cascade_time;
     struct zt_disruption disruption;
-    bool is_disrupted; /* by the current transaction */
+    bool is_disrupted, is_blurred; /* by the current transaction */
 };
 
 struct zt_rewind {
@@ -34,6 +37,7 @@ struct zt_rewind {
     struct rewound_table *tables;
     size_t table_count;
     struct zt_changes *changes;
+    struct zt_settings_cache server;
     struct zt_position position;
     uint64_t transactions;
     int64_t earliest_time, current_time;
@@ -52,6 +56,13 @@ static bool open_scratch(struct zt_rewind *rewind, struct zt_error *err)
     return zt_scratch_open(&rewind->scratch, rewind->setup.source->settings->store_path, err);
 }
 
+/* In the position's schema, until the next call. */
+static struct zt_bytes take_back(struct zt_rewind *rewind, size_t table, struct zt_bytes row)
+{
+    struct zt_drift *drift = rewind->tables[table].drift;
+    return drift ? zt_drift_take_back(drift, row) : row;
+}
+
 static struct zt_bytes make_key(struct zt_rewind *rewind, size_t table, struct zt_bytes row,
                                 struct zt_buf *key)
 {
@@ -62,10 +73,18 @@ static struct zt_bytes make_key(struct zt_rewind *rewind, size_t table, struct z
     return zt_buf_bytes(key);
 }
 
-static bool put_image(struct zt_rewind *rewind, struct zt_bytes key, struct zt_bytes row,
-                      struct zt_error *err)
+static struct zt_operation image_of(struct zt_rewind *rewind, size_t table, struct zt_bytes row)
 {
-    struct zt_operation operation = {.kind = row.size ? ZT_OP_OPEN : ZT_OP_CLOSE, .row = row};
+    const struct zt_drift *drift = rewind->tables[table].drift;
+    return (struct zt_operation){.kind = row.size ? ZT_OP_OPEN : ZT_OP_CLOSE,
+                                 .schema = drift ? zt_drift_stage(drift) : 0,
+                                 .row = row};
+}
+
+static bool put_image(struct zt_rewind *rewind, size_t table, struct zt_bytes key,
+                      struct zt_bytes row, struct zt_error *err)
+{
+    struct zt_operation operation = image_of(rewind, table, row);
     return zt_writer_put(rewind->scratch.writer, rewind->scratch.table, key, &operation, err);
 }
 
@@ -77,14 +96,21 @@ static bool take_row(void *context, size_t table, struct zt_bytes before, struct
     if (disruption->has_ddl || disruption->has_misfit) {
         return true; /* nobody will ask for the rows */
     }
-    struct zt_bytes key = make_key(rewind, table, before.size ? before : after, &rewind->key);
-    if (!open_scratch(rewind, err) || !put_image(rewind, key, before, err)) {
+    if (!open_scratch(rewind, err)) {
         return false;
     }
-    if (before.size && after.size) {
-        struct zt_bytes other_key = make_key(rewind, table, after, &rewind->other_key);
-        if (!zt_bytes_equal(key, other_key) &&
-            !put_image(rewind, other_key, (struct zt_bytes){0}, err)) {
+    rewind->key.size = 0;
+    if (before.size) {
+        before = take_back(rewind, table, before);
+        if (!put_image(rewind, table, make_key(rewind, table, before, &rewind->key), before, err)) {
+            return false;
+        }
+    }
+    if (after.size) {
+        struct zt_bytes key =
+            make_key(rewind, table, take_back(rewind, table, after), &rewind->other_key);
+        if (!zt_bytes_equal(key, zt_buf_bytes(&rewind->key)) &&
+            !put_image(rewind, table, key, (struct zt_bytes){0}, err)) {
             return false;
         }
     }
@@ -106,6 +132,35 @@ static bool take_ddl(void *context, size_t table, const struct zt_touch *touch,
 {
     (void)touch, (void)err;
     disrupt(context, table, "DDL on the table")->has_ddl = true;
+    return true;
+}
+
+static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, bool *is_read,
+                   struct zt_error *err)
+{
+    struct zt_rewind *rewind = context;
+    struct zt_source *source = rewind->setup.source;
+    struct rewound_table *table = &rewind->tables[index];
+    if (!table->drift || table->disruption.has_ddl ||
+        !(ddl->touch || zt_family_is_touched(zt_drift_table(table->drift), ddl->statement,
+                                             source->server.folds_names))) {
+        return true;
+    }
+    const struct zt_server_settings *server =
+        zt_server_settings_get(&rewind->server, source->sql, err);
+    if (!server) {
+        return false;
+    }
+    enum zt_drift_step step =
+        zt_drift_follow(table->drift, (struct zt_redefinition){source->settings, server, ddl,
+                                                               rewind->current_time});
+    *is_read = step != ZT_DRIFT_UNREAD;
+    if (*is_read && step != ZT_DRIFT_STAYS) {
+        disrupt(rewind, index, "DDL on the table")->has_ddl = step == ZT_DRIFT_LOST;
+        table->is_blurred = step == ZT_DRIFT_BLURS;
+        zt_changes_set_schema(rewind->changes, index, zt_table_schema(zt_drift_table(table->drift)),
+                              false);
+    }
     return true;
 }
 
@@ -156,17 +211,22 @@ void zt_rewind_free(struct zt_rewind *rewind)
     zt_buf_free(&rewind->key);
     zt_buf_free(&rewind->other_key);
     zt_buf_free(&rewind->row);
+    zt_arena_free(&rewind->server.arena);
     zt_arena_free(&rewind->arena);
     free(rewind);
 }
 
 bool zt_rewind_add_table(struct zt_rewind *rewind, const struct zt_table *table,
-                         const struct zt_schema *schema, struct zt_error *err)
+                         const struct zt_schema *schema, struct zt_drift *drift,
+                         struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
     struct zt_ancestors ancestors = {0};
-    *ZT_APPEND(&rewind->arena, rewind->tables, rewind->table_count) = (struct rewound_table){
-        .id = table->id, .schema = schema, .is_keyless = table->suspension.is_keyless};
+    *ZT_APPEND(&rewind->arena, rewind->tables, rewind->table_count) =
+        (struct rewound_table){.id = table->id,
+                               .schema = schema,
+                               .drift = drift,
+                               .is_keyless = table->suspension.is_keyless};
     return (!schema || zt_ancestors_read(rewind->setup.source, &arena, table->database, table->name,
                                          &ancestors, err)) &&
            zt_watch_add(&rewind->watch, table->database, table->name, &ancestors, err);
@@ -195,7 +255,7 @@ static bool take_transaction(struct zt_rewind *rewind, const struct zt_transacti
     rewind->current_time = transaction->time;
     rewind->earliest_time = ZT_MIN(rewind->earliest_time, transaction->time);
     zt_changes_begin(rewind->changes, (struct zt_change_sink){take_row, take_ddl, take_unclear,
-                                                              take_cascade, NULL, rewind});
+                                                              take_cascade, evolve, rewind});
     bool is_known =
         ending == ZT_ENDING_COMMIT || zt_index_put(&rewind->prepared, transaction->xid,
                                                    ending == ZT_ENDING_XA_PREPARE ? rewind : NULL);
@@ -235,6 +295,10 @@ static enum zt_read read_up_to(struct zt_rewind *rewind, struct zt_assembler *as
                 table->is_disrupted = false;
                 table->disruption.time = transaction->time;
                 zt_position_copy(&table->disruption.after, zt_assembler_position(assembler));
+            }
+            if (table->is_blurred) {
+                table->is_blurred = false;
+                table->disruption.after_blur = table->disruption.after.place;
             }
         }
         rewind->is_disrupting = false;
@@ -315,7 +379,8 @@ int64_t zt_rewind_cascade_time(const struct zt_rewind *rewind, size_t table)
 bool zt_rewind_add_scanned(struct zt_rewind *rewind, size_t table, struct zt_bytes row,
                            struct zt_error *err)
 {
-    struct zt_operation operation = {.kind = ZT_OP_OPEN, .origin = ZT_ORIGIN_LOAD, .row = row};
+    row = take_back(rewind, table, row);
+    struct zt_operation operation = image_of(rewind, table, row);
     return open_scratch(rewind, err) &&
            zt_writer_put_loaded(rewind->scratch.writer, rewind->scratch.table,
                                 make_key(rewind, table, row, &rewind->key), &operation, err);
@@ -346,10 +411,10 @@ static enum zt_step next_key_of(struct zt_rewind *rewind, size_t table, struct z
     return ZT_STEP_END;
 }
 
-enum zt_step zt_rewind_next(struct zt_rewind *rewind, size_t table, struct zt_bytes *key,
-                            struct zt_bytes *row, struct zt_error *err)
+enum zt_step zt_rewind_next(struct zt_rewind *rewind, size_t table, struct zt_rewound_row *found,
+                            struct zt_error *err)
 {
-    enum zt_step step = next_key_of(rewind, table, key, err);
+    enum zt_step step = next_key_of(rewind, table, &found->key, err);
     if (step != ZT_STEP_ITEM) {
         return step;
     }
@@ -358,7 +423,8 @@ enum zt_step zt_rewind_next(struct zt_rewind *rewind, size_t table, struct zt_by
     while (operation.sequence == 0 &&
            (step = zt_cursor_next(rewind->scratch.cursor, &operation, err)) == ZT_STEP_ITEM) {
         zt_buf_set(&rewind->row, operation.row);
+        found->stage = operation.schema;
     }
-    *row = zt_buf_bytes(&rewind->row);
+    found->row = zt_buf_bytes(&rewind->row);
     return step == ZT_STEP_ERROR ? step : ZT_STEP_ITEM;
 }

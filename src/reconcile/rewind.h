@@ -4,16 +4,18 @@
 #ifndef ZT_RECONCILE_REWIND_H
 #define ZT_RECONCILE_REWIND_H
 
+#include "reconcile/drift.h"
 #include "source/source.h"
 #include "store/view.h"
 
 /* Changes after the position that the log gives no way to take back. */
 struct zt_disruption {
     bool has_ddl, has_misfit, has_unlogged_rows;
-    /* Of the last one: */
+    /* Of the last one, or of the last DDL that a drift has followed: */
     char cause[512];
     int64_t time;
     struct zt_position after;
+    struct zt_log_place after_blur; /* the last such DDL that blurs */
 };
 
 /* It borrows all of these. */
@@ -33,9 +35,11 @@ struct zt_rewind *zt_rewind_new(struct zt_rewind_setup setup);
 void zt_rewind_free(struct zt_rewind *rewind); /* accepts NULL */
 
 /* Before any of the log is read. The table gets the next index, from 0. With no schema, which is
- * borrowed, it looks for DDL alone. */
+ * borrowed, it looks for DDL alone. With a drift from that schema, borrowed too, it reads on
+ * through the DDL which that can follow. */
 ZT_MUST_CHECK bool zt_rewind_add_table(struct zt_rewind *rewind, const struct zt_table *table,
-                                       const struct zt_schema *schema, struct zt_error *err);
+                                       const struct zt_schema *schema, struct zt_drift *drift,
+                                       struct zt_error *err);
 
 /* Reads on to the end of the log. */
 ZT_MUST_CHECK bool zt_rewind_advance(struct zt_rewind *rewind, struct zt_error *err);
@@ -52,10 +56,16 @@ int64_t zt_rewind_cascade_time(const struct zt_rewind *rewind, size_t table);
 ZT_MUST_CHECK bool zt_rewind_add_scanned(struct zt_rewind *rewind, size_t table,
                                          struct zt_bytes row, struct zt_error *err);
 
+/* The bytes are borrowed until the next one. */
+struct zt_rewound_row {
+    struct zt_bytes key;
+    struct zt_bytes row; /* empty if the key was absent */
+    uint32_t stage;      /* of the drift, in which that was seen */
+};
+
 /* Each key that was scanned or has an event, in order; no more may be added. Ask for the tables in
- * their order. The row is empty if the key was absent. Both are borrowed until the next call. */
+ * their order. */
 ZT_MUST_CHECK enum zt_step zt_rewind_next(struct zt_rewind *rewind, size_t table,
-                                          struct zt_bytes *key, struct zt_bytes *row,
-                                          struct zt_error *err);
+                                          struct zt_rewound_row *found, struct zt_error *err);
 
 #endif

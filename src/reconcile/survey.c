@@ -90,10 +90,35 @@ bool zt_survey_begin(struct zt_survey *survey, struct zt_rewind *rewind, size_t 
     bool suits = zt_survey_define(survey, err);
     survey->rewind = rewind;
     survey->index = index;
+    const struct zt_schema *schema =
+        suits && survey->live.exists ? zt_table_schema(&survey->draft) : NULL;
+    if (survey->follows_ddl) {
+        survey->drift = zt_drift_new(survey->table);
+        schema = zt_table_schema(survey->table);
+    }
     return (suits || note_problem(survey, err)) &&
-           zt_rewind_add_table(
-               rewind, survey->table,
-               suits && survey->live.exists ? zt_table_schema(&survey->draft) : NULL, err);
+           zt_rewind_add_table(rewind, survey->table, schema, survey->drift, err);
+}
+
+bool zt_survey_look_ahead(struct zt_survey *survey)
+{
+    if (!survey->drift || zt_survey_disruption(survey)->has_ddl) {
+        return true;
+    }
+    survey->scan_stage = zt_drift_stage(survey->drift);
+    if (survey->scan_stage == 0 || (survey->problem.kind && !survey->live.exists)) {
+        return survey->problem.kind || (survey->live.exists && !survey->has_changed);
+    }
+    const struct zt_definition *ahead = &zt_drift_table(survey->drift)->definition;
+    survey->is_refuted = !ahead->exists || !survey->live.exists ||
+                         zt_definition_difference(&survey->arena, ahead, &survey->live);
+    survey->live = survey->table->definition;
+    survey->draft = *survey->table;
+    survey->has_changed = false;
+    survey->problem = (struct zt_error){0};
+    zt_buf_free(&survey->soft_delete.value);
+    survey->soft_delete = (struct zt_soft_delete){0};
+    return zt_soft_delete_prepare(&survey->soft_delete, &survey->draft, &survey->problem);
 }
 
 const struct zt_disruption *zt_survey_disruption(const struct zt_survey *survey)
@@ -101,11 +126,22 @@ const struct zt_disruption *zt_survey_disruption(const struct zt_survey *survey)
     return zt_rewind_disruption(survey->rewind, survey->index);
 }
 
-bool zt_survey_is_spoilt(const struct zt_survey *survey)
+static bool is_disrupted(const struct zt_survey *survey)
 {
     const struct zt_disruption *disruption = zt_survey_disruption(survey);
     return disruption->has_ddl || disruption->has_misfit ||
            (disruption->has_unlogged_rows && !survey->tolerates_unlogged_rows);
+}
+
+bool zt_survey_is_overtaken(const struct zt_survey *survey)
+{
+    return survey->drift && !is_disrupted(survey) &&
+           (survey->is_refuted || zt_drift_stage(survey->drift) != survey->scan_stage);
+}
+
+bool zt_survey_is_spoilt(const struct zt_survey *survey)
+{
+    return is_disrupted(survey) || zt_survey_is_overtaken(survey);
 }
 
 bool zt_survey_is_sound(const struct zt_survey *survey)
@@ -151,7 +187,8 @@ bool zt_survey_scan(struct zt_survey *survey, const struct zt_scan *scan, struct
     struct zt_scan relayed = {
         .database = table->database,
         .table = table->name,
-        .schema = zt_table_schema(&survey->draft),
+        .schema =
+            zt_table_schema(survey->scan_stage ? zt_drift_table(survey->drift) : &survey->draft),
         .bookmark = scan ? scan->bookmark : (struct zt_bytes){0},
         .row = take_row,
         .chunk = take_chunk,
@@ -163,6 +200,8 @@ bool zt_survey_scan(struct zt_survey *survey, const struct zt_scan *scan, struct
 
 void zt_survey_end(struct zt_survey *survey)
 {
+    zt_drift_free(survey->drift);
+    survey->drift = NULL;
     zt_buf_free(&survey->soft_delete.value);
     zt_arena_free(&survey->arena);
 }

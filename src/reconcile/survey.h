@@ -15,6 +15,7 @@ struct zt_survey {
     struct zt_source *source;
     const struct zt_table *table;
     bool tolerates_unlogged_rows;
+    bool follows_ddl;       /* after the position, from the definition that the record has */
     const char *activity;   /* for progress: "loading" */
     uint64_t expected_rows; /* likewise */
 
@@ -24,6 +25,10 @@ struct zt_survey {
     struct zt_soft_delete soft_delete;
     struct zt_rewind *rewind;
     size_t index; /* in the rewind */
+    struct zt_drift *drift;
+    uint32_t scan_stage; /* the drift's when the catalog was held against it */
+    bool is_refuted;     /* by the catalog */
+    bool is_blurred;     /* a comparison has met keys whose state it could not tell */
     uint64_t rows;
     /* What is wrong with this table alone, unless its kind is 0. If the survey is spoilt too, the
      * later DDL may be why. */
@@ -46,12 +51,17 @@ bool zt_is_table_problem(const struct zt_error *err);
  * problem, and fail only for others. */
 ZT_MUST_CHECK bool zt_survey_begin(struct zt_survey *survey, struct zt_rewind *rewind, size_t index,
                                    struct zt_error *err);
+/* For one that follows DDL, once the rewind is settled: makes it stand on the record's definition,
+ * if the catalog is ahead of that. False if the record's is wrong; then begin again without it. */
+ZT_MUST_CHECK bool zt_survey_look_ahead(struct zt_survey *survey);
 /* Does nothing unless it is sound. `scan` needs only its bookmark and visitors; under NULL the rows
  * go to the rewind. */
 ZT_MUST_CHECK bool zt_survey_scan(struct zt_survey *survey, const struct zt_scan *scan,
                                   struct zt_error *err);
 
 const struct zt_disruption *zt_survey_disruption(const struct zt_survey *survey);
+/* Whether it has only met DDL that it can follow, but too late. Another try may do. */
+bool zt_survey_is_overtaken(const struct zt_survey *survey);
 /* Whether the position cannot be reached from here. The disruption says why. */
 bool zt_survey_is_spoilt(const struct zt_survey *survey);
 /* Not spoilt, and with no problem. */

@@ -168,6 +168,22 @@ static void give_ids(struct zt_arena *arena, struct zt_table *table, struct zt_s
     table->column_name_count = count;
 }
 
+static void mark_conversions(const struct zt_table *table, struct zt_schema *schema)
+{
+    for (size_t i = 0; i < schema->column_count; i++) {
+        struct zt_column *column = &schema->columns[i];
+        size_t s = table->schema_count;
+        size_t index = ZT_NOT_FOUND;
+        while (s > 0 && index == ZT_NOT_FOUND) {
+            index = zt_schema_find_id(&table->schemas[--s], column->id);
+        }
+        const struct zt_column *was =
+            index == ZT_NOT_FOUND ? NULL : &table->schemas[s].columns[index];
+        column->is_converted =
+            was && (was->is_converted || strcmp(was->charset, column->charset) != 0);
+    }
+}
+
 /* A hidden column that goes may live on under another name, which a person must look into. After
  * that it may be listed again, to hide what history holds of it. */
 static bool may_be_absent(const struct zt_table *table, uint32_t id, enum purpose purpose)
@@ -242,6 +258,7 @@ bool zt_identity_adopt(struct zt_arena *arena, struct zt_table *table,
     struct zt_schema schema = zt_schema_copy(arena, &live->schema);
     schema.since = last ? ZT_MAX(since, last->since) : since;
     give_ids(arena, table, &schema);
+    mark_conversions(table, &schema);
     zt_identity_bind(arena, table, settings);
     if (!check_listing(table, &schema, settings, err)) {
         return false;

@@ -58,6 +58,14 @@ bool zt_server_settings_read(struct zt_sql *sql, struct zt_arena *arena,
     return true;
 }
 
+const struct zt_server_settings *zt_server_settings_get(struct zt_settings_cache *cache,
+                                                        struct zt_sql *sql, struct zt_error *err)
+{
+    cache->is_read =
+        cache->is_read || zt_server_settings_read(sql, &cache->arena, &cache->settings, err);
+    return cache->is_read ? &cache->settings : NULL;
+}
+
 bool zt_database_collation_read(struct zt_sql *sql, struct zt_arena *arena, const char *database,
                                 const char **collation, struct zt_error *err)
 {

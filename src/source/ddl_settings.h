@@ -10,6 +10,17 @@ ZT_MUST_CHECK bool zt_server_settings_read(struct zt_sql *sql, struct zt_arena *
                                            struct zt_server_settings *settings,
                                            struct zt_error *err);
 
+/* Reads them once, when they are first needed. Start with {0}; the owner frees the arena. */
+struct zt_settings_cache {
+    bool is_read;
+    struct zt_server_settings settings;
+    struct zt_arena arena;
+};
+
+/* NULL on failure. */
+const struct zt_server_settings *zt_server_settings_get(struct zt_settings_cache *cache,
+                                                        struct zt_sql *sql, struct zt_error *err);
+
 /* *collation lives in `arena`, and is NULL if the user sees no such database. */
 ZT_MUST_CHECK bool zt_database_collation_read(struct zt_sql *sql, struct zt_arena *arena,
                                               const char *database, const char **collation,

@@ -86,6 +86,37 @@ static bool finish(struct gathering *gathering, bool ok, struct zt_key_list *lis
     return ok;
 }
 
+/* A column that is added with a default changes every key, and the index lists none for it. */
+static bool fills_after(const struct zt_table *table, uint64_t sequence, int64_t from, int64_t to)
+{
+    for (size_t s = 0; s < table->schema_count; s++) {
+        const struct zt_schema *schema = &table->schemas[s];
+        if (schema->fill_sequence > sequence && schema->since >= from && schema->since < to) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool gather_all(struct gathering *gathering, const struct zt_table *table,
+                       struct zt_error *err)
+{
+    struct zt_cursor *cursor = zt_cursor_open(gathering->view, table);
+    if (gathering->after) {
+        zt_cursor_seek(cursor, *gathering->after);
+    }
+    struct zt_bytes key;
+    enum zt_step step = ZT_STEP_END;
+    while (!gathering->has_more && (step = zt_cursor_next_key(cursor, &key, err)) == ZT_STEP_ITEM) {
+        zt_sorter_add(&gathering->keys, key, (struct zt_bytes){0}, (struct zt_bytes){0});
+        gathering->has_more =
+            zt_sorter_memory(&gathering->keys) > ZT_MIN(gathering->max_bytes, ZT_SORTER_LIMIT);
+    }
+    gathering->is_cut_short = gathering->has_more && !gathering->is_page;
+    zt_cursor_close(cursor);
+    return step != ZT_STEP_ERROR;
+}
+
 static bool gather_since(struct gathering *gathering, const struct zt_table *table,
                          uint64_t sequence, struct zt_error *err)
 {
@@ -93,6 +124,9 @@ static bool gather_since(struct gathering *gathering, const struct zt_table *tab
     uint64_t last = zt_table_progress(&view->state, table)->sequence;
     if (sequence >= last) {
         return true;
+    }
+    if (fills_after(table, sequence, INT64_MIN, INT64_MAX)) {
+        return gather_all(gathering, table, err);
     }
     struct zt_change_id from = {table->id, sequence + 1, 0};
     struct zt_change_id end = {table->id, last + 1, 0};
@@ -167,6 +201,9 @@ bool zt_view_keys_between(struct zt_view *view, const struct zt_table *table, in
                                   .max_bytes = max_bytes};
     if (from >= to) {
         return finish(&gathering, true, list);
+    }
+    if (fills_after(table, 0, from, to)) {
+        return finish(&gathering, gather_all(&gathering, table, err), list);
     }
     struct zt_change_id start = {table->id, 0, 0};
     int64_t first_day = zt_whole_days(add_saturating(from, -ZONE_REACH));

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "store/fills.h"
 #include "store/handle.h"
 #include "store/records.h"
 
@@ -27,6 +28,9 @@ struct zt_cursor {
     bool is_behind;    /* the range may be before the chain */
     struct zt_buf key; /* of the chain */
     struct zt_buf target;
+    struct zt_fills *fills;  /* NULL if the table has none */
+    uint64_t first_sequence; /* that the caller wants of the chain */
+    bool needs_earlier;      /* the operation before that one, for a fill, and is not there yet */
 };
 
 struct zt_cursor *zt_cursor_open(struct zt_view *view, const struct zt_table *table)
@@ -35,6 +39,7 @@ struct zt_cursor *zt_cursor_open(struct zt_view *view, const struct zt_table *ta
     cursor->view = view;
     cursor->table = table->id;
     cursor->last_sequence = zt_table_progress(&view->state, table)->sequence;
+    cursor->fills = zt_fills_new(table, cursor->last_sequence);
     cursor->range = zt_range_open(view->db, ZT_NAME(zt_table_start(ZT_CHAINS, table->id + 1)));
     return cursor;
 }
@@ -45,6 +50,7 @@ void zt_cursor_close(struct zt_cursor *cursor)
         zt_range_close(&cursor->range);
         zt_buf_free(&cursor->key);
         zt_buf_free(&cursor->target);
+        zt_fills_free(cursor->fills);
         free(cursor);
     }
 }
@@ -99,6 +105,17 @@ static bool is_committed(const struct zt_cursor *cursor)
     return cursor->at.sequence <= cursor->last_sequence;
 }
 
+static void begin_chain(struct zt_cursor *cursor, bool is_behind)
+{
+    cursor->has_key = true;
+    cursor->is_behind = is_behind;
+    cursor->first_sequence = 0;
+    cursor->needs_earlier = false;
+    if (cursor->fills) {
+        zt_fills_reset(cursor->fills);
+    }
+}
+
 enum zt_step zt_cursor_next_key(struct zt_cursor *cursor, struct zt_bytes *key,
                                 struct zt_error *err)
 {
@@ -114,8 +131,7 @@ enum zt_step zt_cursor_next_key(struct zt_cursor *cursor, struct zt_bytes *key,
             return step;
         }
         zt_buf_set(&cursor->key, cursor->at.row_key);
-        cursor->is_behind = false;
-        cursor->has_key = true;
+        begin_chain(cursor, false);
     } while (!is_committed(cursor));
     *key = zt_buf_bytes(&cursor->key);
     return ZT_STEP_ITEM;
@@ -130,8 +146,7 @@ void zt_cursor_seek(struct zt_cursor *cursor, struct zt_bytes key)
     if (key.data != cursor->key.data) {
         zt_buf_set(&cursor->key, key);
     }
-    cursor->has_key = true;
-    cursor->is_behind = true;
+    begin_chain(cursor, true);
 }
 
 void zt_cursor_seek_from(struct zt_cursor *cursor, struct zt_bytes key, uint64_t sequence)
@@ -139,6 +154,58 @@ void zt_cursor_seek_from(struct zt_cursor *cursor, struct zt_bytes key, uint64_t
     zt_cursor_seek(cursor, key);
     seek(cursor, sequence);
     cursor->is_behind = false;
+    cursor->first_sequence = sequence;
+    cursor->needs_earlier =
+        sequence > 0 && cursor->fills && zt_fills_lie_from(cursor->fills, sequence);
+}
+
+static bool is_in_chain(const struct zt_cursor *cursor)
+{
+    return zt_bytes_equal(cursor->at.row_key, zt_buf_bytes(&cursor->key)) && is_committed(cursor);
+}
+
+static bool step_back(struct zt_cursor *cursor, struct zt_error *err)
+{
+    struct zt_chain_key earlier = {cursor->table, zt_buf_bytes(&cursor->key),
+                                   cursor->first_sequence - 1};
+    cursor->needs_earlier = false;
+    zt_chain_key_write(&cursor->target, earlier);
+    zt_range_seek_back(cursor->range, zt_buf_bytes(&cursor->target));
+    cursor->place = UNREAD;
+    enum zt_step step = zt_range_peek(cursor->range, &cursor->record, err);
+    if (step == ZT_STEP_ITEM && cursor->record.key.data[0] == ZT_CHAINS) {
+        step = look(cursor, err);
+    }
+    if (cursor->place != ON_RECORD || cursor->at.table != cursor->table || !is_in_chain(cursor)) {
+        seek(cursor, cursor->first_sequence);
+    }
+    return step != ZT_STEP_ERROR;
+}
+
+static enum zt_step next_operation(struct zt_cursor *cursor, struct zt_operation *operation,
+                                   struct zt_error *err)
+{
+    enum zt_step step = cursor->is_behind ? move_on(cursor, false, err) : look(cursor, err);
+    cursor->is_behind = false;
+    step = step == ZT_STEP_ITEM && !is_in_chain(cursor) ? ZT_STEP_END : step;
+    if (cursor->fills && step != ZT_STEP_ERROR &&
+        zt_fills_next(cursor->fills, step == ZT_STEP_ITEM ? cursor->at.sequence : UINT64_MAX,
+                      operation)) {
+        return ZT_STEP_ITEM;
+    }
+    if (step != ZT_STEP_ITEM) {
+        return step;
+    }
+    if (!zt_operation_read(cursor->record.value, operation)) {
+        zt_db_bad_record(cursor->view->db, "an operation", err);
+        return ZT_STEP_ERROR;
+    }
+    operation->sequence = cursor->at.sequence;
+    cursor->place = PAST;
+    if (cursor->fills) {
+        zt_fills_note(cursor->fills, operation);
+    }
+    return ZT_STEP_ITEM;
 }
 
 enum zt_step zt_cursor_next(struct zt_cursor *cursor, struct zt_operation *operation,
@@ -147,19 +214,12 @@ enum zt_step zt_cursor_next(struct zt_cursor *cursor, struct zt_operation *opera
     if (!cursor->has_key) {
         return ZT_STEP_END;
     }
-    enum zt_step step = cursor->is_behind ? move_on(cursor, false, err) : look(cursor, err);
-    cursor->is_behind = false;
-    if (step != ZT_STEP_ITEM) {
-        return step;
-    }
-    if (!zt_bytes_equal(cursor->at.row_key, zt_buf_bytes(&cursor->key)) || !is_committed(cursor)) {
-        return ZT_STEP_END;
-    }
-    if (!zt_operation_read(cursor->record.value, operation)) {
-        zt_db_bad_record(cursor->view->db, "an operation", err);
+    if (cursor->needs_earlier && !step_back(cursor, err)) {
         return ZT_STEP_ERROR;
     }
-    operation->sequence = cursor->at.sequence;
-    cursor->place = PAST;
-    return ZT_STEP_ITEM;
+    enum zt_step step;
+    do {
+        step = next_operation(cursor, operation, err);
+    } while (step == ZT_STEP_ITEM && operation->sequence < cursor->first_sequence);
+    return step;
 }

@@ -264,6 +264,11 @@ void zt_range_seek(struct zt_range *range, struct zt_bytes key)
     rocksdb_iter_seek(range->iterator, zt_chars(key), key.size);
 }
 
+void zt_range_seek_back(struct zt_range *range, struct zt_bytes key)
+{
+    rocksdb_iter_seek_for_prev(range->iterator, zt_chars(key), key.size);
+}
+
 enum zt_step zt_range_peek(struct zt_range *range, struct zt_record *record, struct zt_error *err)
 {
     if (!rocksdb_iter_valid(range->iterator)) {

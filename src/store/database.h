@@ -49,6 +49,8 @@ struct zt_range;
 struct zt_range *zt_range_open(struct zt_db *db, struct zt_bytes end);
 void zt_range_close(struct zt_range **range); /* suits ZT_SCOPED */
 void zt_range_seek(struct zt_range *range, struct zt_bytes key);
+/* To the last record that is not past the key. */
+void zt_range_seek_back(struct zt_range *range, struct zt_bytes key);
 /* The record that it stands on, borrowed until it moves. */
 ZT_MUST_CHECK enum zt_step zt_range_peek(struct zt_range *range, struct zt_record *record,
                                          struct zt_error *err);

@@ -8,6 +8,7 @@ libziptail_a_SOURCES += \
     src/store/discard.c src/store/discard.h \
     src/store/fields.c src/store/fields.h \
     src/store/files.c src/store/files.h \
+    src/store/fills.c src/store/fills.h \
     src/store/handle.h \
     src/store/ingestion.c src/store/ingestion.h \
     src/store/labels.c src/store/labels.h \

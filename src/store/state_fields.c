@@ -101,6 +101,7 @@ static const struct zt_field column_fields[] = {
     FIELD(zt_column, is_unsigned, BOOL),
     FIELD(zt_column, is_nullable, BOOL),
     FIELD(zt_column, is_excluded, BOOL),
+    FIELD(zt_column, is_converted, BOOL),
     FIELD(zt_column, charset, TEXT),
     FIELD(zt_column, collation, TEXT),
     FIELD(zt_column, comment, TEXT),
@@ -117,11 +118,26 @@ static const struct zt_field key_part_fields[] = {
     {0},
 };
 
+static const struct zt_field default_fields[] = {
+    FIELD(zt_default, column_id, NUMBER),
+    FIELD(zt_default, value, BYTES),
+    {0},
+};
+
 static const struct zt_field schema_fields[] = {
     LIST(zt_schema, columns, column_count, column_fields),
     LIST(zt_schema, key, key_count, key_part_fields),
     FIELD(zt_schema, key_index, TEXT),
     FIELD(zt_schema, since, NUMBER),
+    LIST(zt_schema, defaults, default_count, default_fields),
+    FIELD(zt_schema, fill_sequence, NUMBER),
+    {0},
+};
+
+static const struct zt_field impact_fields[] = {
+    FIELD(zt_impact, adds_no_row, BOOL),
+    FIELD(zt_impact, removes_no_row, BOOL),
+    LIST_OF(zt_impact, kept_columns, kept_count, NUMBER, NULL),
     {0},
 };
 
@@ -133,6 +149,8 @@ static const struct zt_field suspension_fields[] = {
     FIELD(zt_suspension, rows_still_fit, BOOL),
     FIELD(zt_suspension, is_keyless, BOOL),
     FIELD(zt_suspension, changed_no_row, BOOL),
+    FIELD(zt_suspension, doubts_definition, BOOL),
+    STRUCT(zt_suspension, impact, impact_fields),
     {0},
 };
 
@@ -236,6 +254,21 @@ const struct zt_field zt_definition_fields[] = {
     {0},
 };
 
+static const struct zt_field lineage_fields[] = {
+    FIELD(zt_lineage, column_id, NUMBER),
+    FIELD(zt_lineage, is_kept, BOOL),
+    FIELD(zt_lineage, constant, BYTES),
+    {0},
+};
+
+static const struct zt_field relative_fields[] = {
+    FIELD(zt_relative, database, TEXT),
+    FIELD(zt_relative, name, TEXT),
+    STRUCT(zt_relative, definition, zt_definition_fields),
+    LIST(zt_relative, lineages, lineage_count, lineage_fields),
+    {0},
+};
+
 const struct zt_field zt_table_fields[] = {
     FIELD(zt_table, id, NUMBER),
     FIELD(zt_table, database, TEXT),
@@ -262,5 +295,6 @@ const struct zt_field zt_table_fields[] = {
     STRUCT(zt_table, hold, hold_fields),
     STRUCT(zt_table, definition, zt_definition_fields),
     FIELD(zt_table, unconfirmed_since, NUMBER),
+    LIST(zt_table, relatives, relative_count, relative_fields),
     {0},
 };

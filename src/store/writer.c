@@ -203,11 +203,22 @@ static bool add(struct zt_writer *writer, struct zt_sorter *sorter, const struct
     return keep_memory_bounded(writer, err);
 }
 
+static uint64_t current_sequence(struct zt_writer *writer)
+{
+    writer->current = writer->current ? writer->current : ++writer->store->numbering.sequence;
+    return writer->current;
+}
+
+uint64_t zt_writer_keep_sequence(struct zt_writer *writer)
+{
+    writer->is_current_kept = true;
+    return current_sequence(writer);
+}
+
 bool zt_writer_put(struct zt_writer *writer, const struct zt_table *table, struct zt_bytes key,
                    const struct zt_operation *operation, struct zt_error *err)
 {
-    writer->current = writer->current ? writer->current : ++writer->store->numbering.sequence;
-    struct zt_chain_key at = {table->id, key, writer->current};
+    struct zt_chain_key at = {table->id, key, current_sequence(writer)};
     return add(writer, &writer->changes, table, at, operation, err);
 }
 
@@ -223,7 +234,8 @@ bool zt_writer_put_loaded(struct zt_writer *writer, const struct zt_table *table
 
 static bool has_current_operations(const struct zt_writer *writer)
 {
-    return writer->is_current_spilled || writer->changes.count > writer->ended_count;
+    return writer->is_current_spilled || writer->is_current_kept ||
+           writer->changes.count > writer->ended_count;
 }
 
 static void finish_labels(struct zt_writer *writer)
@@ -242,7 +254,7 @@ void zt_writer_end(struct zt_writer *writer, struct zt_bytes label)
         return;
     }
     writer->ended_count = writer->changes.count;
-    writer->is_current_spilled = false;
+    writer->is_current_spilled = writer->is_current_kept = false;
     uint64_t sequence = writer->current;
     if (sequence != writer->state.progress.sequence + 1) {
         finish_labels(writer); /* another writer has taken the numbers in between */

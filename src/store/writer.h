@@ -47,6 +47,8 @@ void zt_writer_drop_table(struct zt_writer *writer, struct zt_table *table);
 ZT_MUST_CHECK bool zt_writer_put(struct zt_writer *writer, const struct zt_table *table,
                                  struct zt_bytes key, const struct zt_operation *operation,
                                  struct zt_error *err);
+/* The current transaction's sequence, which it then takes even with no operation. */
+uint64_t zt_writer_keep_sequence(struct zt_writer *writer);
 /* Ends the current transaction. If it has operations it takes a sequence above the last, and keeps
  * the label: its GTID or position as text, or nothing. */
 void zt_writer_end(struct zt_writer *writer, struct zt_bytes label);

@@ -24,6 +24,7 @@ struct zt_writer {
     size_t ended_count;      /* of the changes: the rest are the current transaction's */
     uint64_t current;        /* that transaction's sequence; 0 until it needs one */
     bool is_current_spilled; /* part of it is in the database */
+    bool is_current_kept;    /* it takes its sequence even with no operation */
     bool has_spilled;        /* since the last commit */
 
     struct zt_buf labels; /* the record being filled */

@@ -42,7 +42,7 @@ static bool count_operations(struct allowance *allowance, struct zt_job *job, st
 {
     struct zt_cursor *cursor = zt_cursor_open(job->view, job->table);
     struct zt_chain chain;
-    zt_chain_init(&chain, job->table, INT64_MAX);
+    zt_chain_init(&chain, job->table, NULL, INT64_MAX);
     struct zt_bytes key;
     enum zt_step step = ZT_STEP_END;
     while (step == ZT_STEP_END && (step = zt_cursor_next_key(cursor, &key, err)) == ZT_STEP_ITEM) {

@@ -50,7 +50,7 @@ void zt_cells_begin(struct zt_cells *cells, uint32_t schema, struct zt_bytes row
 {
     for (size_t i = 0; i < cells->shape->column_count; i++) {
         if (!cells->shape->columns[i].versions[schema]) {
-            cells->items[i] = (struct zt_cell){NULL, zt_null_encoding()};
+            cells->items[i] = cells->shape->columns[i].absent[schema];
         }
     }
     place(cells, schema, row, false);

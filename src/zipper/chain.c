@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-void zt_chain_init(struct zt_chain *chain, const struct zt_table *table, int64_t until)
+void zt_chain_init(struct zt_chain *chain, const struct zt_table *table,
+                   const struct zt_mapping *mapping, int64_t until)
 {
     *chain = (struct zt_chain){
         .time = INT64_MIN,
@@ -11,6 +12,9 @@ void zt_chain_init(struct zt_chain *chain, const struct zt_table *table, int64_t
         .calendar = zt_alloc(1, sizeof *chain->calendar),
         .comparer = zt_comparer_new(table),
     };
+    if (mapping && mapping->backfills) {
+        zt_comparer_backfill(chain->comparer);
+    }
 }
 
 void zt_chain_free(struct zt_chain *chain)

@@ -45,8 +45,10 @@ static inline void zt_link_row_copy(struct zt_link_row *to, const struct zt_link
     to->sequence = from->sequence;
 }
 
-/* Reads history before the instant `until`. Borrows the table. Free it with zt_chain_free(). */
-void zt_chain_init(struct zt_chain *chain, const struct zt_table *table, int64_t until);
+/* Reads history before the instant `until`, as the mapping does, or under NULL as the defaults do.
+ * Borrows the table. Free it with zt_chain_free(). */
+void zt_chain_init(struct zt_chain *chain, const struct zt_table *table,
+                   const struct zt_mapping *mapping, int64_t until);
 void zt_chain_free(struct zt_chain *chain);
 
 /* Starts on another key. */

@@ -20,6 +20,8 @@ struct zt_comparer {
     struct pair {
         bool is_left_out;
         struct side sides[2];
+        struct side backfill; /* for a row of a schema before `added_in` */
+        size_t added_in;
     } by_id[];
 };
 
@@ -62,6 +64,27 @@ void zt_comparer_leave_out(struct zt_comparer *comparer, uint32_t column_id)
     comparer->leaves_any_out = true;
 }
 
+bool zt_comparer_backfill(struct zt_comparer *comparer)
+{
+    const struct zt_table *table = comparer->table;
+    bool has_any = false;
+    for (size_t s = 0; s < table->schema_count; s++) {
+        const struct zt_schema *schema = &table->schemas[s];
+        for (size_t i = 0; i < schema->default_count; i++) {
+            const struct zt_default *given = &schema->defaults[i];
+            struct pair *pair = &comparer->by_id[given->column_id];
+            size_t first = 0;
+            if (zt_table_first_default(table, given->column_id, &first) == given) {
+                pair->backfill = (struct side){
+                    &schema->columns[zt_schema_find_id(schema, given->column_id)], given->value};
+                pair->added_in = s;
+                has_any = true;
+            }
+        }
+    }
+    return has_any;
+}
+
 static bool stores(const struct zt_schema *schema, uint32_t column_id)
 {
     size_t index = zt_schema_find_id(schema, column_id);
@@ -100,22 +123,24 @@ bool zt_comparer_sees_return(struct zt_comparer *comparer, uint32_t before, uint
 bool zt_values_equal(const struct zt_column *a_column, struct zt_bytes a,
                      const struct zt_column *b_column, struct zt_bytes b)
 {
-    if (!zt_bytes_equal(a, b)) {
-        return false;
-    }
+    bool has_same_bytes = zt_bytes_equal(a, b);
     if (a_column == b_column || !a_column || !b_column || !zt_column_is_text(a_column) ||
         !zt_column_is_text(b_column) || strcmp(a_column->charset, b_column->charset) == 0) {
-        return true;
+        return has_same_bytes;
     }
     /* A column can change its character set and keep its bytes, which then spell other text. */
-    struct zt_value value = zt_value_of(a);
+    struct zt_value a_value = zt_value_of(a);
+    struct zt_value b_value = zt_value_of(b);
+    if (a_value.kind != ZT_VALUE_BYTES || b_value.kind != ZT_VALUE_BYTES) {
+        return has_same_bytes;
+    }
     ZT_LOCAL_BUF(a_text);
     ZT_LOCAL_BUF(b_text);
-    if (value.kind == ZT_VALUE_BYTES) {
-        zt_charset_to_utf8(&a_text, a_column->charset, value.bytes);
-        zt_charset_to_utf8(&b_text, b_column->charset, value.bytes);
-    }
-    return zt_bytes_equal(zt_buf_bytes(&a_text), zt_buf_bytes(&b_text));
+    bool is_exact = zt_charset_to_utf8(&a_text, a_column->charset, a_value.bytes);
+    is_exact &= zt_charset_to_utf8(&b_text, b_column->charset, b_value.bytes);
+    /* Format 1 has a version at each conversion, and those stay. */
+    return (has_same_bytes || (is_exact && (a_column->is_converted || b_column->is_converted))) &&
+           zt_bytes_equal(zt_buf_bytes(&a_text), zt_buf_bytes(&b_text));
 }
 
 static void split(struct zt_comparer *comparer, size_t side, uint32_t schema_index,
@@ -144,7 +169,8 @@ bool zt_comparer_differ(struct zt_comparer *comparer, const struct zt_image *bef
     const struct side absent = {NULL, zt_null_encoding()};
     for (size_t i = 0; i < columns->column_count; i++) {
         struct pair *pair = &comparer->by_id[columns->columns[i].id];
-        pair->sides[0] = pair->sides[1] = absent;
+        pair->sides[0] = before->schema < pair->added_in ? pair->backfill : absent;
+        pair->sides[1] = schema < pair->added_in ? pair->backfill : absent;
     }
     split(comparer, 0, before->schema, zt_buf_bytes(&before->row));
     split(comparer, 1, schema, row);

@@ -38,6 +38,8 @@ struct zt_comparer;
 struct zt_comparer *zt_comparer_new(const struct zt_table *table);
 void zt_comparer_free(struct zt_comparer *comparer);
 void zt_comparer_leave_out(struct zt_comparer *comparer, uint32_t column_id);
+/* From now on, a row from before a column came has that column's default. False if none has one. */
+bool zt_comparer_backfill(struct zt_comparer *comparer);
 
 /* Whether the rows differ in a column of the schema `in_force`. One that a row lacks is NULL. */
 bool zt_comparer_differ(struct zt_comparer *comparer, const struct zt_image *before,

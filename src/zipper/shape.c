@@ -3,6 +3,7 @@
 #include <unistr.h>
 
 #include "base/text.h"
+#include "model/value.h"
 #include "zipper/image.h"
 #include "zipper/zipper.h"
 
@@ -95,6 +96,25 @@ static const uint32_t *order_ids(const struct builder *b)
     return next;
 }
 
+static struct zt_cell *list_absent(const struct builder *b, uint32_t id)
+{
+    const struct zt_shape *shape = b->shape;
+    const struct zt_table *table = shape->table;
+    struct zt_cell *cells = zt_arena_alloc(b->arena, table->schema_count, sizeof *cells);
+    size_t first = 0;
+    const struct zt_default *given =
+        shape->mapping->backfills ? zt_table_first_default(table, id, &first) : NULL;
+    for (size_t s = 0; s < table->schema_count; s++) {
+        cells[s].value = zt_null_encoding();
+        if (given && s < first) {
+            const struct zt_schema *schema = &table->schemas[first];
+            cells[s] =
+                (struct zt_cell){&schema->columns[zt_schema_find_id(schema, id)], given->value};
+        }
+    }
+    return cells;
+}
+
 static void choose_columns(struct builder *b)
 {
     struct zt_shape *shape = b->shape;
@@ -110,6 +130,7 @@ static void choose_columns(struct builder *b)
                 .is_masked = identity->marks & MASKED,
                 .versions = zt_arena_alloc(b->arena, shape->table->schema_count,
                                            sizeof(const struct zt_column *)),
+                .absent = list_absent(b, id),
             };
         }
     }

@@ -5,6 +5,11 @@
 #include "model/settings.h"
 #include "model/table.h"
 
+struct zt_cell {
+    const struct zt_column *column; /* the type that the value had; NULL if there was no column */
+    struct zt_bytes value;          /* encoded as in model/value.h */
+};
+
 struct zt_shape_column {
     uint32_t id;
     const char *name; /* its newest; a dropped column's gets a suffix if another took it */
@@ -14,6 +19,9 @@ struct zt_shape_column {
      * the shape's count are there too: a commit can be stamped earlier than the DDL before it. */
     const struct zt_column **versions;
     const struct zt_column *newest; /* of those within the shape's count */
+    /* What a row of each schema shows if it lacks the column: NULL, or a backfilled default that is
+     * not yet masked. */
+    struct zt_cell *absent;
 };
 
 struct zt_shape {

@@ -67,6 +67,9 @@ static struct zt_comparer *new_comparer(const struct zt_shape *shape, bool with_
         }
     }
     free(counts);
+    if (shape->mapping->backfills) {
+        zt_comparer_backfill(comparer);
+    }
     return comparer;
 }
 
@@ -74,7 +77,7 @@ struct zt_zipper *zt_zipper_new(const struct zt_shape *shape)
 {
     struct zt_zipper *zipper = zt_alloc(1, sizeof *zipper);
     zipper->shape = shape;
-    zt_chain_init(&zipper->chain, shape->table, shape->until);
+    zt_chain_init(&zipper->chain, shape->table, shape->mapping, shape->until);
     zipper->cells = zt_cells_new(shape);
     zipper->tracked = new_comparer(shape, false);
     zipper->published = new_comparer(shape, true);

@@ -9,11 +9,6 @@
 
 #include "zipper/shape.h"
 
-struct zt_cell {
-    const struct zt_column *column; /* the type that the value had; NULL if there was no column */
-    struct zt_bytes value;          /* encoded as in model/value.h */
-};
-
 /* One zipper row. Start and end are as published, with `interval` and `open_end` applied: days,
  * or at grain instant wall times at the mapping's offset. */
 struct zt_period {

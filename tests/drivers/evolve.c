@@ -185,7 +185,9 @@ static const char *check_values(const struct zt_evolution *claim, const struct t
         return NULL;
     }
     if (old->row_count != now->row_count) {
-        return "the number of rows has changed";
+        bool is_denied =
+            now->row_count > old->row_count ? claim->adds_no_row : claim->removes_no_row;
+        return is_denied ? "the number of rows has changed" : NULL;
     }
     const struct zt_schema *schema = &now->live.schema;
     for (size_t row = 0; row < now->row_count; row++) {

@@ -123,7 +123,7 @@ UNIT_TEST(defaults_that_only_the_server_knows)
 UNIT_TEST(clauses_that_may_change_any_row)
 {
     LOCAL_WORLD(world);
-    expect_alter(&world, "a INT", "TRUNCATE PARTITION p0, p1", "rescan a?0");
+    expect_alter(&world, "a INT", "TRUNCATE PARTITION p0, p1", "rescan a<0");
     expect_alter(&world, "a INT", "IMPORT TABLESPACE", "rescan a?0");
     expect_alter(&world, "a INT", "ENGINE=MEMORY", "rescan a?0");
     expect(&world, "ALTER IGNORE TABLE t ADD UNIQUE (a)", "rescan a?0");

@@ -129,6 +129,8 @@ static bool go_on(struct question *question, const struct zt_action *action,
         result->definition = old;
         result->values =
             action && action->kind == ZT_ACTION_TRUNCATE ? ZT_VALUES_NONE : ZT_VALUES_KEPT;
+        result->adds_no_row = true;
+        result->removes_no_row = result->values == ZT_VALUES_KEPT;
         set_columns(question, true);
     }
     return zt_foreign_keys_follow_tables(work, question->statement, &result->definition,

@@ -55,6 +55,8 @@ struct zt_evolution {
     struct zt_column_origin *columns; /* one for each column */
 
     enum zt_values values;
+    /* Where those are unknown, the rows may still be the old ones, or some of them. */
+    bool adds_no_row, removes_no_row;
     const char *cause; /* why the definition, or else the values, are unknown; NULL if neither */
 };
 

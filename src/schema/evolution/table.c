@@ -167,7 +167,11 @@ static void judge(const struct zt_revision *revision, size_t promoted, struct zt
 {
     const struct zt_schema *schema = &revision->new.schema;
     const char *of_rows = judge_rows(revision);
-    result->cause = of_rows;
+    bool only_drops =
+        of_rows == revision->action->changes_rows && revision->action->only_drops_rows;
+    result->removes_no_row = !of_rows;
+    result->adds_no_row = !of_rows || only_drops;
+    result->cause = only_drops ? NULL : of_rows;
     for (size_t i = 0; i < schema->column_count; i++) {
         const char *cause = judge_column(revision, i, i == promoted, &result->columns[i]);
         if (cause && !result->cause) {
@@ -177,12 +181,13 @@ static void judge(const struct zt_revision *revision, size_t promoted, struct zt
     }
     bool recomputes = result->cause || disturbs_expressions(revision);
     for (size_t i = 0; i < schema->column_count; i++) {
-        if (of_rows || (recomputes && revision->new.traits[i].is_generated)) {
+        if (!result->adds_no_row || (recomputes && revision->new.traits[i].is_generated)) {
             result->columns[i].values = ZT_COLUMN_UNKNOWN;
             result->cause =
                 result->cause ? result->cause : "a generated column may depend on one that changed";
         }
     }
+    result->cause = result->cause ? result->cause : of_rows;
     result->values = result->cause ? ZT_VALUES_UNKNOWN : ZT_VALUES_KEPT;
 }
 

@@ -116,6 +116,12 @@ static bool read_conversion(struct zt_parser *parser)
     return is_first && conversion->charset;
 }
 
+static void note_dropped_rows(struct zt_action *action, const char *cause)
+{
+    action->only_drops_rows |= !action->changes_rows;
+    action->changes_rows = cause;
+}
+
 /* Such a clause is the last, and lists partitions or columns with commas. */
 static bool skip_rest(struct zt_parser *parser, const char *changes_rows)
 {
@@ -125,6 +131,7 @@ static bool skip_rest(struct zt_parser *parser, const char *changes_rows)
     }
     if (changes_rows) {
         parser->action.changes_rows = changes_rows;
+        parser->action.only_drops_rows = false;
     }
     return true;
 }
@@ -134,7 +141,7 @@ static bool read_partition_upkeep(struct zt_parser *parser)
 {
     for (; parser->tokens.kind != ZT_TOKEN_END; zt_tokens_next(&parser->tokens)) {
         if (zt_parser_at(parser, "VALUES IN|DEFAULT")) {
-            parser->action.changes_rows = "list partitions were reorganised";
+            note_dropped_rows(&parser->action, "list partitions were reorganised");
         }
     }
     return true;
@@ -145,8 +152,12 @@ static bool read_clause(struct zt_parser *parser)
     if (zt_parser_take(parser, "ADD PARTITION|ORDER BY")) {
         return skip_rest(parser, NULL);
     }
-    if (zt_parser_take(parser, "DROP PARTITION|TRUNCATE PARTITION|REPAIR PARTITION")) {
-        return skip_rest(parser, "partitions were dropped, truncated or repaired");
+    if (zt_parser_take(parser, "DROP PARTITION|TRUNCATE PARTITION")) {
+        note_dropped_rows(&parser->action, "partitions were dropped or truncated");
+        return skip_rest(parser, NULL);
+    }
+    if (zt_parser_take(parser, "REPAIR PARTITION")) {
+        return skip_rest(parser, "partitions were repaired");
     }
     if (zt_parser_take(parser, "DISCARD|IMPORT")) {
         return skip_rest(parser, "a tablespace was discarded or imported");

@@ -121,6 +121,7 @@ struct zt_action {
     bool is_conditional;        /* IF NOT EXISTS */
     const char *doubt;          /* why the rest is not all that the statement says */
     const char *changes_rows;   /* why it may add, drop or change any row */
+    bool only_drops_rows;       /* that is all that it may do to them */
 
     struct zt_clause *clauses;
     size_t clause_count;

@@ -78,6 +78,7 @@ def test_a_truncate_among_changes_that_are_known_only_by_their_result(story):
     story.day(2, "ALTER TABLE t ADD c INT DEFAULT (NULLIF(1, 1))", "INSERT INTO t (id) VALUES (3)")
     story.day(3, "TRUNCATE t")
     story.day(4, "INSERT INTO t VALUES (1, 10, 'x', NULL)")
+    story.day(5, "ALTER TABLE t MODIFY c BIGINT")
     story.assert_history("id a b c", (1, 10, "x", None, 1, 3), (2, 20, "y", None, 1, 3),
                          (3, None, None, None, 2, 3), (1, 10, "x", None, 4, OPEN), gaps=1)
     assert story.gaps() == [(date(2), date(3))]

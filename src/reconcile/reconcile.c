@@ -206,9 +206,10 @@ static bool scan_all(struct round *round, struct zt_error *err)
 static bool put_off(struct zt_scan_job *job, struct zt_error *err)
 {
     const struct zt_disruption *disruption = zt_survey_disruption(&job->survey);
+    bool is_overtaken = zt_survey_is_overtaken(&job->survey);
     const struct zt_log_place *after =
-        job->survey.is_blurred ? &disruption->after_blur : &disruption->after.place;
-    if (zt_survey_is_overtaken(&job->survey) && job->setbacks < MAX_SETBACKS_IN_PLACE) {
+        is_overtaken ? &disruption->after_drift : &disruption->after.place;
+    if (is_overtaken && job->setbacks < MAX_SETBACKS_IN_PLACE) {
         job->outcome = ZT_SCAN_AGAIN;
         return true;
     }
@@ -227,7 +228,8 @@ static bool put_off(struct zt_scan_job *job, struct zt_error *err)
     if (job->purpose != ZT_SCAN_REVIEW) {
         zt_log_info("%s %s.%s has to wait until %s:%llu: up to there the log has %s",
                     job->survey.activity, job->table->database, job->table->name, after->file,
-                    (unsigned long long)after->offset, disruption->cause);
+                    (unsigned long long)after->offset,
+                    is_overtaken ? "DDL on the table" : disruption->cause);
     }
     zt_table_put_off(job->table);
     zt_writer_save_table(job->writer, job->table);

@@ -28,7 +28,7 @@ struct rewound_table {
     bool is_keyless;
     int64_t cascade_time;
     struct zt_disruption disruption;
-    bool is_disrupted, is_blurred; /* by the current transaction */
+    bool is_disrupted, has_drifted; /* by the current transaction */
 };
 
 struct zt_rewind {
@@ -122,8 +122,10 @@ static bool take_row(void *context, size_t table, struct zt_bytes before, struct
 static struct zt_disruption *disrupt(struct zt_rewind *rewind, size_t index, const char *cause)
 {
     struct rewound_table *table = &rewind->tables[index];
-    table->is_disrupted = rewind->is_disrupting = true;
-    snprintf(table->disruption.cause, sizeof table->disruption.cause, "%s", cause);
+    if (!table->drift || !table->disruption.has_ddl) {
+        table->is_disrupted = rewind->is_disrupting = true;
+        snprintf(table->disruption.cause, sizeof table->disruption.cause, "%s", cause);
+    }
     return &table->disruption;
 }
 
@@ -155,9 +157,11 @@ static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, 
         zt_drift_follow(table->drift, (struct zt_redefinition){source->settings, server, ddl,
                                                                rewind->current_time});
     *is_read = step != ZT_DRIFT_UNREAD;
-    if (*is_read && step != ZT_DRIFT_STAYS) {
+    if (step == ZT_DRIFT_BLURS || step == ZT_DRIFT_LOST) {
         disrupt(rewind, index, "DDL on the table")->has_ddl = step == ZT_DRIFT_LOST;
-        table->is_blurred = step == ZT_DRIFT_BLURS;
+    }
+    if (step == ZT_DRIFT_BLURS || step == ZT_DRIFT_MOVES) {
+        table->has_drifted = rewind->is_disrupting = true;
         zt_changes_set_schema(rewind->changes, index, zt_table_schema(zt_drift_table(table->drift)),
                               false);
     }
@@ -296,9 +300,9 @@ static enum zt_read read_up_to(struct zt_rewind *rewind, struct zt_assembler *as
                 table->disruption.time = transaction->time;
                 zt_position_copy(&table->disruption.after, zt_assembler_position(assembler));
             }
-            if (table->is_blurred) {
-                table->is_blurred = false;
-                table->disruption.after_blur = table->disruption.after.place;
+            if (table->has_drifted) {
+                table->has_drifted = false;
+                table->disruption.after_drift = zt_assembler_position(assembler)->place;
             }
         }
         rewind->is_disrupting = false;

@@ -11,11 +11,12 @@
 /* Changes after the position that the log gives no way to take back. */
 struct zt_disruption {
     bool has_ddl, has_misfit, has_unlogged_rows;
-    /* Of the last one, or of the last DDL that a drift has followed: */
+    /* Of the last one. With a drift, DDL that blurs counts too, and nothing after the first DDL
+     * that it cannot follow, since another drift can start there. */
     char cause[512];
     int64_t time;
     struct zt_position after;
-    struct zt_log_place after_blur; /* the last such DDL that blurs */
+    struct zt_log_place after_drift; /* the last DDL that a drift has followed */
 };
 
 /* It borrows all of these. */

@@ -10,13 +10,15 @@ import beside
 import catch_up
 import live
 import long_chains
+import migrations
 import publishing
 import tables
 import workloads
 from measure import Report
 
 PARTS = {"catch-up": catch_up.run, "publishing": publishing.run, "live": live.run,
-         "tables": tables.run, "beside": beside.run, "long-chains": long_chains.run}
+         "tables": tables.run, "beside": beside.run, "long-chains": long_chains.run,
+         "migrations": migrations.run}
 
 
 def run(report: Report, parts: list[str]) -> Report:

@@ -55,8 +55,9 @@ def load(ziptail: Ziptail, mapping: object) -> None:
 
 
 def add_column(ziptail: Ziptail) -> None:
-    ziptail.sql("ALTER TABLE mall_user ADD added INT DEFAULT (uid + 1)")
-    wait_for_log(ziptail, "rebuilt dim_mall_user_zip", 2)
+    ziptail.sql("ALTER TABLE mall_user ADD added INT DEFAULT (LENGTH(login_name))")
+    query = f"SELECT * FROM dim_mall_user_zip WHERE uid = {LARGE_ROWS}"
+    ziptail.wait_until(lambda: ziptail.target.sql(query)[0][7:8] == (15,), query, TIMEOUT)
 
 
 def lock(ziptail: Ziptail) -> None:
@@ -94,7 +95,7 @@ def run(report: Report, server: Server, folder: Path) -> None:
         wait_for_log(ziptail, "rebuilt", 2)
         troubles: dict[str, Callable[[], object]] = {
             f"the first load and export of {LARGE_ROWS:,} rows": lambda: load(ziptail, large),
-            "their rescan and rebuild after ADD COLUMN": lambda: add_column(ziptail),
+            "their rescan and export after ADD COLUMN": lambda: add_column(ziptail),
             "LOCK TABLES on their published table": lambda: lock(ziptail),
             "8 MB/s of updates and a burst of 55 MB": lambda: stream_and_burst(ziptail)}
         for name, trouble in troubles.items():

@@ -1,7 +1,7 @@
 """Schema changes reach the published tables without a row being sent, and leave them as new ones.
 
 ZIPTAIL_SEEDS=100 runs that many seeds of the random test, spread over the servers. More than one
-also cuts the link at every step on each server.
+also runs the other tests on every server.
 """
 
 import os
@@ -12,12 +12,16 @@ import pytest
 
 from harness.server import KINDS
 from harness.session import quote
-from test_random_tables import Generator
-from test_target import FAMILIES, capture_only, started, wait_for
+from test_random_tables import KEYS, Generator
+from test_target import capture_only, started, wait_for
 
 SEEDS = int(os.environ.get("ZIPTAIL_SEEDS", 1))
 STEP = re.compile(rb"(ALTER|CREATE|DROP|RENAME|INSERT|UPDATE|COMMIT)\b")
 SENDS_ROWS = re.compile(rb"LOAD DATA|INSERT INTO \S+ \(")
+
+
+def on(*kinds):
+    return pytest.mark.parametrize("server", KINDS if SEEDS > 1 else kinds, indirect=True)
 
 
 def statement_of(request):
@@ -75,12 +79,12 @@ def contents(session, database):
     return found
 
 
-def assert_as_new(ziptail, *command):
+def assert_as_new(ziptail):
     """The tables equal those that a full export makes in an empty database."""
     fresh = ziptail.target_database + "_fresh"
     ziptail.config["target"]["database"] = fresh
     try:
-        ziptail.run(*command or ("export", "--full"))
+        ziptail.run("export", "--full")
         assert contents(ziptail.target, ziptail.target_database) == contents(ziptail.target, fresh)
     finally:
         ziptail.config["target"]["database"] = ziptail.target_database
@@ -118,7 +122,7 @@ VARIED = """
         (3, '', 3, '', 3, NULL, 0, NULL, NULL, NULL, NULL, NULL, '', NULL, NULL, NULL, '', '1')"""
 
 
-@pytest.mark.parametrize("server", KINDS, indirect=True)
+@on(*KINDS)
 def test_changes_that_keep_every_value_send_no_row(ziptail, server, proxy_for):
     ziptail.set_mask_key(b"k" * 32)
     watch = Watch(ziptail, proxy_for)
@@ -148,7 +152,25 @@ def test_changes_that_keep_every_value_send_no_row(ziptail, server, proxy_for):
     ziptail.run("verify")
 
 
-@pytest.mark.parametrize("server", FAMILIES, indirect=True)
+@on("8.4")
+def test_a_backfilled_default_sends_no_row(ziptail, server, proxy_for):
+    watch = Watch(ziptail, proxy_for)
+    load(ziptail, SMALL, added_columns="backfill", changes="ch")
+    alter(ziptail, """ADD n INT NOT NULL DEFAULT -7, ADD v VARCHAR(9) DEFAULT '中',
+        ADD e ENUM('x', 'é') CHARSET latin1 DEFAULT 'é', ADD s SET('1', '0') DEFAULT '0',
+        ADD f FLOAT DEFAULT 0.1, ADD b BIT(9) DEFAULT 257, ADD y YEAR NOT NULL,
+        ADD at DATETIME(3) DEFAULT '2023-02-28 01:02:03.4', ADD raw BINARY(2) DEFAULT 'a',
+        ADD c CHAR(2) CHARSET latin1 DEFAULT 'é'""")
+    assert watch.publish() == ("in place", 0)
+    assert ziptail.rows("dim_t_zip_all", "n, e") == [("-7", "é")] * 4
+    assert_as_new(ziptail)
+    # MySQL has no plain default for TEXT.
+    alter(ziptail, "ADD note VARCHAR(3) DEFAULT 'x'", "MODIFY note TEXT")
+    assert watch.publish() == ("in place" if server.kind == "mariadb" else "copied", 0)
+    assert_as_new(ziptail)
+
+
+@on("mariadb")
 def test_what_the_server_would_get_wrong_is_rebuilt(ziptail, proxy_for):
     watch = Watch(ziptail, proxy_for)
     load(ziptail, "CREATE TABLE t (id INT PRIMARY KEY, a INT, at TIMESTAMP NULL, c VARCHAR(4)"
@@ -215,7 +237,7 @@ def test_keys_that_tie(ziptail, proxy_for):
     assert len(ziptail.rows("dim_t_zip_all")) == rows + 1
 
 
-@pytest.mark.parametrize("server", ["8.4", "mariadb"], indirect=True)
+@on("mariadb")
 @pytest.mark.parametrize("kind, count, more", [("VARCHAR(8000)", 2, 1), ("BINARY(250)", 30, 5)],
                          ids=["row", "page"])
 def test_a_row_that_gets_too_wide(ziptail, proxy_for, kind, count, more):
@@ -232,11 +254,13 @@ def test_a_row_that_gets_too_wide(ziptail, proxy_for, kind, count, more):
     ziptail.run("verify")
 
 
-@pytest.mark.parametrize("server", KINDS if SEEDS > 1 else ["8.4"], indirect=True)
-@pytest.mark.parametrize("change", ["ADD c{0} INT", "CHANGE c{1} c{0} INT"], ids=["add", "rename"])
+@on("mariadb")
+@pytest.mark.parametrize("change", ["ADD c{0} INT", "CHANGE c{1} c{0} INT",
+                                    *["ADD c{0} INT DEFAULT 5"] * (SEEDS > 1)])
 def test_readers_have_a_whole_state_wherever_the_link_is_cut(ziptail, server, proxy_for, change):
     watch = Watch(ziptail, proxy_for)
-    load(ziptail, SMALL + "; ALTER TABLE t ADD c0 INT")
+    load(ziptail, SMALL + "; ALTER TABLE t ADD c0 INT", added_columns="backfill")
+    value = "5" if "DEFAULT" in change else None
     names = ["dim_t_zip", "dim_t_zip_expire_20240102", "dim_t_zip_all"]
     whole = [ziptail.rows(name, "id, a") for name in names]
     seen, steps = [], 0
@@ -260,8 +284,8 @@ def test_readers_have_a_whole_state_wherever_the_link_is_cut(ziptail, server, pr
         watch.statements.clear()
         log = ziptail.run("export").stderr
         assert "rebuil" not in log or "CHANGE" in change
-        assert not watch.count(b"RENAME") or "CHANGE" in change
-        assert [ziptail.rows(name, f"c{cut_at}")[0] for name in names] == [(None,)] * 3
+        assert not watch.count(b"RENAME") or "CHANGE" in change or value
+        assert [ziptail.rows(name, f"c{cut_at}")[0] for name in names] == [(value,)] * 3
         assert ziptail.target_tables() == sorted([*names, "ziptail_state"])
     watch.before_step = lambda: None
     assert cut_at > 6 and all(each == whole for each in seen)
@@ -269,7 +293,7 @@ def test_readers_have_a_whole_state_wherever_the_link_is_cut(ziptail, server, pr
     ziptail.run("verify")
 
 
-@pytest.mark.parametrize("server", FAMILIES, indirect=True)
+@on("8.4")
 def test_a_blocked_alter_lets_readers_pass_and_its_work_is_kept(ziptail, server, proxy_for):
     watch = Watch(ziptail, proxy_for)
     load(ziptail, SMALL)
@@ -301,6 +325,9 @@ class Widener(Generator):
         if not others or self.chance.random() < 0.4:
             return super().clause()
         name, kind = self.chance.choice(others)
+        if self.chance.random() < 0.3:
+            default = self.chance.choice(["1", "'1'", "'b'", "'2024-01-02'", "0"])
+            return f"ADD n{self.chance.randrange(9)} {self.definition(KEYS)} NULL DEFAULT {default}"
         family = next((each for each in self.FAMILIES if kind in each), [kind])
         return (f"MODIFY {quote(name)} {self.definition(family)} NULL"
                 f" COMMENT '{self.chance.choice('ab')}'")
@@ -308,7 +335,7 @@ class Widener(Generator):
 
 @pytest.mark.parametrize("server, seed", [
     pytest.param(KINDS[(seed + 2) % len(KINDS)], seed, marks=[pytest.mark.sanitize] * (seed == 0))
-    for seed in range(max(SEEDS, 2))], indirect=["server"])
+    for seed in range(SEEDS)], indirect=["server"])
 def test_random_changes_leave_the_tables_as_new(ziptail, proxy_for, seed):
     generator, watch, ways = Widener(ziptail, seed), Watch(ziptail, proxy_for), Counter()
     chance = generator.chance
@@ -318,7 +345,8 @@ def test_random_changes_leave_the_tables_as_new(ziptail, proxy_for, seed):
         generator.write(15)
         ziptail.map("t", first_load={"day": "2024-01-01"}, changes="ch",
                     layout=chance.choice(["daily", "daily", "single"]),
-                    grain=chance.choice(["day", "instant"]))
+                    grain=chance.choice(["day", "instant"]),
+                    added_columns=chance.choice(["version", "backfill"]))
         ziptail.once()
         for _ in range(6):
             for _ in range(chance.choice([1, 1, 2])):

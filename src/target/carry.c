@@ -1,5 +1,6 @@
 #include "target/carry.h"
 
+#include "rows/cast.h"
 #include "sql/literal.h"
 #include "sql/quote.h"
 #include "target/type_sql.h"
@@ -126,24 +127,55 @@ static size_t find_column(const struct zt_shape *shape, uint32_t id)
     return ZT_NOT_FOUND;
 }
 
+/* As a row of the first schema shows it. It lives in the job's arena. */
+static bool find_constant(struct zt_job *job, const struct zt_shape_column *column,
+                          const struct zt_column *to, struct zt_value *constant)
+{
+    struct zt_typed_value typed = {column->absent[0].column, zt_value_of(column->absent[0].value)};
+    struct zt_caster *caster = zt_caster_new(to, 1);
+    struct zt_error unfit;
+    bool ok = zt_cast(caster, &typed, constant, &unfit);
+    if (ok && (constant->kind == ZT_VALUE_BYTES || constant->kind == ZT_VALUE_DECIMAL ||
+               constant->kind == ZT_VALUE_JSON)) {
+        struct zt_bytes bytes = constant->bytes;
+        constant->bytes =
+            zt_bytes_of(zt_arena_copy(&job->arena, bytes.data, bytes.size), bytes.size);
+    }
+    zt_caster_free(caster);
+    return ok;
+}
+
 static bool plan_addition(struct zt_job *job, const struct zt_shape *last, size_t index,
                           struct zt_carried_column *carried, struct zt_buf *expression)
 {
     const struct zt_shape_column *column = &job->shape.columns[index];
+    const struct zt_column *to = &job->layout.forms[ZT_PLACE_MAIN].columns[index];
     for (size_t s = 0; s < last->table->schema_count; s++) {
-        if (column->versions[s]) {
+        if (column->versions[s] ||
+            !zt_bytes_equal(column->absent[s].value, column->absent[0].value)) {
             return false;
         }
     }
+    /* A constant is not masked yet. A new column under `mask` is a change of settings anyway. */
+    if ((column->is_masked && column->absent[0].column) ||
+        !find_constant(job, column, to, &carried->constant)) {
+        return false;
+    }
     carried->is_redefined = true;
-    zt_sql_add_literal(expression, &job->layout.forms[ZT_PLACE_MAIN].columns[index],
-                       &carried->constant);
+    zt_sql_add_literal(expression, to, &carried->constant);
     return true;
 }
 
-static bool is_read_alike(const struct zt_shape_column *a, const struct zt_shape_column *b)
+static bool is_read_alike(const struct zt_shape *last, size_t was,
+                          const struct zt_shape_column *column)
 {
-    return a->is_ignored == b->is_ignored && a->is_masked == b->is_masked;
+    const struct zt_shape_column *before = &last->columns[was];
+    bool is_alike =
+        before->is_ignored == column->is_ignored && before->is_masked == column->is_masked;
+    for (size_t s = 0; is_alike && s < last->table->schema_count; s++) {
+        is_alike = zt_bytes_equal(before->absent[s].value, column->absent[s].value);
+    }
+    return is_alike;
 }
 
 /* Rows that tied may not tie any more. New ties need no care: the copy fails on them. */
@@ -192,7 +224,7 @@ const char *zt_carry_plan(struct zt_job *job, const struct zt_job *last, struct 
                 !has_same_type(from, to) || strcmp(from->comment, to->comment) != 0;
             carry->keeps_names &= strcmp(from->name, to->name) == 0;
             carry->fits_in_place &= was == kept++ && is_extension(from, to);
-            is_exact = is_read_alike(&last->shape.columns[was], &shape->columns[i]) &&
+            is_exact = is_read_alike(&last->shape, was, &shape->columns[i]) &&
                        add_expression(&expression, carried, to);
         }
         if (!is_exact) {

@@ -94,6 +94,11 @@ bool zt_refold_check(struct zt_job *job, const struct zt_job *last, const char *
             *obstacle = "its key has changed";
             return true;
         }
+        uint64_t fill = table->schemas[s].fill_sequence;
+        if (fill != 0 && fill <= job->published.sequence) {
+            *obstacle = "a column's default dates from before its last export";
+            return true;
+        }
     }
     if (has_ambiguous_name(table, mapping->ignore) || has_ambiguous_name(table, mapping->mask)) {
         *obstacle = "a name under `ignore` or `mask` has passed to another column";

@@ -31,7 +31,7 @@ def measure_addition(report: Report, ziptail: Ziptail, name: str) -> None:
     report.measure(name, add_column)
     read, written = map(max, zip(*counts))
     report.notes.append(f"{name}: the server read {read:,} rows and wrote {written:,}")
-    workloads.assert_stored(ziptail)
+    ziptail.run("verify", timeout=600)
     ziptail.drop_databases()
 
 

@@ -41,6 +41,7 @@ tables:
     changes: ods_mall_user # also publish each day's changes, as ods_mall_user_YYYYMMDD
     # ignore: [update_time] # published, but a change in these alone opens no version
     # exclude: [password_hash] # neither stored nor published
+    # include: [name, mobile] # instead of exclude: the only ones to store, besides the key
     # mask: [mobile] # published as a keyed hash
     soft_delete:
       column: is_del

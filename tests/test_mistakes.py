@@ -82,6 +82,7 @@ def test_a_missing_table(ziptail):
 
 @pytest.mark.parametrize("setting, value", [
     ("key", ["nope"]), ("ignore", ["nope"]), ("exclude", ["nope"]), ("mask", ["nope"]),
+    ("include", ["nope"]),
     ("soft_delete", {"column": "nope"}), ("first_load", {"start_from": "nope"})])
 def test_a_missing_column(ziptail, mapping, setting, value):
     ziptail.set_mask_key(b"k")

@@ -303,10 +303,11 @@ def test_a_load_has_no_gap_though_a_transaction_is_always_prepared(ziptail, serv
     assert len(values) > 2 and values == list(range(values[0], values[-1] + 1))
 
 
-def test_a_prepared_transaction_keeps_no_excluded_value_in_the_store(ziptail):
+@pytest.mark.parametrize("setting", [{"exclude": ["secret"]}, {"include": ["name"]}], ids=str)
+def test_a_prepared_transaction_keeps_no_excluded_value_in_the_store(ziptail, setting):
     """A killed daemon leaves its writes in RocksDB's log, which is not compressed."""
     ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, name TEXT, secret TEXT)")
-    ziptail.map("t", exclude=["secret"])
+    ziptail.map("t", **setting)
     ziptail.start()
     wait_for_state(ziptail, "following")
     ziptail.sql("XA START 'x'; INSERT INTO t VALUES (1, 'kept-marker', 'excluded-marker');"

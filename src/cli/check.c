@@ -115,6 +115,23 @@ static void warn_of_soft_delete(struct checker *checker, const struct zt_survey 
     }
 }
 
+/* If it lives on under another name, its values are being lost. */
+static void warn_of_lost_columns(struct checker *checker, const struct zt_survey *survey,
+                                 const struct zt_capture_rules *rules)
+{
+    const struct zt_table *table = &survey->draft;
+    for (size_t i = 0; survey->live.exists && i < rules->include.count; i++) {
+        const char *name = rules->include.items[i];
+        if (zt_schema_find_id(zt_table_schema(table), zt_table_resolve(table, name)) ==
+            ZT_NOT_FOUND) {
+            zt_findings_warning(&checker->findings,
+                                "%s.%s: the column %s, which `include` lists, is gone: if it goes "
+                                "by another name now, list that too",
+                                table->database, table->name, name);
+        }
+    }
+}
+
 static void check_targets(struct checker *checker, const struct zt_table *table)
 {
     const struct zt_settings *settings = checker->settings;
@@ -152,6 +169,7 @@ static void check_table(struct checker *checker, const struct zt_capture_rules *
                                 table.database, table.name);
         }
         warn_of_soft_delete(checker, &survey);
+        warn_of_lost_columns(checker, &survey, rules);
         check_targets(checker, &survey.draft);
     } else {
         zt_error_prefix(&err, "%s.%s", rules->database, rules->table);

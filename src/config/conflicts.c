@@ -37,6 +37,9 @@ static const char *find_difference(const struct zt_capture_rules *a,
     if (!same_columns(a->key, b->key)) {
         return "key";
     }
+    if (a->has_include != b->has_include || !same_columns(a->include, b->include)) {
+        return "include";
+    }
     if (!same_columns(a->exclude, b->exclude)) {
         return "exclude";
     }

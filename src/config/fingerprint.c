@@ -23,8 +23,8 @@ static void add_stretched_key(struct zt_buf *out, struct zt_bytes key)
     out->size += SHA256_DIGEST_LENGTH;
 }
 
-/* Of the capture rules, only `exclude` reaches into the past: a changed key is refused, a soft
- * delete holds from then on, and first_load is over. */
+/* Of the capture rules, only `include` and `exclude` reach into the past: a changed key is refused,
+ * a soft delete holds from then on, and first_load is over. */
 static void describe(struct zt_buf *out, const struct zt_mapping *mapping, const char *time_zone)
 {
     const char *texts[] = {
@@ -46,6 +46,10 @@ static void describe(struct zt_buf *out, const struct zt_mapping *mapping, const
     zt_config_add_column_set(out, mapping->mask);
     /* A default adds nothing, so that a fingerprint outlives an upgrade. */
     zt_buf_add_text(out, mapping->backfills ? "backfill" : "");
+    if (mapping->source.has_include) {
+        zt_buf_add_text(out, "include");
+        zt_config_add_column_set(out, mapping->source.include);
+    }
 }
 
 void zt_config_set_fingerprints(struct zt_arena *arena, struct zt_settings *settings)

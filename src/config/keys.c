@@ -51,6 +51,7 @@ static const struct key table_keys[] = {
     {.name = "changes"},
     {.name = "added_columns"},
     {.name = "ignore"},
+    {.name = "include"},
     {.name = "exclude"},
     {.name = "mask"},
     {.name = "soft_delete", .inner = soft_delete_keys},

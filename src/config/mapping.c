@@ -154,6 +154,24 @@ static void read_first_load(struct zt_config_reader *reader, const struct zt_nod
     }
 }
 
+static void read_stored_columns(struct zt_config_reader *reader, const struct zt_node *section,
+                                struct zt_capture_rules *rules)
+{
+    const struct zt_node_entry *entry = zt_config_entry(section, "include");
+    rules->exclude = zt_config_columns(reader, section, "exclude");
+    rules->include = zt_config_columns(reader, section, "include");
+    rules->has_include = entry != NULL;
+    if (entry && entry->value->kind == ZT_NODE_NULL) {
+        zt_config_problem(reader, entry->value,
+                          "'include' has no value; list the columns to store, write [] for the "
+                          "key alone, or remove it to store all");
+    } else if (entry && rules->exclude.count > 0) {
+        zt_config_problem_at(reader, entry->key->line,
+                             "'include' cannot stand beside 'exclude'; a column that 'include' "
+                             "does not list is not stored, so remove 'exclude'");
+    }
+}
+
 static void check_excluded(struct zt_config_reader *reader, const struct zt_node *section,
                            struct zt_mapping *mapping)
 {
@@ -207,7 +225,7 @@ bool zt_config_read_mapping(struct zt_config_reader *reader, const struct zt_nod
     mapping->changes = read_changes(reader, section);
     mapping->backfills = zt_config_choice(reader, section, "added_columns", "version, backfill");
     mapping->ignore = zt_config_columns(reader, section, "ignore");
-    mapping->source.exclude = zt_config_columns(reader, section, "exclude");
+    read_stored_columns(reader, section, &mapping->source);
     mapping->mask = zt_config_columns(reader, section, "mask");
     read_soft_delete(reader, section, mapping);
     read_first_load(reader, section, &mapping->source);

@@ -17,7 +17,8 @@ static bool same_names(struct zt_names a, struct zt_names b)
 bool zt_same_rules(const struct zt_capture_rules *a, const struct zt_capture_rules *b)
 {
     return zt_same_source(a, b) && same_names(a->key, b->key) &&
-           same_names(a->exclude, b->exclude) &&
+           same_names(a->exclude, b->exclude) && a->has_include == b->has_include &&
+           same_names(a->include, b->include) &&
            zt_same_text(a->soft_delete_column, b->soft_delete_column) &&
            zt_same_text(a->soft_delete_value, b->soft_delete_value) &&
            a->from_oldest_binlog == b->from_oldest_binlog && a->has_load_day == b->has_load_day &&

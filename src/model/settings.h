@@ -43,6 +43,8 @@ struct zt_capture_rules {
     const char *table;
     struct zt_names key; /* empty: the primary key */
     struct zt_names exclude;
+    bool has_include; /* then `exclude` is empty, and `include` may be too */
+    struct zt_names include;
     const char *soft_delete_column;
     const char *soft_delete_value;
     bool from_oldest_binlog;

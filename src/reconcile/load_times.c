@@ -13,6 +13,11 @@ static bool find(const struct zt_schema *schema, const char *setting, const char
                                 name, setting);
     }
     const struct zt_column *column = &schema->columns[*index];
+    if (column->is_excluded) {
+        return ZT_FAIL(err, ZT_NEEDS_FIX,
+                       "`first_load.%s` names %s, which is not stored: add it to `include`",
+                       setting, name);
+    }
     return column->type == ZT_TYPE_DATE || column->type == ZT_TYPE_DATETIME ||
            column->type == ZT_TYPE_TIMESTAMP ||
            ZT_FAIL(err, ZT_NEEDS_FIX,

@@ -65,6 +65,7 @@ const struct zt_capture_rules *zt_rules_of(const struct zt_settings *settings,
 
 enum purpose {
     TO_READ,
+    TO_INCLUDE,
     TO_EXCLUDE,
     TO_MASK,
     TO_IGNORE,
@@ -100,6 +101,7 @@ static struct listing list_columns(const struct zt_settings *settings, const str
         const struct zt_capture_rules *rules = &mapping->source;
         if (is_of_table(mapping, table)) {
             list(&listing, "key", rules->key.items, rules->key.count, TO_READ);
+            list(&listing, "include", rules->include.items, rules->include.count, TO_INCLUDE);
             list(&listing, "exclude", rules->exclude.items, rules->exclude.count, TO_EXCLUDE);
             list(&listing, "soft_delete.column", &rules->soft_delete_column, 1, TO_READ);
             list(&listing, "mask", mapping->mask.items, mapping->mask.count, TO_MASK);
@@ -196,12 +198,23 @@ static bool may_be_absent(const struct zt_table *table, uint32_t id, enum purpos
     case TO_MASK:
         return column == ZT_NOT_FOUND;
     default:
-        return purpose == TO_IGNORE;
+        return purpose == TO_IGNORE || purpose == TO_INCLUDE;
     }
 }
 
+static const char *explain_vanishing(const struct zt_capture_rules *rules, enum purpose purpose)
+{
+    if (purpose != TO_MASK) {
+        return "remove the old name";
+    }
+    return rules->has_include
+               ? "remove the old name from `include` too, or its history is published unmasked"
+               : "move the old name to `exclude`, or its history is published unmasked";
+}
+
 static bool check_listed(const struct zt_table *table, const struct zt_schema *schema,
-                         const struct listed *listed, struct zt_error *err)
+                         const struct zt_capture_rules *rules, const struct listed *listed,
+                         struct zt_error *err)
 {
     uint32_t id = find_alias(table->aliases, table->alias_count, listed->name);
     if (id == 0) {
@@ -217,19 +230,59 @@ static bool check_listed(const struct zt_table *table, const struct zt_schema *s
            ZT_FAIL(err, ZT_NEEDS_FIX,
                    "the column %s, which `%s` lists, has vanished: if it goes by another name "
                    "now, list that name, and in any case %s",
-                   listed->name, listed->setting,
-                   listed->purpose == TO_MASK
-                       ? "move the old name to `exclude`, or its history is published unmasked"
-                       : "remove the old name");
+                   listed->name, listed->setting, explain_vanishing(rules, listed->purpose));
 }
 
 static bool check_listing(const struct zt_table *table, const struct zt_schema *schema,
                           const struct zt_settings *settings, struct zt_error *err)
 {
+    const struct zt_capture_rules *rules = zt_rules_of(settings, table);
     struct listing listing = list_columns(settings, table);
     bool ok = true;
     for (size_t i = 0; ok && i < listing.count; i++) {
-        ok = check_listed(table, schema, &listing.items[i], err);
+        ok = check_listed(table, schema, rules, &listing.items[i], err);
+    }
+    zt_arena_free(&listing.arena);
+    return ok;
+}
+
+static void set_excluded(const struct zt_table *table, struct zt_schema *schema,
+                         struct zt_names names, bool is_excluded)
+{
+    for (size_t i = 0; i < names.count; i++) {
+        size_t column = zt_schema_find_id(schema, zt_table_resolve(table, names.items[i]));
+        if (column != ZT_NOT_FOUND) {
+            schema->columns[column].is_excluded = is_excluded;
+        }
+    }
+}
+
+/* The schema must have its key. */
+static void apply_include(const struct zt_table *table, const struct zt_capture_rules *rules,
+                          struct zt_schema *schema)
+{
+    const char *soft_delete = rules->soft_delete_column;
+    for (size_t i = 0; i < schema->column_count; i++) {
+        schema->columns[i].is_excluded = !zt_schema_is_key(schema, i);
+    }
+    set_excluded(table, schema, rules->include, false);
+    set_excluded(table, schema, (struct zt_names){&soft_delete, soft_delete != NULL}, false);
+}
+
+/* Only the source knows the primary key, so the configuration alone cannot tell this. */
+static bool check_included(const struct zt_table *table, const struct zt_schema *schema,
+                           const struct zt_settings *settings, struct zt_error *err)
+{
+    struct listing listing = list_columns(settings, table);
+    bool ok = true;
+    for (size_t i = 0; ok && i < listing.count; i++) {
+        const struct listed *listed = &listing.items[i];
+        size_t column = zt_schema_find_id(schema, zt_table_resolve(table, listed->name));
+        ok = column == ZT_NOT_FOUND || !schema->columns[column].is_excluded ||
+             ZT_FAIL(err, ZT_NEEDS_FIX,
+                     "`%s` lists the column %s, which is not stored: add it to `include`, or "
+                     "remove it from `%s`",
+                     listed->setting, listed->name, listed->setting);
     }
     zt_arena_free(&listing.arena);
     return ok;
@@ -263,15 +316,15 @@ bool zt_identity_adopt(struct zt_arena *arena, struct zt_table *table,
     if (!check_listing(table, &schema, settings, err)) {
         return false;
     }
-    for (size_t i = 0; i < rules->exclude.count; i++) {
-        size_t column =
-            zt_schema_find_id(&schema, zt_table_resolve(table, rules->exclude.items[i]));
-        if (column != ZT_NOT_FOUND) {
-            schema.columns[column].is_excluded = true;
-        }
-    }
+    set_excluded(table, &schema, rules->exclude, true);
     if (!zt_key_choose(arena, table, rules, live, &schema, err)) {
         return false;
+    }
+    if (rules->has_include) {
+        apply_include(table, rules, &schema);
+        if (!check_included(table, &schema, settings, err)) {
+            return false;
+        }
     }
     table->definition = zt_definition_copy(arena, live);
     table->unconfirmed_since = 0;

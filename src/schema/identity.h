@@ -18,7 +18,7 @@ void zt_identity_bind(struct zt_arena *arena, struct zt_table *table,
                       const struct zt_settings *settings);
 
 /* Makes the live definition the table's newest schema, from the instant `since`, under the
- * configured key, exclusions and soft delete. *has_changed says whether any of that is new.
+ * configured key, stored columns and soft delete. *has_changed says whether any of that is new.
  * Fails with ZT_NEEDS_FIX, and then the record is not to be used, if a listed column is gone or
  * the chains could not go on under the key. A mapping of the table must be configured. */
 ZT_MUST_CHECK bool zt_identity_adopt(struct zt_arena *arena, struct zt_table *table,

@@ -12,7 +12,8 @@
 enum {
     EXCLUDED = 1,
     IGNORED = 2,
-    MASKED = 4
+    MASKED = 4,
+    INCLUDED = 8
 };
 
 /* What is known of one column id. */
@@ -73,6 +74,21 @@ static bool mark(struct builder *b, const char *setting, struct zt_names names, 
         }
     }
     return true;
+}
+
+/* History holds columns from before `include` was set, dropped ones too. */
+static void exclude_the_rest(struct builder *b)
+{
+    const struct zt_table *table = b->shape->table;
+    const struct zt_schema *schema = &table->schemas[b->shape->schema_count - 1];
+    for (size_t i = 0; i < schema->key_count; i++) {
+        b->by_id[schema->columns[schema->key[i].column].id].marks |= INCLUDED;
+    }
+    for (size_t id = 1; id < b->id_limit; id++) {
+        if (!(b->by_id[id].marks & INCLUDED) && id != table->soft_delete_column) {
+            b->by_id[id].marks |= EXCLUDED;
+        }
+    }
 }
 
 /* Every id of the shape's schemas in publishing order, as a list: next[0] is the first. */
@@ -278,10 +294,14 @@ bool zt_shape_make(struct zt_arena *arena, const struct zt_table *table,
     struct builder b = {arena, shape, .id_limit = zt_column_id_limit(table)};
     b.by_id = zt_arena_alloc(arena, b.id_limit, sizeof *b.by_id);
     identify(&b);
-    if (!mark(&b, "exclude", mapping->source.exclude, EXCLUDED, err) ||
+    if (!mark(&b, "include", mapping->source.include, INCLUDED, err) ||
+        !mark(&b, "exclude", mapping->source.exclude, EXCLUDED, err) ||
         !mark(&b, "ignore", mapping->ignore, IGNORED, err) ||
         !mark(&b, "mask", mapping->mask, MASKED, err)) {
         return false;
+    }
+    if (mapping->source.has_include) {
+        exclude_the_rest(&b);
     }
     choose_columns(&b);
     for (size_t s = 0; s < table->schema_count; s++) {

@@ -337,6 +337,9 @@ UNIT_TEST(mappings_that_conflict)
     refuse(WITH_LINE_6("- {source: d.u, changes: dim_t_zip_expire}"), 6, "another 'changes'");
     refuse(WITH_TABLE("target: ziptail_state"), 5, "for itself");
     refuse(WITH_LINE_6("- {source: d.t, target: z, key: a}"), 6, "'key' differs");
+    refuse(WITH_LINE_6("- {source: d.t, target: z, include: []}"), 6, "'include' differs");
+    refuse(WITH_TABLE("include: [a], exclude: [b]"), 5, "cannot stand beside 'exclude'");
+    refuse(WITH_TABLE("include: "), 5, "'include' has no value");
     refuse(WITH_LINE_6("- {source: d.t, target: z, exclude: a}"), 6, "'exclude' differs");
     refuse(WITH_LINE_6("- {source: d.t, target: z, soft_delete: {column: a}}"), 6, "differs");
     refuse(WITH_LINE_6("- {source: d.t, target: z, first_load: {day: 20240101}}"), 6, "differs");

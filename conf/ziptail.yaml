@@ -35,6 +35,7 @@ export:
 
 tables:
   - source: mall.mall_user # the only key that a table needs
+    # renamed_from: mall.user # its name before a RENAME TABLE, so that its history goes on
     target: dim_mall_user_zip
     layout: daily # open rows, a table for each day's expired rows, and a view; or single
     interval: half_open # a row replaced on day D ends on D; under closed, on the day before

@@ -4,12 +4,14 @@
 
 #include "base/log.h"
 #include "capture/changes.h"
+#include "capture/departures.h"
 #include "capture/key_audit.h"
 #include "capture/open_rows.h"
 #include "capture/prepared.h"
 #include "capture/redefine.h"
 #include "capture/relatives.h"
 #include "model/key.h"
+#include "model/renaming.h"
 #include "model/table_state.h"
 #include "schema/soft_delete.h"
 #include "source/ddl_settings.h"
@@ -263,6 +265,21 @@ static void take_values(struct zt_capture *capture, size_t index, struct zt_rede
     }
 }
 
+static void follow_rename(struct zt_capture *capture, size_t index, struct zt_table_name successor,
+                          bool is_read)
+{
+    struct zt_table *table = capture->tables[index].table;
+    zt_log_info("%s.%s was renamed to %s.%s by transaction %s, and its history goes on",
+                table->database, table->name, successor.database, successor.table,
+                label_of(capture));
+    zt_renaming_move(zt_writer_save_table(capture->setup.writer, table), table, successor,
+                     capture->setup.source->server.folds_names);
+    capture->tally->has_rename = true;
+    if (!is_read) {
+        suspend(capture, index, (struct zt_suspension){.cause = CAUSE_DDL});
+    }
+}
+
 static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, bool *is_read,
                    struct zt_error *err)
 {
@@ -270,8 +287,14 @@ static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, 
     struct zt_source *source = capture->setup.source;
     struct tracked *tracked = &capture->tables[index];
     struct zt_table *table = tracked->table;
-    if (!is_loaded(tracked) ||
-        !(ddl->touch || zt_family_is_touched(table, ddl->statement, source->server.folds_names))) {
+    bool folds_names = source->server.folds_names;
+    if (!is_loaded(tracked)) {
+        return true;
+    }
+    ZT_LOCAL_ARENA(arena);
+    struct zt_table_name successor = zt_departures_take_ddl(&arena, capture->setup.writer, table,
+                                                            capture->transaction, ddl, folds_names);
+    if (!ddl->touch && !zt_family_is_touched(table, ddl->statement, folds_names)) {
         return true;
     }
     const struct zt_server_settings *server =
@@ -283,9 +306,12 @@ static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, 
     int64_t time = capture->transaction->time;
     struct zt_redefined redefined =
         zt_redefine(zt_writer_save_table(capture->setup.writer, table), table,
-                    (struct zt_redefinition){source->settings, server, ddl, time});
-    *is_read = redefined.is_read;
-    if (!*is_read) {
+                    (struct zt_redefinition){source->settings, server, ddl, time, successor});
+    *is_read = redefined.is_read || successor.table;
+    if (successor.table) {
+        follow_rename(capture, index, successor, redefined.is_read);
+    }
+    if (!redefined.is_read) {
         return true;
     }
     table->revision +=

@@ -17,6 +17,7 @@ struct zt_capture_setup {
 struct zt_capture_tally {
     uint64_t operations, late_commits;
     bool needs_rescan; /* a table has a new cause for one */
+    bool has_rename;   /* a table has another name, so the watch is out of date */
 };
 
 struct zt_capture;

@@ -100,8 +100,9 @@ static void take_table_map(struct zt_changes *changes, const struct zt_table_map
     } else {
         zt_buf_add(&changes->tables, &table, sizeof table);
     }
-    if (table.watched && table.watched->is_followed) {
-        struct reader *reader = &changes->readers[table.watched->index];
+    for (const struct zt_watched *each = table.watched; each && each->is_followed;
+         each = each->twin) {
+        struct reader *reader = &changes->readers[each->index];
         if (!zt_bytes_equal(zt_buf_bytes(&reader->columns), map->columns) ||
             reader->map.is_mariadb != map->is_mariadb ||
             reader->map.server_major != map->server_major) {
@@ -178,7 +179,11 @@ static bool take_rows(struct zt_changes *changes, const struct zt_rows_event *ro
             changes->sink.cascade(changes->sink.context, descendant->table);
         }
     }
-    return !watched->is_followed || read_rows(changes, watched->index, rows, err);
+    bool ok = true;
+    for (; ok && watched && watched->is_followed; watched = watched->twin) {
+        ok = read_rows(changes, watched->index, rows, err);
+    }
+    return ok;
 }
 
 static bool mentions(struct zt_bytes text, const char *word)

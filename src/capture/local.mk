@@ -2,6 +2,7 @@ libziptail_a_SOURCES += \
     src/capture/assembler.c src/capture/assembler.h \
     src/capture/capture.c src/capture/capture.h \
     src/capture/changes.c src/capture/changes.h \
+    src/capture/departures.c src/capture/departures.h \
     src/capture/entry.c src/capture/entry.h \
     src/capture/key_audit.c src/capture/key_audit.h \
     src/capture/open_rows.c src/capture/open_rows.h \

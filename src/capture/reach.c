@@ -21,8 +21,8 @@ static void mark_table(struct marker marker, size_t index)
 /* With all that it cascades into. Accepts NULL. */
 static void mark(struct marker marker, const struct zt_watched *watched)
 {
-    if (watched && watched->is_followed) {
-        mark_table(marker, watched->index);
+    for (const struct zt_watched *each = watched; each && each->is_followed; each = each->twin) {
+        mark_table(marker, each->index);
     }
     for (size_t i = 0; watched && i < watched->descendant_count; i++) {
         mark_table(marker, watched->descendants[i].table);

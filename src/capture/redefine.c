@@ -1,6 +1,7 @@
 #include "capture/redefine.h"
 
 #include "capture/relatives.h"
+#include "model/renaming.h"
 #include "model/table_state.h"
 #include "model/value.h"
 #include "schema/identity.h"
@@ -51,12 +52,11 @@ static void take_renames(struct zt_arena *arena, const struct zt_table *table,
     }
 }
 
-static struct result work_out(struct zt_arena *arena, const struct zt_family *family)
+static struct result work_out(struct zt_arena *arena, const struct zt_family *family,
+                              struct zt_table_name name)
 {
     const struct zt_table *table = family->table;
-    struct result result = {
-        .evolution =
-            zt_family_evolve(arena, family, (struct zt_table_name){table->database, table->name})};
+    struct result result = {.evolution = zt_family_evolve(arena, family, name)};
     if (family->ddl->touch && !family->ddl->entry->is_in_doubt) {
         result.touch = *family->ddl->touch;
     }
@@ -178,9 +178,16 @@ struct zt_redefined zt_redefine(struct zt_arena *arena, struct zt_table *table,
                                 struct zt_redefinition how)
 {
     ZT_LOCAL_ARENA(work);
+    struct zt_table_name name = how.successor.table ? how.successor : zt_table_own_name(table);
+    struct zt_touch moved;
     const struct zt_touch *touch = how.ddl->touch;
+    if (how.successor.table) {
+        moved = *touch;
+        moved.effect = ZT_EFFECT_CHANGED;
+        touch = &moved;
+    }
     struct zt_family family = {table, how.server, how.ddl};
-    struct result result = work_out(&work, &family);
+    struct result result = work_out(&work, &family, name);
     const struct zt_definition *definition = &result.evolution.definition;
     size_t relative_count = 0;
     struct zt_relative *relatives = zt_family_follow(arena, &family, &relative_count);

@@ -13,6 +13,7 @@ struct zt_redefinition {
     const struct zt_server_settings *server;
     const struct zt_table_ddl *ddl;
     int64_t time;
+    struct zt_table_name successor; /* if the record goes along with a rename */
 };
 
 struct zt_redefined {

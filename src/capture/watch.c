@@ -56,15 +56,15 @@ static struct zt_watched *enter(struct zt_watch *watch, const char *database, co
     return watched;
 }
 
-bool zt_watch_add(struct zt_watch *watch, const char *database, const char *table,
-                  const struct zt_ancestors *ancestors, struct zt_error *err)
+void zt_watch_add(struct zt_watch *watch, const char *database, const char *table,
+                  const struct zt_ancestors *ancestors)
 {
     struct zt_watched *followed = enter(watch, database, table);
     if (followed->is_followed) {
-        return ZT_FAIL(err, ZT_NEEDS_FIX,
-                       "%s.%s is mapped in two letter cases, which the source takes for one "
-                       "table: spell it one way",
-                       database, table);
+        struct zt_watched twin = {followed->database, followed->table, .twin = followed->twin};
+        followed->twin = (void *)zt_arena_copy(&watch->arena, &twin, sizeof twin);
+        followed = followed->twin;
+        *ZT_APPEND(&watch->arena, watch->names, watch->name_count) = followed;
     }
     followed->is_followed = true;
     followed->index = watch->followed_count++;
@@ -74,7 +74,6 @@ bool zt_watch_add(struct zt_watch *watch, const char *database, const char *tabl
         *ZT_APPEND(&watch->arena, name->descendants, name->descendant_count) =
             (struct zt_descendant){followed->index, ancestor->on_delete, ancestor->on_update};
     }
-    return true;
 }
 
 bool zt_watch_has_database(const struct zt_watch *watch, const char *database)

@@ -14,6 +14,8 @@ struct zt_watched {
     struct zt_bytes database, table;
     bool is_followed;
     size_t index; /* if so, among the followed tables */
+    /* Two followed tables share a name while one of them awaits its rename. */
+    struct zt_watched *twin;
     struct zt_descendant *descendants;
     size_t descendant_count;
 };
@@ -34,10 +36,9 @@ struct zt_watch {
 struct zt_watch zt_watch_new(const struct zt_source *source, const struct zt_settings *settings);
 void zt_watch_free(struct zt_watch *watch);
 
-/* Adds a followed table, with the next index, and its ancestors. It copies the names. Fails if it
- * is followed already, under a name that the source takes for the same. */
-ZT_MUST_CHECK bool zt_watch_add(struct zt_watch *watch, const char *database, const char *table,
-                                const struct zt_ancestors *ancestors, struct zt_error *err);
+/* Adds a followed table, with the next index, and its ancestors. It copies the names. */
+void zt_watch_add(struct zt_watch *watch, const char *database, const char *table,
+                  const struct zt_ancestors *ancestors);
 
 /* Whether a table of that database matters. */
 bool zt_watch_has_database(const struct zt_watch *watch, const char *database);

@@ -7,7 +7,9 @@
 #include "cli/command.h"
 #include "config/config.h"
 #include "daemon/client.h"
-#include "reconcile/survey.h"
+#include "daemon/renames.h"
+#include "model/renaming.h"
+#include "reconcile/renamed.h"
 #include "schema/identity.h"
 #include "source/foreign_keys.h"
 #include "source/requirements.h"
@@ -144,13 +146,49 @@ static void check_targets(struct checker *checker, const struct zt_table *table)
     }
 }
 
+/* A table that awaits its rename gets the name under which the catalog has it now. */
+static void check_renaming(struct checker *checker, struct zt_arena *arena, struct zt_table *table,
+                           const struct zt_capture_rules *rules)
+{
+    const char *warning = zt_renames_warn_of_target(arena, table, checker->settings, rules);
+    if (warning) {
+        zt_findings_warning(&checker->findings, "%s", warning);
+    }
+    const struct zt_departure *departure = zt_departures_unreplaced(table);
+    if (departure && departure->successor.table) {
+        zt_findings_warning(&checker->findings, "%s.%s was renamed to %s.%s: %s", table->database,
+                            table->name, departure->successor.database, departure->successor.table,
+                            zt_renaming_advice(arena, table, departure->successor));
+    }
+    if (!zt_table_awaits_rename(table)) {
+        return;
+    }
+    struct zt_survey survey = {.source = &checker->source, .table = table};
+    struct zt_error ignored;
+    bool is_there = zt_survey_define(&survey, &ignored) && survey.live.exists;
+    if (table->hold.problem && zt_renamed_is_doubted(&survey)) {
+        zt_findings_problem(&checker->findings, "%s.%s: %s", table->database, table->name,
+                            table->hold.problem);
+    } else if (survey.finds_next_name && (!is_there || table->renaming.is_proven)) {
+        zt_renaming_move(arena, table, table->renaming.to, false);
+    } else {
+        zt_findings_warning(&checker->findings,
+                            "%s.%s: ziptail has yet to see %s.%s renamed to it, and follows that "
+                            "table until then%s",
+                            rules->database, rules->table, table->database, table->name,
+                            zt_renamed_is_doubted(&survey) ? ". Both exist: check `renamed_from`"
+                                                           : "");
+    }
+    zt_survey_end(&survey);
+}
+
 static void check_table(struct checker *checker, const struct zt_capture_rules *rules)
 {
-    const struct zt_table *stored =
-        checker->state ? zt_store_find_table(checker->state, rules->database, rules->table) : NULL;
-    bool is_loaded = stored && stored->state != ZT_TABLE_UNLOADED;
-    struct zt_table table =
-        is_loaded ? *stored : (struct zt_table){.database = rules->database, .name = rules->table};
+    ZT_LOCAL_ARENA(arena);
+    struct zt_table table = zt_renames_preview(&arena, checker->state, checker->settings, rules,
+                                               checker->source.server.folds_names);
+    bool is_loaded = table.state != ZT_TABLE_UNLOADED;
+    check_renaming(checker, &arena, &table, rules);
     struct zt_survey survey = {.source = &checker->source, .table = &table};
     struct zt_error err;
     if (table.hold.is_log_lost) {

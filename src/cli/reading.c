@@ -9,8 +9,7 @@ bool zt_reading_open(struct zt_reading *reading, const struct zt_invocation *cal
     reading->store = zt_client_open_store(call->settings.store_path, NULL, err);
     reading->view = reading->store ? zt_view_open(reading->store, err) : NULL;
     if (reading->view) {
-        reading->table = zt_store_find_table(zt_view_state(reading->view), mapping->source.database,
-                                             mapping->source.table);
+        reading->table = zt_store_find_mapped(zt_view_state(reading->view), &mapping->source);
     }
     return reading->view != NULL;
 }
@@ -25,6 +24,12 @@ void zt_reading_close(struct zt_reading *reading)
 bool zt_reading_need_rows(const struct zt_reading *reading, const struct zt_mapping *mapping,
                           struct zt_error *err)
 {
+    if (!reading->table && mapping->source.renamed_from.table) {
+        return ZT_FAIL(err, ZT_FAILED,
+                       "`renamed_from` has not been applied to %s.%s: `ziptail run` or a reload "
+                       "does that, and `ziptail check` shows what stands in the way",
+                       mapping->source.database, mapping->source.table);
+    }
     return (reading->table && reading->table->state != ZT_TABLE_UNLOADED) ||
            ZT_FAIL(err, ZT_FAILED,
                    "the first load of %s.%s is not done; `ziptail run` does it, and "

@@ -34,6 +34,10 @@ static bool same_column(const char *a, const char *b)
 static const char *find_difference(const struct zt_capture_rules *a,
                                    const struct zt_capture_rules *b)
 {
+    if ((a->renamed_from.table || b->renamed_from.table) &&
+        !zt_table_name_equal(a->renamed_from, b->renamed_from, false)) {
+        return "renamed_from";
+    }
     if (!same_columns(a->key, b->key)) {
         return "key";
     }
@@ -73,6 +77,23 @@ static void check_agreement(struct zt_config_reader *reader, struct zt_index *so
                              "'%s' differs from that of the mapping at line %zu; mappings of %s.%s "
                              "share one history, so write it the same in both",
                              key, first->section->line, rules->database, rules->table);
+    }
+}
+
+static void check_old_name(struct zt_config_reader *reader, struct zt_index *old_names,
+                           struct zt_written_mapping *written)
+{
+    const struct zt_capture_rules *rules = &written->mapping->source;
+    if (!rules->renamed_from.table) {
+        return;
+    }
+    const char *name = zt_table_name_text(reader->arena, rules->renamed_from);
+    const struct zt_written_mapping *other = zt_index_put(old_names, name, written);
+    if (other && !zt_same_source(&other->mapping->source, rules)) {
+        zt_config_problem_at(reader, line_of(written, "renamed_from"),
+                             "the mapping at line %zu is also renamed from %s, whose history can "
+                             "go on in only one table; remove 'renamed_from' from the other",
+                             other->section->line, name);
     }
 }
 
@@ -134,9 +155,11 @@ void zt_config_check_conflicts(struct zt_config_reader *reader, struct zt_writte
                                size_t count)
 {
     ZT_LOCAL_INDEX(sources);
+    ZT_LOCAL_INDEX(old_names);
     ZT_LOCAL_INDEX(tables);
     for (size_t i = 0; i < count; i++) {
         check_agreement(reader, &sources, &written[i]);
+        check_old_name(reader, &old_names, &written[i]);
         claim_tables(reader, &tables, &written[i]);
     }
     for (size_t i = 0; i < count; i++) {

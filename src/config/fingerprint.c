@@ -28,8 +28,10 @@ static void add_stretched_key(struct zt_buf *out, struct zt_bytes key)
 static void describe(struct zt_buf *out, const struct zt_mapping *mapping, const char *time_zone)
 {
     const char *texts[] = {
-        mapping->source.database, mapping->source.table, time_zone,
-        mapping->start_column,    mapping->end_column,   mapping->changes ? mapping->changes : "",
+        time_zone,
+        mapping->start_column,
+        mapping->end_column,
+        mapping->changes ? mapping->changes : "",
     };
     const int64_t numbers[] = {
         mapping->is_single,      mapping->is_closed, mapping->is_instant,
@@ -65,10 +67,9 @@ void zt_config_set_fingerprints(struct zt_arena *arena, struct zt_settings *sett
             }
             zt_buf_add_bytes(&description, zt_buf_bytes(&stretched_key));
         }
-        uint8_t digest[SHA256_DIGEST_LENGTH];
-        SHA256(description.data, description.size, digest);
-        ZT_LOCAL_BUF(hex);
-        zt_buf_add_hex(&hex, zt_bytes_of(digest, sizeof digest));
-        mapping->fingerprint = zt_arena_copy(arena, hex.data, hex.size);
+        mapping->terms =
+            zt_bytes_of(zt_arena_copy(arena, description.data, description.size), description.size);
+        mapping->fingerprint = zt_arena_text(
+            arena, zt_mapping_fingerprint(mapping, zt_source_name(&mapping->source)).text);
     }
 }

@@ -206,6 +206,21 @@ static void check_excluded(struct zt_config_reader *reader, const struct zt_node
     }
 }
 
+static void read_source(struct zt_config_reader *reader, const struct zt_node *section,
+                        struct zt_capture_rules *rules)
+{
+    zt_config_require(reader, section, "source", "name the table to follow, like mall.mall_user");
+    struct zt_table_name name = zt_config_source_name(reader, section, "source");
+    rules->database = name.database;
+    rules->table = name.table;
+    rules->renamed_from = zt_config_source_name(reader, section, "renamed_from");
+    if (zt_table_name_equal(name, rules->renamed_from, false)) {
+        zt_config_problem(reader, zt_config_entry(section, "renamed_from")->value,
+                          "'renamed_from' is the same as 'source'; write the table's old name "
+                          "here, and its new one there");
+    }
+}
+
 bool zt_config_read_mapping(struct zt_config_reader *reader, const struct zt_node *section,
                             struct zt_mapping *mapping)
 {
@@ -213,11 +228,10 @@ bool zt_config_read_mapping(struct zt_config_reader *reader, const struct zt_nod
         return false;
     }
     unsigned flaws = reader->flaws;
-    zt_config_require(reader, section, "source", "name the table to follow, like mall.mall_user");
-    zt_config_source_name(reader, section, &mapping->source);
+    read_source(reader, section, &mapping->source);
     mapping->target = zt_config_table_name(reader, section, "target");
     if (!mapping->target && mapping->source.table) {
-        mapping->target = zt_arena_printf(reader->arena, "dim_%s_zip", mapping->source.table);
+        mapping->target = zt_arena_printf(reader->arena, ZT_DEFAULT_TARGET, mapping->source.table);
     }
     mapping->source.key = zt_config_columns(reader, section, "key");
     mapping->is_single = zt_config_choice(reader, section, "layout", "daily, single");

@@ -92,23 +92,24 @@ const char *zt_config_table_name(struct zt_config_reader *reader, const struct z
     return value ? whole_name(reader, value, key) : NULL;
 }
 
-void zt_config_source_name(struct zt_config_reader *reader, const struct zt_node *section,
-                           struct zt_capture_rules *rules)
+struct zt_table_name zt_config_source_name(struct zt_config_reader *reader,
+                                           const struct zt_node *section, const char *key)
 {
-    struct zt_node *value = zt_config_text(reader, section, "source");
+    struct zt_node *value = zt_config_text(reader, section, key);
+    struct zt_table_name name = {0};
     if (!value) {
-        return;
+        return name;
     }
-    const char *database = NULL;
-    const char *table = NULL;
-    if (!zt_config_split_name(reader->arena, value->text, &database, &table) || !database) {
+    if (!zt_config_split_name(reader->arena, value->text, &name.database, &name.table) ||
+        !name.database) {
         zt_config_problem(reader, value,
-                          "'source' must be database.table, like mall.mall_user; "
-                          "a name with a dot needs backticks, as in \"mall.`v1.0`\"");
-    } else if (fits(reader, value, "source", database) && fits(reader, value, "source", table)) {
-        rules->database = database;
-        rules->table = table;
+                          "'%s' must be database.table, like mall.mall_user; "
+                          "a name with a dot needs backticks, as in \"mall.`v1.0`\"",
+                          key);
+    } else if (fits(reader, value, key, name.database) && fits(reader, value, key, name.table)) {
+        return name;
     }
+    return (struct zt_table_name){0};
 }
 
 struct zt_names zt_config_columns(struct zt_config_reader *reader, const struct zt_node *section,

@@ -14,9 +14,9 @@ const char *zt_config_name(struct zt_config_reader *reader, const struct zt_node
 /* A name that a dot would make look like database.table. */
 const char *zt_config_table_name(struct zt_config_reader *reader, const struct zt_node *section,
                                  const char *key);
-/* From database.table. Sets both or neither. */
-void zt_config_source_name(struct zt_config_reader *reader, const struct zt_node *section,
-                           struct zt_capture_rules *rules);
+/* From database.table. It has both or neither. */
+struct zt_table_name zt_config_source_name(struct zt_config_reader *reader,
+                                           const struct zt_node *section, const char *key);
 /* A list of columns, or one. In the order written, without repeats. */
 struct zt_names zt_config_columns(struct zt_config_reader *reader, const struct zt_node *section,
                                   const char *key);

@@ -8,6 +8,7 @@
 
 #include "base/index.h"
 #include "base/watchdog.h"
+#include "model/renaming.h"
 
 #define STUCK_AFTER (120 * ZT_SECOND)
 
@@ -47,12 +48,11 @@ static void set_text(char **own, const char *text)
     *own = text ? memcpy(zt_alloc(strlen(text) + 1, 1), text, strlen(text)) : NULL;
 }
 
-static struct table_entry *table_entry(struct zt_board *board, const char *database,
-                                       const char *table)
+static struct table_entry *table_entry(struct zt_board *board, struct zt_table_name source)
 {
     ZT_LOCAL_BUF(name);
     struct table_entry *entry =
-        zt_index_get(&board->tables, zt_table_index_name(&name, database, table));
+        zt_index_get(&board->tables, zt_table_index_name(&name, source.database, source.table));
     if (!entry) {
         entry = zt_arena_alloc(&board->arena, 1, sizeof *entry);
         entry->facts.awaits_scan = true;
@@ -154,7 +154,7 @@ static void note_commit(void *context, uint32_t cohort, const struct zt_store_st
     for (size_t i = 0; (has_edited_tables || cohort != ZT_MAIN_COHORT) && i < state->table_count;
          i++) {
         const struct zt_table *table = state->tables[i];
-        struct table_entry *entry = table_entry(board, table->database, table->name);
+        struct table_entry *entry = table_entry(board, zt_table_mapped_name(table));
         note_table(entry, table);
         entry->pace = pace;
         board->has_loaded_table |= table->state != ZT_TABLE_UNLOADED;
@@ -197,7 +197,7 @@ void zt_activity_note_setback(struct zt_activity *activity, const struct zt_tabl
 {
     struct zt_board *board = activity->board;
     pthread_mutex_lock(&board->lock);
-    set_text(table ? &table_entry(board, table->database, table->name)->setback : &board->setback,
+    set_text(table ? &table_entry(board, zt_table_mapped_name(table))->setback : &board->setback,
              problem);
     pthread_mutex_unlock(&board->lock);
 }
@@ -218,8 +218,7 @@ static const struct table_entry *report_mapping(struct zt_board *board,
                                                 struct zt_mapping_report *report)
 {
     const struct zt_settings *settings = &board->configuration->settings;
-    const struct table_entry *table =
-        table_entry(board, mapping->source.database, mapping->source.table);
+    const struct table_entry *table = table_entry(board, zt_source_name(&mapping->source));
     const struct export_entry *export = export_entry(board, mapping->target);
     const char *problems[] = {table->hold, board->setback, table->setback,
                               settings->target_database && settings->export_every ? export->problem

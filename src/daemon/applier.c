@@ -15,9 +15,9 @@ static bool watch_members(struct zt_applier *applier, struct zt_error *err)
     for (size_t i = 0; i < cohort->count; i++) {
         struct zt_member *member = cohort->members[i];
         tables[applier->watch.followed_count] = member->table;
-        if (member->is_mapped && !zt_watch_add(&applier->watch, member->table->database,
-                                               member->table->name, &member->ancestors, err)) {
-            return false;
+        if (member->is_mapped) {
+            zt_watch_add(&applier->watch, member->table->database, member->table->name,
+                         &member->ancestors);
         }
     }
     applier->awaits_place = zt_cohort_awaited_place(cohort, &applier->awaited_place);
@@ -80,6 +80,16 @@ bool zt_applier_commit(struct zt_applier *applier, bool sync, struct zt_error *e
     return true;
 }
 
+static bool take_rename(struct zt_applier *applier, struct zt_error *err)
+{
+    applier->tally.has_rename = false;
+    for (size_t i = 0; i < applier->cohort->count; i++) {
+        struct zt_member *member = applier->cohort->members[i];
+        member->has_ancestors &= !member->table->renaming.from.table;
+    }
+    return zt_applier_commit(applier, false, err) && watch_members(applier, err);
+}
+
 enum zt_read zt_applier_step(struct zt_applier *applier, const struct zt_transaction **transaction,
                              struct zt_error *err)
 {
@@ -104,7 +114,7 @@ enum zt_read zt_applier_step(struct zt_applier *applier, const struct zt_transac
     if ((*transaction)->ending != ZT_ENDING_NONE) {
         zt_cohort_progress(applier->cohort)->position_time = (*transaction)->time;
     }
-    return ZT_READ_ITEM;
+    return !applier->tally.has_rename || take_rename(applier, err) ? ZT_READ_ITEM : ZT_READ_ERROR;
 }
 
 bool zt_applier_finds_due(struct zt_applier *applier)

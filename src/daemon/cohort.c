@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "capture/departures.h"
+#include "model/renaming.h"
 #include "model/table_state.h"
 #include "schema/identity.h"
 #include "schema/key_choice.h"
@@ -87,6 +89,7 @@ static void configure_member(struct zt_cohort *cohort, struct zt_member *member)
         if (table->state != ZT_TABLE_UNLOADED && !zt_table_is_detached(table)) {
             zt_log_info("%s.%s is no longer mapped; its history is kept", table->database,
                         table->name);
+            zt_departures_note_loss(cohort->writer, table);
         }
         detach(cohort, member, "its mapping was removed for a time");
         zt_table_release(table);
@@ -165,6 +168,31 @@ bool zt_cohort_awaited_place(const struct zt_cohort *cohort, struct zt_log_place
     return first;
 }
 
+/* The catalog may know a table that awaits its rename by either name. */
+static bool read_ancestors(struct zt_member *member, struct zt_source *source, struct zt_error *err)
+{
+    /* The result may point to the names, and the record's do not last. */
+    struct zt_arena *arena = &member->arena;
+    struct zt_table_name own = zt_table_name_copy(arena, zt_table_own_name(member->table));
+    struct zt_table_name next = zt_table_name_copy(arena, member->table->renaming.to);
+    struct zt_ancestors *all = &member->ancestors;
+    struct zt_ancestors more = {0};
+    if (!zt_ancestors_read(source, arena, own.database, own.table, all, err) ||
+        (next.table && !zt_ancestors_read(source, arena, next.database, next.table, &more, err))) {
+        return false;
+    }
+    for (size_t i = 0; i < more.count; i++) {
+        struct zt_ancestor ancestor = more.items[i];
+        if (zt_table_name_equal((struct zt_table_name){ancestor.database, ancestor.table}, next,
+                                source->server.folds_names)) {
+            ancestor.database = own.database;
+            ancestor.table = own.table;
+        }
+        *ZT_APPEND(arena, all->items, all->count) = ancestor;
+    }
+    return true;
+}
+
 bool zt_cohort_read_ancestors(struct zt_cohort *cohort, struct zt_source *source,
                               struct zt_error *err)
 {
@@ -174,10 +202,7 @@ bool zt_cohort_read_ancestors(struct zt_cohort *cohort, struct zt_source *source
             continue;
         }
         zt_arena_free(&member->arena);
-        /* The result may point to the names, and the record's do not last. */
-        member->has_ancestors = zt_ancestors_read(
-            source, &member->arena, zt_arena_text(&member->arena, member->table->database),
-            zt_arena_text(&member->arena, member->table->name), &member->ancestors, err);
+        member->has_ancestors = read_ancestors(member, source, err);
         if (!member->has_ancestors) {
             return false;
         }
@@ -258,15 +283,14 @@ bool zt_cohort_absorb(struct zt_cohort *cohort, struct zt_cohort *other, struct 
 bool zt_cohort_reset(struct zt_cohort *cohort, struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
-    struct zt_table *names = zt_arena_alloc(&arena, cohort->count, sizeof *names);
+    struct zt_table_name *names = zt_arena_alloc(&arena, cohort->count, sizeof *names);
     for (size_t i = 0; i < cohort->count; i++) {
-        names[i].database = zt_arena_text(&arena, cohort->members[i]->table->database);
-        names[i].name = zt_arena_text(&arena, cohort->members[i]->table->name);
+        names[i] = zt_table_name_copy(&arena, zt_table_mapped_name(cohort->members[i]->table));
     }
     cohort->writer = zt_writer_reopen(cohort->writer, err);
     for (size_t i = 0; cohort->writer && i < cohort->count; i++) {
         cohort->members[i]->table =
-            zt_store_find_table(zt_writer_state(cohort->writer), names[i].database, names[i].name);
+            zt_store_find_table(zt_writer_state(cohort->writer), names[i].database, names[i].table);
     }
     return cohort->writer;
 }

@@ -19,6 +19,7 @@ libziptail_a_SOURCES += \
     src/daemon/metrics.c src/daemon/metrics.h \
     src/daemon/notifier.c src/daemon/notifier.h \
     src/daemon/reload.c src/daemon/reload.h \
+    src/daemon/renames.c src/daemon/renames.h \
     src/daemon/review.c src/daemon/review.h \
     src/daemon/schedule.c src/daemon/schedule.h \
     src/daemon/session.c src/daemon/session.h \

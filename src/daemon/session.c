@@ -1,17 +1,18 @@
 #include "daemon/session.h"
 
 #include "base/log.h"
-#include "capture/watch.h"
+#include "base/text.h"
+#include "daemon/renames.h"
+#include "model/renaming.h"
 #include "source/requirements.h"
 #include "source/visibility.h"
 #include "store/cohorts.h"
 
 /* Whether it was known before. */
-static bool set_known(struct zt_index *known, const char *database, const char *table,
-                      bool is_known)
+static bool set_known(struct zt_index *known, struct zt_table_name source, bool is_known)
 {
     ZT_LOCAL_BUF(name);
-    return zt_index_put(known, zt_table_index_name(&name, database, table),
+    return zt_index_put(known, zt_table_index_name(&name, source.database, source.table),
                         is_known ? known : NULL);
 }
 
@@ -19,12 +20,19 @@ bool zt_session_check_names(const struct zt_settings *settings, bool folds_names
                             struct zt_error *err)
 {
     ZT_LOCAL_INDEX(seen);
-    ZT_SCOPED(zt_watch_free) struct zt_watch watch = {.folds_names = folds_names};
-    for (size_t i = 0; i < settings->mapping_count; i++) {
+    ZT_LOCAL_INDEX(folded);
+    ZT_LOCAL_ARENA(arena);
+    for (size_t i = 0; folds_names && i < settings->mapping_count; i++) {
         const struct zt_capture_rules *rules = &settings->mappings[i].source;
-        if (!set_known(&seen, rules->database, rules->table, true) &&
-            !zt_watch_add(&watch, rules->database, rules->table, &(struct zt_ancestors){0}, err)) {
-            return false;
+        if (!set_known(&seen, zt_source_name(rules), true) &&
+            set_known(&folded,
+                      (struct zt_table_name){zt_text_lower(&arena, rules->database),
+                                             zt_text_lower(&arena, rules->table)},
+                      true)) {
+            return ZT_FAIL(err, ZT_NEEDS_FIX,
+                           "%s.%s is mapped in two letter cases, which the source takes for one "
+                           "table: spell it one way",
+                           rules->database, rules->table);
         }
     }
     return true;
@@ -35,7 +43,7 @@ static void drop_unmapped_loads(struct zt_session *session)
     for (size_t i = session->main->count; i > 0; i--) {
         const struct zt_member *member = session->main->members[i - 1];
         if (!member->is_mapped && member->table->state == ZT_TABLE_UNLOADED) {
-            set_known(&session->known, member->table->database, member->table->name, false);
+            set_known(&session->known, zt_table_mapped_name(member->table), false);
             zt_cohort_drop(session->main, i - 1);
         }
     }
@@ -51,8 +59,8 @@ static void configure(struct zt_session *session, struct zt_configuration *confi
     session->mapped_count = 0;
     for (size_t i = 0; i < settings->mapping_count; i++) {
         const struct zt_capture_rules *rules = &settings->mappings[i].source;
-        session->mapped_count += !set_known(&seen, rules->database, rules->table, true);
-        if (!set_known(&session->known, rules->database, rules->table, true)) {
+        session->mapped_count += !set_known(&seen, zt_source_name(rules), true);
+        if (!set_known(&session->known, zt_source_name(rules), true)) {
             zt_cohort_add(session->main, rules);
         }
     }
@@ -79,18 +87,23 @@ static bool connect_source(struct zt_session *session, struct zt_error *err)
            zt_session_check_names(settings, session->source.server.folds_names, err);
 }
 
+static void show_writers(struct zt_session *session, struct zt_writers *writers)
+{
+    for (size_t i = 0; i < writers->count; i++) {
+        zt_writer_observe(writers->items[i], zt_activity_observer(session->activity));
+    }
+}
+
 /* Whether the position matters: a load that has stored rows needs it too, but can start over. */
 static bool take_stock(struct zt_session *session, struct zt_writers *writers)
 {
-    struct zt_commit_observer observer = zt_activity_observer(session->activity);
     bool has_position = zt_writer_state(writers->items[0])->progress.has_position;
     bool matters = false;
     for (size_t w = 0; w < writers->count; w++) {
         const struct zt_store_state *state = zt_writer_state(writers->items[w]);
-        zt_writer_observe(writers->items[w], observer);
         for (size_t i = 0; i < state->table_count; i++) {
             const struct zt_table *table = state->tables[i];
-            set_known(&session->known, table->database, table->name, true);
+            set_known(&session->known, zt_table_mapped_name(table), true);
             matters |= table->state != ZT_TABLE_UNLOADED || table->load_bookmark.size > 0;
         }
     }
@@ -143,11 +156,16 @@ bool zt_session_open(struct zt_session *session, struct zt_session_start start,
     if (!zt_writers_open(session->store, &writers, err)) {
         return false;
     }
+    show_writers(session, &writers);
+    if (!connect_source(session, err) ||
+        !zt_renames_apply(&writers, &session->connected_under->settings,
+                          session->source.server.folds_names, err)) {
+        return false;
+    }
     bool jumps = !take_stock(session, &writers) || start.starts_over;
     session->main = zt_cohort_new(writers.items[0]);
     writers.items[0] = NULL;
-    if (!connect_source(session, err) ||
-        !queue_others(session, &writers, jumps, start.may_resync, err)) {
+    if (!queue_others(session, &writers, jumps, start.may_resync, err)) {
         return false;
     }
     configure(session, session->connected_under);
@@ -189,13 +207,17 @@ bool zt_session_reconfigure(struct zt_session *session, struct zt_error *err)
     bool stays = zt_same_connection(&old->source, &new->source) &&
                  old->server_id == new->server_id &&
                  old->scan_rows_per_second == new->scan_rows_per_second;
-    if (stays) {
+    /* Records change hands only while no worker has any. */
+    bool renames = zt_renames_differ(&session->main->configuration->settings, new);
+    if (stays && !renames) {
         configure(session, configuration);
         zt_task_queue_configure(session->queue, configuration);
         zt_workers_reconfigure(session->workers, new);
     }
     zt_configuration_release(configuration);
-    return stays || ZT_FAIL(err, ZT_UNREACHABLE, "the settings under `source` have changed");
+    return (stays && !renames) || ZT_FAIL(err, ZT_UNREACHABLE,
+                                          stays ? "`renamed_from` has changed"
+                                                : "the settings under `source` have changed");
 }
 
 bool zt_session_absorb(struct zt_session *session, struct zt_cohort *cohort, struct zt_error *err)

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "daemon/catch_up.h"
+#include "model/renaming.h"
 #include "reconcile/reconcile.h"
 #include "schema/identity.h"
 #include "source/resume.h"
@@ -366,7 +367,9 @@ static bool take_lost_log(struct sync *sync, const struct zt_error *loss, struct
     struct zt_table *first = cohort->members[0]->table;
     bool was_held =
         first->hold.problem && !first->hold.is_log_lost && zt_log_loss_of(loss) == ZT_LOG_PURGED;
-    if (!was_held && !cohort->may_resync &&
+    bool is_renamed = cohort->count == 1 && zt_table_awaits_rename(first) &&
+                      zt_log_loss_of(loss) == ZT_LOG_PURGED;
+    if (!was_held && !is_renamed && !cohort->may_resync &&
         zt_cohort_count(cohort, is_unloaded, NULL) < cohort->count) {
         bool ok = true;
         while (ok && sync->cohort) {

@@ -109,7 +109,8 @@ static const char *describe_form(const struct export *export)
                       has_digits ? column->type : 0, has_digits ? column->scale : 0,
                       family == ZT_FAMILY_REAL ? column->length : 0);
     }
-    return zt_arena_printf(export->arena, "%s%s%08lx", export->request->mapping->fingerprint,
+    return zt_arena_printf(export->arena, "%s%s%08lx",
+                           zt_table_fingerprint(export->shape.table, export->request->mapping).text,
                            describe_epoch(export), crc32_z(0, columns.data, columns.size));
 }
 
@@ -147,12 +148,14 @@ static bool check_owner(const struct zt_folder *folder, const struct zt_manifest
         return ZT_FAIL(err, ZT_NEEDS_FIX, "%s holds partitions that ziptail did not write; %s",
                        folder->path, fix);
     }
-    if (strcmp(old->source, new->source) != 0 || strcmp(old->rows, new->rows) != 0 ||
+    bool is_same_history = strcmp(old->store, new->store) == 0 && old->table_id == new->table_id;
+    if ((!is_same_history && strcmp(old->source, new->source) != 0) ||
+        strcmp(old->rows, new->rows) != 0 ||
         strcmp(old->partition_column, folder->partition_column) != 0) {
         return ZT_FAIL(err, ZT_NEEDS_FIX, "%s holds the %s of %s, partitioned by %s; %s",
                        folder->path, old->rows, old->source, old->partition_column, fix);
     }
-    return (strcmp(old->store, new->store) == 0 && old->table_id == new->table_id) ||
+    return is_same_history ||
            ZT_FAIL(err, ZT_NEEDS_FIX,
                    "%s holds a history of %s that this store does not, from another store or "
                    "from before `forget`; %s",

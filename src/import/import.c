@@ -45,6 +45,7 @@ static bool claim_table(struct importer *importer, struct zt_error *err)
         zt_writer_drop_table(importer->writer, known);
     }
     importer->table = zt_writer_add_table(importer->writer, name->database, name->name);
+    importer->table->renaming = name->renaming;
     return true;
 }
 
@@ -118,7 +119,9 @@ bool zt_import(const struct zt_import_request *request, struct zt_import_summary
 {
     const struct zt_capture_rules *rules = &request->mapping->source;
     struct importer importer = {.request = request,
-                                .blank = {.database = rules->database, .name = rules->table}};
+                                .blank = {.database = rules->database,
+                                          .name = rules->table,
+                                          .renaming.from = rules->renamed_from}};
     *summary = (struct zt_import_summary){0};
     bool ok = import(&importer, summary, err);
     zt_periods_close(importer.periods);

@@ -6,9 +6,11 @@ libziptail_a_SOURCES += \
     src/model/operation.h \
     src/model/pattern.c src/model/pattern.h \
     src/model/position.c src/model/position.h \
+    src/model/renaming.c src/model/renaming.h \
     src/model/schema.c src/model/schema.h \
     src/model/settings.c src/model/settings.h \
     src/model/table.c src/model/table.h \
+    src/model/table_name.c src/model/table_name.h \
     src/model/table_state.c src/model/table_state.h \
     src/model/upgrade.c src/model/upgrade.h \
     src/model/value.c src/model/value.h \

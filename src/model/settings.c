@@ -1,5 +1,9 @@
 #include "model/settings.h"
 
+#include <openssl/sha.h>
+
+#include "base/wire.h"
+
 bool zt_same_text(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;
@@ -32,4 +36,20 @@ bool zt_same_connection(const struct zt_endpoint *a, const struct zt_endpoint *b
            zt_same_text(a->socket, b->socket) && zt_same_text(a->user, b->user) &&
            a->tls_mode == b->tls_mode && zt_same_text(a->tls_ca, b->tls_ca) &&
            zt_same_text(a->tls_cert, b->tls_cert) && zt_same_text(a->tls_key, b->tls_key);
+}
+
+struct zt_fingerprint zt_mapping_fingerprint(const struct zt_mapping *mapping,
+                                             struct zt_table_name source)
+{
+    ZT_LOCAL_BUF(text);
+    zt_write_sized(&text, zt_bytes_text(source.database));
+    zt_write_sized(&text, zt_bytes_text(source.table));
+    zt_buf_add_bytes(&text, mapping->terms);
+    uint8_t digest[SHA256_DIGEST_LENGTH];
+    SHA256(text.data, text.size, digest);
+    text.size = 0;
+    zt_buf_add_hex(&text, zt_bytes_of(digest, sizeof digest));
+    struct zt_fingerprint fingerprint = {0};
+    memcpy(fingerprint.text, text.data, text.size);
+    return fingerprint;
 }

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "model/pattern.h"
+#include "model/table_name.h"
 
 enum zt_tls_mode {
     ZT_TLS_PREFERRED,
@@ -41,6 +42,7 @@ enum zt_keep {
 struct zt_capture_rules {
     const char *database;
     const char *table;
+    struct zt_table_name renamed_from;
     struct zt_names key; /* empty: the primary key */
     struct zt_names exclude;
     bool has_include; /* then `exclude` is empty, and `include` may be too */
@@ -53,6 +55,11 @@ struct zt_capture_rules {
     const char *start_from;
     const char *deleted_at;
 };
+
+static inline struct zt_table_name zt_source_name(const struct zt_capture_rules *rules)
+{
+    return (struct zt_table_name){rules->database, rules->table};
+}
 
 static inline bool zt_same_source(const struct zt_capture_rules *a,
                                   const struct zt_capture_rules *b)
@@ -69,6 +76,9 @@ bool zt_same_connection(const struct zt_endpoint *a, const struct zt_endpoint *b
 
 /* A masked value is published as this many ASCII characters. */
 #define ZT_MASK_LENGTH 64
+
+/* A format for the source table's name. */
+#define ZT_DEFAULT_TARGET "dim_%s_zip"
 
 /* One entry under `tables`. */
 struct zt_mapping {
@@ -91,7 +101,16 @@ struct zt_mapping {
     /* Hex. Differs whenever a setting does that shapes the published rows, the time zone and
      * the mask key included. */
     const char *fingerprint;
+    struct zt_bytes terms; /* what it is made from, beside the source's name */
 };
+
+struct zt_fingerprint {
+    char text[65];
+};
+
+/* The one that it would have with that source. Outputs go by zt_table_fingerprint(). */
+struct zt_fingerprint zt_mapping_fingerprint(const struct zt_mapping *mapping,
+                                             struct zt_table_name source);
 
 struct zt_settings {
     struct zt_endpoint source;

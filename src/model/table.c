@@ -66,12 +66,20 @@ bool zt_table_has_repair(const struct zt_table *table, int64_t instant)
     return instant == 0;
 }
 
+struct zt_fingerprint zt_table_fingerprint(const struct zt_table *table,
+                                           const struct zt_mapping *mapping)
+{
+    struct zt_table_name own = {table->database, table->name};
+    return zt_mapping_fingerprint(mapping, table->first_name.table ? table->first_name : own);
+}
+
 uint64_t zt_table_revision(const struct zt_table *table, const struct zt_mapping *mapping)
 {
     for (size_t i = 0; i < table->publication_count; i++) {
         const struct zt_publication *last = &table->publications[i];
         if (strcmp(last->target, mapping->target) == 0) {
-            bool has_changed = strcmp(last->fingerprint, mapping->fingerprint) != 0;
+            bool has_changed =
+                strcmp(last->fingerprint, zt_table_fingerprint(table, mapping).text) != 0;
             return table->revision + last->changes + has_changed;
         }
     }

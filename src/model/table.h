@@ -84,10 +84,31 @@ struct zt_publication {
     uint64_t changes;
 };
 
+/* What `renamed_from` has made of a record. model/renaming.h edits this and the departures. */
+struct zt_renaming {
+    struct zt_table_name from; /* the setting that was last applied */
+    struct zt_table_name to;   /* its mappings' source, until the log has brought the rename */
+    struct zt_table_name earlier_from; /* meanwhile, what `from` was before */
+    bool is_proven;                    /* capture has seen the table get that name */
+};
+
+/* A point at which the chains parted from the table that they were of: it was renamed away, or
+ * capture lost sight of it. */
+struct zt_departure {
+    struct zt_table_name successor; /* what that table is called now, if that is known */
+    const char *savepoint;          /* see store/savepoint.h */
+    bool is_replaced;               /* the chains have gone on with another table since */
+    bool is_followed;               /* they went along, on the way to the mapped name */
+};
+
 struct zt_table {
-    uint32_t id; /* from 1 */
-    const char *database;
-    const char *name;
+    uint32_t id;                     /* from 1 */
+    const char *database, *name;     /* at its position */
+    struct zt_table_name first_name; /* none if it has had no other */
+    struct zt_renaming renaming;
+    struct zt_departure *departures; /* oldest first */
+    size_t departure_count;
+    uint64_t withdrawals; /* how often committed operations were taken back */
     enum zt_table_state state;
     struct zt_suspension suspension;
     /* From this instant on, foreign keys may have changed rows unlogged. 0: they have not. */
@@ -154,6 +175,10 @@ int64_t zt_table_complete_through(const struct zt_table *table, int64_t cohort_c
  * store that may be an earlier copy must have it. Every table has 0. */
 int64_t zt_table_last_repair(const struct zt_table *table);
 bool zt_table_has_repair(const struct zt_table *table, int64_t instant);
+
+/* The mapping's fingerprint under the table's first name, since a rename changes no row. */
+struct zt_fingerprint zt_table_fingerprint(const struct zt_table *table,
+                                           const struct zt_mapping *mapping);
 
 /* The mapping's revision: the table's, plus one for each change of the mapping's settings. */
 uint64_t zt_table_revision(const struct zt_table *table, const struct zt_mapping *mapping);

@@ -5,6 +5,7 @@ libziptail_a_SOURCES += \
     src/reconcile/load.c src/reconcile/load.h \
     src/reconcile/load_times.c src/reconcile/load_times.h \
     src/reconcile/reconcile.c src/reconcile/reconcile.h \
+    src/reconcile/renamed.c src/reconcile/renamed.h \
     src/reconcile/rescan.c src/reconcile/rescan.h \
     src/reconcile/rewind.c src/reconcile/rewind.h \
     src/reconcile/survey.c src/reconcile/survey.h \

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "model/table_state.h"
 #include "reconcile/load.h"
+#include "reconcile/renamed.h"
 #include "reconcile/rescan.h"
 #include "schema/identity.h"
 #include "source/resume.h"
@@ -89,7 +90,9 @@ static bool begin_surveys(struct round *round, struct zt_error *err)
         }
         must_begin = false;
         for (size_t i = 0; i < round->count; i++) {
-            if (!zt_survey_look_ahead(&round->jobs[i].survey)) {
+            if (zt_renamed_take_on_trust(&round->jobs[i], round->time)) {
+                must_begin = true;
+            } else if (!zt_survey_look_ahead(&round->jobs[i].survey)) {
                 must_begin = round->jobs[i].is_misread = true;
             }
         }
@@ -173,6 +176,7 @@ static bool decide(struct round *round, struct zt_error *err)
 {
     for (size_t i = 0; i < round->count; i++) {
         struct zt_scan_job *job = &round->jobs[i];
+        zt_renamed_judge(&job->survey);
         if (job->table->hold.problem &&
             (!job->survey.problem.kind || zt_survey_is_spoilt(&job->survey))) {
             zt_log_info("%s.%s is no longer held", job->table->database, job->table->name);

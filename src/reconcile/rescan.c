@@ -1,6 +1,8 @@
 #include "reconcile/rescan.h"
 
 #include "base/log.h"
+#include "capture/departures.h"
+#include "model/renaming.h"
 #include "model/table_state.h"
 #include "reconcile/compare.h"
 
@@ -128,6 +130,11 @@ bool zt_rescan_finish(struct zt_scan_job *job, struct zt_error *err)
                               ? compare_old_columns(survey)
                               : NULL,
     };
+    if (survey->live.exists) {
+        zt_departures_note_replacement(zt_writer_save_table(job->writer, job->table), job->table);
+    } else if (!has_cause_in_log) {
+        zt_departures_note_loss(job->writer, job->table);
+    }
     admit_misreading(job, time);
     /* Even the same definition may bring back a column's name that was noted as dropped. */
     bool adopts = survey->live.exists &&

@@ -155,7 +155,7 @@ static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, 
     }
     enum zt_drift_step step =
         zt_drift_follow(table->drift, (struct zt_redefinition){source->settings, server, ddl,
-                                                               rewind->current_time});
+                                                               .time = rewind->current_time});
     *is_read = step != ZT_DRIFT_UNREAD;
     if (step == ZT_DRIFT_BLURS || step == ZT_DRIFT_LOST) {
         disrupt(rewind, index, "DDL on the table")->has_ddl = step == ZT_DRIFT_LOST;
@@ -231,9 +231,10 @@ bool zt_rewind_add_table(struct zt_rewind *rewind, const struct zt_table *table,
                                .schema = schema,
                                .drift = drift,
                                .is_keyless = table->suspension.is_keyless};
-    return (!schema || zt_ancestors_read(rewind->setup.source, &arena, table->database, table->name,
-                                         &ancestors, err)) &&
-           zt_watch_add(&rewind->watch, table->database, table->name, &ancestors, err);
+    bool ok = !schema || zt_ancestors_read(rewind->setup.source, &arena, table->database,
+                                           table->name, &ancestors, err);
+    zt_watch_add(&rewind->watch, table->database, table->name, &ancestors);
+    return ok;
 }
 
 static bool read_parked(void *context, const struct zt_parked_part *part, struct zt_error *err)

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "reconcile/load_times.h"
+#include "reconcile/renamed.h"
 #include "schema/identity.h"
 #include "schema/key_choice.h"
 #include "zipper/shape.h"
@@ -46,10 +47,13 @@ bool zt_survey_define(struct zt_survey *survey, struct zt_error *err)
     const struct zt_capture_rules *rules = zt_rules_of(settings, table);
     bool is_loaded = table->state != ZT_TABLE_UNLOADED;
     /* An unfinished load may have had other columns, which leave no trace. */
-    survey->draft =
-        is_loaded ? *table : (struct zt_table){.database = table->database, .name = table->name};
+    survey->draft = is_loaded ? *table
+                              : (struct zt_table){.database = table->database,
+                                                  .name = table->name,
+                                                  .renaming = table->renaming};
     zt_identity_bind(&survey->arena, &survey->draft, settings);
-    return (!is_loaded || zt_key_check_setting(&survey->draft, rules, err)) &&
+    return zt_renamed_look_up(survey, err) &&
+           (!is_loaded || zt_key_check_setting(&survey->draft, rules, err)) &&
            zt_catalog_read(survey->source->sql, &survey->arena, table->database, table->name,
                            &survey->live, err) &&
            (!survey->live.exists ||
@@ -67,7 +71,7 @@ bool zt_survey_preview(struct zt_survey *survey, struct zt_error *err)
 
 bool zt_survey_differs(const struct zt_survey *survey)
 {
-    return survey->has_changed ||
+    return survey->has_changed || zt_renamed_is_doubted(survey) ||
            survey->live.exists != (survey->table->state == ZT_TABLE_FOLLOWED);
 }
 

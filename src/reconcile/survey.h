@@ -22,6 +22,7 @@ struct zt_survey {
     struct zt_definition live;
     struct zt_table draft; /* the table under its live definition */
     bool has_changed;      /* so it differs from `table` */
+    bool finds_next_name;  /* it awaits a rename, and the catalog has a table of the new name */
     struct zt_soft_delete soft_delete;
     struct zt_rewind *rewind;
     size_t index; /* in the rewind */

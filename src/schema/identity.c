@@ -1,6 +1,7 @@
 #include "schema/identity.h"
 
 #include "base/text.h"
+#include "model/renaming.h"
 #include "schema/key_choice.h"
 
 /* A copy of an array, with room for more. */
@@ -48,8 +49,8 @@ void zt_identity_follow(struct zt_arena *arena, struct zt_table *table,
 
 static bool is_of_table(const struct zt_mapping *mapping, const struct zt_table *table)
 {
-    return strcmp(mapping->source.database, table->database) == 0 &&
-           strcmp(mapping->source.table, table->name) == 0;
+    return zt_table_name_equal(zt_source_name(&mapping->source), zt_table_mapped_name(table),
+                               false);
 }
 
 const struct zt_capture_rules *zt_rules_of(const struct zt_settings *settings,

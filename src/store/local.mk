@@ -16,6 +16,7 @@ libziptail_a_SOURCES += \
     src/store/read_ahead.c src/store/read_ahead.h \
     src/store/records.c src/store/records.h \
     src/store/rocks.h \
+    src/store/savepoint.c src/store/savepoint.h \
     src/store/scratch.c src/store/scratch.h \
     src/store/sorter.c src/store/sorter.h \
     src/store/spill.c src/store/spill.h \

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "model/renaming.h"
+
 /* Clear of the small server ids that people choose by hand. */
 #define LOWEST_RANDOM (UINT32_C(1) << 24)
 
@@ -11,11 +13,19 @@ struct zt_table *zt_store_find_table(const struct zt_store_state *state, const c
 {
     for (size_t i = 0; i < state->table_count; i++) {
         struct zt_table *table = state->tables[i];
-        if (strcmp(table->name, name) == 0 && strcmp(table->database, database) == 0) {
+        if (zt_table_name_equal(zt_table_mapped_name(table), (struct zt_table_name){database, name},
+                                false)) {
             return table;
         }
     }
     return NULL;
+}
+
+struct zt_table *zt_store_find_mapped(const struct zt_store_state *state,
+                                      const struct zt_capture_rules *rules)
+{
+    struct zt_table *table = zt_store_find_table(state, rules->database, rules->table);
+    return table && zt_renaming_is_applied(table, rules) ? table : NULL;
 }
 
 const struct zt_progress *zt_table_progress(const struct zt_store_state *state,

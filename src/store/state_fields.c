@@ -269,10 +269,42 @@ static const struct zt_field relative_fields[] = {
     {0},
 };
 
+static const struct zt_field table_name_fields[] = {
+    FIELD(zt_table_name, database, TEXT_OR_NULL),
+    FIELD(zt_table_name, table, TEXT_OR_NULL),
+    {0},
+};
+
+static const struct zt_field renaming_fields[] = {
+    STRUCT(zt_renaming, from, table_name_fields),
+    STRUCT(zt_renaming, to, table_name_fields),
+    STRUCT(zt_renaming, earlier_from, table_name_fields),
+    FIELD(zt_renaming, is_proven, BOOL),
+    {0},
+};
+
+static const struct zt_field departure_fields[] = {
+    STRUCT(zt_departure, successor, table_name_fields),
+    FIELD(zt_departure, savepoint, TEXT),
+    FIELD(zt_departure, is_replaced, BOOL),
+    FIELD(zt_departure, is_followed, BOOL),
+    {0},
+};
+
+const struct zt_field zt_savepoint_fields[] = {
+    STRUCT(zt_savepoint, progress, progress_fields),
+    STRUCT(zt_savepoint, table, zt_table_fields),
+    {0},
+};
+
 const struct zt_field zt_table_fields[] = {
     FIELD(zt_table, id, NUMBER),
     FIELD(zt_table, database, TEXT),
     FIELD(zt_table, name, TEXT),
+    STRUCT(zt_table, first_name, table_name_fields),
+    STRUCT(zt_table, renaming, renaming_fields),
+    LIST(zt_table, departures, departure_count, departure_fields),
+    FIELD(zt_table, withdrawals, NUMBER),
     ENUM(zt_table, state, state_names),
     STRUCT(zt_table, suspension, suspension_fields),
     FIELD(zt_table, cascaded_since, NUMBER),

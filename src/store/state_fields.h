@@ -35,6 +35,12 @@ struct zt_parked_list {
     size_t count;
 };
 
+struct zt_savepoint {
+    struct zt_progress progress;
+    struct zt_table table;
+};
+
+extern const struct zt_field zt_savepoint_fields[];
 extern const struct zt_field zt_identity_fields[]; /* of zt_store_state */
 extern const struct zt_field zt_head_fields[];
 extern const struct zt_field zt_parked_list_fields[];

@@ -50,9 +50,13 @@ struct zt_store_state {
     struct zt_arena arena;
 };
 
-/* NULL if the store has never heard of it. */
+/* By its mapped name. NULL if the store has never heard of it. */
 struct zt_table *zt_store_find_table(const struct zt_store_state *state, const char *database,
                                      const char *name);
+
+/* The same, but NULL while `renamed_from` has yet to bring the mapping its history. */
+struct zt_table *zt_store_find_mapped(const struct zt_store_state *state,
+                                      const struct zt_capture_rules *rules);
 
 /* How far one table has come. The table may be NULL. */
 const struct zt_progress *zt_table_progress(const struct zt_store_state *state,

@@ -121,6 +121,7 @@ void zt_writer_renew_table(struct zt_writer *writer, struct zt_table *table)
 {
     struct zt_table blank = blank_table(writer, table->database, table->name);
     blank.hold = table->hold;
+    blank.renaming = table->renaming;
     zt_table_records_drop(&writer->records, table->id);
     zt_parking_renumber(&writer->parking, table->id, blank.id);
     zt_table_record_set(table, &blank);

@@ -15,9 +15,8 @@
 
 const struct zt_table *zt_job_find_table(const struct zt_job *job)
 {
-    const struct zt_capture_rules *source = &job->target->mapping->source;
     const struct zt_table *table =
-        zt_store_find_table(zt_view_state(job->view), source->database, source->table);
+        zt_store_find_mapped(zt_view_state(job->view), &job->target->mapping->source);
     return table && table->state != ZT_TABLE_UNLOADED && table->schema_count ? table : NULL;
 }
 
@@ -85,9 +84,13 @@ bool zt_job_advance(struct zt_job *job, bool is_rebuild, size_t cost, struct zt_
 static const char *digest_form(struct zt_job *job)
 {
     ZT_LOCAL_BUF(subject);
-    zt_buf_printf(&subject, "%s %s %s %zu %" PRId64 " %" PRId64, job->target->mapping->fingerprint,
+    zt_buf_printf(&subject, "%s %s %s %zu %" PRId64 " %" PRId64,
+                  zt_table_fingerprint(job->table, job->target->mapping).text,
                   job->next.columns_digest, job->next.history, job->table->schema_count,
                   job->shape.until, job->table->load_time.micros);
+    if (job->table->withdrawals) {
+        zt_buf_printf(&subject, " withdrawn %" PRIu64, job->table->withdrawals);
+    }
     return zt_digest_text(&job->arena, &subject);
 }
 
@@ -105,8 +108,8 @@ static void plan_revision(struct zt_job *job)
     const struct zt_target_state *published = &job->published;
     const struct zt_mapping *mapping = job->target->mapping;
     ZT_LOCAL_BUF(subject);
-    zt_buf_printf(&subject, "%s %s %" PRIu64, mapping->fingerprint, job->next.history,
-                  (uint64_t)job->table->revision);
+    zt_buf_printf(&subject, "%s %s %" PRIu64, zt_table_fingerprint(job->table, mapping).text,
+                  job->next.history, (uint64_t)job->table->revision);
     job->next.revision_digest = zt_digest_text(&job->arena, &subject);
     bool has_changed = published->revision_digest[0] &&
                        strcmp(published->revision_digest, job->next.revision_digest) != 0;

@@ -37,14 +37,15 @@ static const char *explain_origin(struct zt_job *job, const struct zt_item *entr
     if (!zt_claim_is_same_history(zt_claim_origin(&job->arena, published), entry->origin)) {
         return zt_arena_printf(&job->arena,
                                "history that the store lacks for %s: set `source` back if it was "
-                               "changed, or restore a backup that has that history",
+                               "changed, or `renamed_from` if the table was renamed, or restore a "
+                               "backup that has that history",
                                source);
     }
     if (strcmp(published->source, source) != 0) {
         return zt_arena_printf(&job->arena,
-                               "the history of %s, and an export of %s would drop it: set `source` "
-                               "back",
-                               published->source, source);
+                               "the history of %s, and an export of %s would drop it: if the table "
+                               "was renamed, set `renamed_from: %s`; or set `source` back",
+                               published->source, source, published->source);
     }
     return "history that the store lacks, since it was forgotten, or began after the backup that "
            "was restored: restore a backup that has it";

@@ -171,20 +171,13 @@ static bool answer(struct question *question, struct zt_table_name name)
     return go_on(question, action, old, name);
 }
 
-static struct zt_table_name copy_name(struct zt_arena *arena, struct zt_table_name name)
-{
-    return name.table ? (struct zt_table_name){zt_arena_text(arena, name.database),
-                                               zt_arena_text(arena, name.table)}
-                      : name;
-}
-
 /* So that the arena of a definition that is kept holds none of the work. */
 static struct zt_evolution copy_result(struct zt_arena *arena, const struct zt_evolution *result)
 {
     struct zt_evolution copy = *result;
     size_t count = result->definition.schema.column_count;
-    copy.origin = copy_name(arena, result->origin);
-    copy.successor = copy_name(arena, result->successor);
+    copy.origin = zt_table_name_copy(arena, result->origin);
+    copy.successor = zt_table_name_copy(arena, result->successor);
     copy.definition = zt_definition_copy(arena, &result->definition);
     copy.cause = result->cause ? zt_arena_text(arena, result->cause) : NULL;
     copy.columns = (void *)zt_arena_copy(arena, result->columns, count * sizeof *copy.columns);
@@ -215,6 +208,13 @@ struct zt_evolution zt_evolve_table(struct zt_arena *arena, const struct zt_stat
         result->values = result->values == ZT_VALUES_NONE ? ZT_VALUES_NONE : ZT_VALUES_UNKNOWN;
     }
     return copy_result(arena, result);
+}
+
+struct zt_table_name zt_evolve_name(const struct zt_statement *statement, struct zt_table_name name,
+                                    bool folds_names)
+{
+    struct zt_server_settings server = {.folds_names = folds_names};
+    return trace_on(&(struct question){.work.server = &server, .statement = statement}, name);
 }
 
 const char *zt_evolve_database(struct zt_arena *arena, const struct zt_statement *statement,

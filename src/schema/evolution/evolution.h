@@ -67,6 +67,10 @@ struct zt_evolution zt_evolve_table(struct zt_arena *arena, const struct zt_stat
                                     const struct zt_evolution_context *context,
                                     struct zt_table_name name);
 
+/* The successor alone, which needs no definition. It borrows from the name or the statement. */
+struct zt_table_name zt_evolve_name(const struct zt_statement *statement, struct zt_table_name name,
+                                    bool folds_names);
+
 /* The database's default collation after the statement, in `arena`. NULL if it is unknown. */
 const char *zt_evolve_database(struct zt_arena *arena, const struct zt_statement *statement,
                                const struct zt_evolution_context *context, const char *database);

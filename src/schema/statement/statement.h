@@ -5,15 +5,11 @@
 #define ZT_SCHEMA_STATEMENT_STATEMENT_H
 
 #include "base/buffer.h"
-#include "base/memory.h"
+#include "model/table_name.h"
 
 /* Past these, a CREATE or ALTER is read only for its touches. The depth is that of brackets. */
 #define ZT_STATEMENT_MAX_SIZE ZT_MIB
 #define ZT_STATEMENT_MAX_DEPTH 64
-
-struct zt_table_name {
-    const char *database, *table;
-};
 
 struct zt_statement_input {
     struct zt_bytes text;

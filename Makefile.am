@@ -38,6 +38,7 @@ include src/reconcile/local.mk
 include src/import/local.mk
 include src/zipper/local.mk
 include src/rows/local.mk
+include src/removal/local.mk
 include src/target/local.mk
 include src/files/local.mk
 include src/daemon/local.mk

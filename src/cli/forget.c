@@ -2,6 +2,7 @@
 #include "cli/arguments.h"
 #include "config/names.h"
 #include "store/cohorts.h"
+#include "store/purge.h"
 
 /* A table whose mapping was removed is known to the store alone. */
 static struct zt_table *find_unmapped(struct zt_invocation *call, const struct zt_writers *writers,
@@ -52,8 +53,14 @@ static bool forget(struct zt_invocation *call, struct zt_error *err)
     }
     struct zt_store *store = zt_store_open(folder, err);
     struct zt_writers writers = {0};
-    bool ok = store && zt_writers_open(store, &writers, err) && forget_in(call, &writers, err);
+    bool is_open = store && zt_writers_open(store, &writers, err);
+    bool ok = is_open && forget_in(call, &writers, err);
     zt_writers_close(&writers);
+    /* One that was killed may have left just this to do. */
+    struct zt_error later;
+    if (is_open && zt_flag(call, "yes")) {
+        ok = zt_store_purge(store, NULL, NULL, ok ? err : &later) && ok;
+    }
     zt_store_close(store);
     return ok;
 }
@@ -62,8 +69,9 @@ const struct zt_command zt_forget_command = {
     .name = "forget",
     .summary = "delete one source table's history from the store",
     .help = "usage: ziptail forget [-c FILE] [--table T] --yes\n\n"
-            "Deletes the history for good; only a backup brings it back. If the table is still\n"
-            "mapped, the next `run` loads it anew. The daemon must be stopped.\n\n"
+            "Deletes the history from every file of the store; only a backup brings it back.\n"
+            "If the table is still mapped, the next `run` loads it anew. The daemon must be\n"
+            "stopped.\n\n"
             "  --table T   a mapping, or DB.TABLE for a table that is no longer mapped\n\n"
             "example:\n"
             "  ziptail backup /backups/before-forget && ziptail forget --table mall_user --yes\n",

@@ -79,6 +79,7 @@ bool zt_activity_open(struct zt_activity *activity, struct zt_configuration *con
 {
     *activity = (struct zt_activity){
         .retention = ZT_RETENTION_UNKNOWN,
+        .orders.lock = PTHREAD_MUTEX_INITIALIZER,
         .closing = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .board = zt_alloc(1, sizeof *activity->board),
     };

@@ -3,6 +3,7 @@
 #define ZT_DAEMON_ACTIVITY_H
 
 #include "daemon/exporter.h"
+#include "daemon/orders.h"
 #include "model/table_state.h"
 #include "store/writer.h"
 
@@ -28,6 +29,8 @@ struct zt_activity {
     /* The id of a table to repair. zt_activity_answer_repair() clears it. */
     atomic_uint_least32_t repair_table;
     atomic_bool is_repaired;
+    struct zt_orders orders;
+    atomic_uint removals; /* tables that have left the main cohort for one, and wait for it */
 
     int closing; /* an eventfd, readable once the store is about to be closed */
 

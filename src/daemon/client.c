@@ -24,11 +24,6 @@ static int ask(const char *folder, struct zt_request request, struct zt_reply *r
     return fd;
 }
 
-static bool accept_reply(const struct zt_reply *reply, struct zt_error *err)
-{
-    return reply->failure == 0 || ZT_FAIL(err, (enum zt_failure)reply->failure, "%s", reply->text);
-}
-
 /* *store is NULL, with no error, if it is worth trying again. */
 static bool open_checkpoint(const char *folder, struct zt_store **store, struct zt_error *err)
 {
@@ -37,7 +32,7 @@ static bool open_checkpoint(const char *folder, struct zt_store **store, struct 
     if (fd < 0) {
         return true;
     }
-    bool ok = accept_reply(&reply, err);
+    bool ok = zt_reply_accept(&reply, err);
     if (ok) {
         *store = zt_store_open_checkpoint(folder, reply.text, err);
         /* A daemon that stops meanwhile hangs up, and takes its checkpoint along. */
@@ -47,33 +42,62 @@ static bool open_checkpoint(const char *folder, struct zt_store **store, struct 
     return ok;
 }
 
+static bool check_exists(const char *folder, struct zt_error *err)
+{
+    return zt_store_exists(folder) ||
+           ZT_FAIL(err, ZT_NEEDS_FIX,
+                   "there is no store in %s that this user can read: start `ziptail run` first, "
+                   "or check store.path",
+                   folder);
+}
+
+static bool wait_for_writer(const char *folder, int64_t since, struct zt_error *err)
+{
+    return zt_monotonic_now() < since + PATIENCE
+               ? zt_pause(RETRY_PAUSE, err)
+               : ZT_FAIL(err, ZT_FAILED,
+                         "another ziptail process is writing the store in %s and does not answer; "
+                         "try again when it has finished",
+                         folder);
+}
+
 struct zt_store *zt_client_open_store(const char *folder, bool *is_running, struct zt_error *err)
 {
-    if (!zt_store_exists(folder)) {
-        zt_error_set(err, ZT_NEEDS_FIX,
-                     "there is no store in %s that this user can read: start `ziptail run` first, "
-                     "or check store.path",
-                     folder);
-        return NULL;
-    }
-    for (int64_t deadline = zt_monotonic_now() + PATIENCE; zt_monotonic_now() < deadline;) {
-        struct zt_store *store = NULL;
-        if (!zt_store_open_idle(folder, &store, err)) {
-            return NULL;
-        }
+    int64_t since = zt_monotonic_now();
+    struct zt_store *store = NULL;
+    while (check_exists(folder, err) && zt_store_open_idle(folder, &store, err)) {
         if (is_running) {
             *is_running = !store;
         }
         if ((!store && !open_checkpoint(folder, &store, err)) || store ||
-            !zt_pause(RETRY_PAUSE, err)) {
-            return store;
+            !wait_for_writer(folder, since, err)) {
+            break;
         }
     }
-    zt_error_set(err, ZT_FAILED,
-                 "another ziptail process is writing the store in %s and does not answer; "
-                 "try again when it has finished",
-                 folder);
-    return NULL;
+    return store;
+}
+
+bool zt_client_take_store(const char *folder, struct zt_store **store, int *daemon,
+                          struct zt_error *err)
+{
+    int64_t since = zt_monotonic_now();
+    *daemon = -1;
+    while (check_exists(folder, err) && zt_store_open_idle(folder, store, err)) {
+        if (*store) {
+            zt_store_close(*store);
+            *store = zt_store_open(folder, err);
+            return *store;
+        }
+        struct zt_reply reply = {0};
+        *daemon = ask(folder, (struct zt_request){.kind = ZT_REQUEST_REMOVE}, &reply);
+        if (*daemon >= 0) {
+            return zt_reply_accept(&reply, err);
+        }
+        if (!wait_for_writer(folder, since, err)) {
+            break;
+        }
+    }
+    return false;
 }
 
 bool zt_client_repair(const char *folder, uint32_t table_id, bool *is_running, struct zt_error *err)
@@ -86,7 +110,7 @@ bool zt_client_repair(const char *folder, uint32_t table_id, bool *is_running, s
         return true;
     }
     close(fd);
-    return accept_reply(&reply, err);
+    return zt_reply_accept(&reply, err);
 }
 
 struct zt_daemon_answer zt_client_ask_about(const char *folder, const struct zt_mapping *mapping,

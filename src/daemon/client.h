@@ -8,6 +8,11 @@
  * has it open. Fails with ZT_NEEDS_FIX if there is no store. The caller closes the result. */
 struct zt_store *zt_client_open_store(const char *folder, bool *is_running, struct zt_error *err);
 
+/* Opens it for writing; or, if a daemon has it, waits for a turn at ZT_REQUEST_REMOVE, and gives
+ * that connection. The caller closes whichever is not NULL or -1, also after a failure. */
+ZT_MUST_CHECK bool zt_client_take_store(const char *folder, struct zt_store **store, int *daemon,
+                                        struct zt_error *err);
+
 /* Has the running daemon repair a table by a rescan, and waits for it. *is_running comes back
  * false, with no error, if no daemon answers. */
 ZT_MUST_CHECK bool zt_client_repair(const char *folder, uint32_t table_id, bool *is_running,

@@ -224,6 +224,11 @@ size_t zt_cohort_count(const struct zt_cohort *cohort, zt_member_test *test, con
     return count;
 }
 
+bool zt_member_is(const struct zt_member *member, const void *other)
+{
+    return member == other;
+}
+
 bool zt_member_is_due(const struct zt_member *member, const void *context)
 {
     (void)context;

@@ -11,6 +11,7 @@ struct zt_member {
     struct zt_table *table; /* the writer's */
     bool is_mapped;         /* an unmapped table keeps its history, and is not watched */
     struct zt_schedule schedule;
+    int64_t next_removal_at; /* after one that failed; on the monotonic clock */
     bool has_estimate, has_ancestors;
     uint64_t expected_rows;
     struct zt_ancestors ancestors;
@@ -25,6 +26,7 @@ struct zt_cohort {
 
     /* For the others than the main one: */
     bool may_resync;
+    bool is_for_removal;     /* that is why it has left, and it is yet to be done */
     bool is_large;           /* its scan will take long */
     struct zt_progress goal; /* to catch up to, if it has a position */
     int64_t sent_at;  /* toward that goal, on the monotonic clock; 0 if a scan has come since */
@@ -65,6 +67,7 @@ ZT_MUST_CHECK bool zt_cohort_read_ancestors(struct zt_cohort *cohort, struct zt_
 
 typedef bool zt_member_test(const struct zt_member *member, const void *context);
 size_t zt_cohort_count(const struct zt_cohort *cohort, zt_member_test *test, const void *context);
+bool zt_member_is(const struct zt_member *member, const void *other);
 bool zt_member_is_due(const struct zt_member *member, const void *context);
 /* Whether it may join the main cohort wherever that stands. */
 bool zt_member_needs_no_log(const struct zt_member *member, const void *context);

@@ -1,11 +1,12 @@
 #include "daemon/control.h"
 
 #include <poll.h>
-#include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/stop.h"
+#include "daemon/purger.h"
 #include "daemon/socket.h"
 #include "sql/connection.h"
 
@@ -28,22 +29,16 @@ struct client {
 struct server {
     struct zt_store *store;
     struct zt_activity *activity;
+    struct zt_purger *purger;
     struct pollfd events[FIRST_CLIENT + MAX_CLIENTS];
     struct client clients[FIRST_CLIENT + MAX_CLIENTS]; /* by the same index */
     size_t count;
 };
 
-static void reply(int fd, enum zt_failure failure, const char *text)
-{
-    struct zt_reply answer = {.failure = failure};
-    snprintf(answer.text, sizeof answer.text, "%s", text);
-    send(fd, &answer, sizeof answer, MSG_NOSIGNAL | MSG_DONTWAIT);
-}
-
 static void hang_up(struct server *server, size_t index)
 {
     struct client *client = &server->clients[index];
-    close(server->events[index].fd);
+    zt_file_close(&server->events[index].fd);
     if (client->checkpoint.size > 0) {
         zt_store_remove_checkpoint(server->store, zt_buf_text(&client->checkpoint));
     }
@@ -63,7 +58,8 @@ static void tell_problem(struct zt_activity *activity, int fd, struct zt_request
     struct zt_mapping mapping = {.source = {.database = request->database, .table = request->table},
                                  .target = request->target};
     bool is_known = zt_activity_report_mapping(activity, &mapping, &arena, &report);
-    reply(fd, is_known ? 0 : ZT_INCOMPLETE, is_known && report.problem ? report.problem : "");
+    zt_socket_reply(fd, is_known ? 0 : ZT_INCOMPLETE,
+                    is_known && report.problem ? report.problem : "");
 }
 
 static void serve(struct server *server, size_t index)
@@ -80,13 +76,17 @@ static void serve(struct server *server, size_t index)
         client->repair_table = request.table_id;
     } else if (request.kind == ZT_REQUEST_PROBLEM) {
         tell_problem(server->activity, fd, &request);
+    } else if (request.kind == ZT_REQUEST_REMOVE) {
+        zt_purger_serve(server->purger, fd);
+        server->events[index].fd = -1;
+        hang_up(server, index);
     } else if (request.kind != ZT_REQUEST_CHECKPOINT) {
-        reply(fd, ZT_FAILED, "the daemon is of another version: restart it");
+        zt_socket_reply(fd, ZT_FAILED, "the daemon is of another version: restart it");
     } else if (zt_store_checkpoint(server->store, &client->checkpoint, &err)) {
-        reply(fd, 0, zt_buf_text(&client->checkpoint));
+        zt_socket_reply(fd, 0, zt_buf_text(&client->checkpoint));
     } else {
         client->checkpoint.size = 0;
-        reply(fd, err.kind, err.message);
+        zt_socket_reply(fd, err.kind, err.message);
     }
 }
 
@@ -101,8 +101,9 @@ static bool tend_repairs(struct server *server)
     for (size_t i = FIRST_CLIENT; i < server->count; i++) {
         struct client *client = &server->clients[i];
         if (client->is_posted) {
-            reply(server->events[i].fd, atomic_load(&activity->is_repaired) ? 0 : ZT_NEEDS_FIX,
-                  "the daemon does not follow that table: `ziptail status` says why");
+            zt_socket_reply(server->events[i].fd,
+                            atomic_load(&activity->is_repaired) ? 0 : ZT_NEEDS_FIX,
+                            "the daemon does not follow that table: `ziptail status` says why");
             *client = (struct client){0};
         } else if (client->repair_table != 0) {
             waiting = client;
@@ -120,6 +121,7 @@ void zt_control_serve(int listener, struct zt_store *store, struct zt_activity *
     struct server server = {
         .store = store,
         .activity = activity,
+        .purger = zt_purger_start(store, activity),
         .events = {{activity->closing, POLLIN, 0},
                    {zt_stop_fd(), POLLIN, 0},
                    {listener, POLLIN, 0}},
@@ -148,4 +150,5 @@ void zt_control_serve(int listener, struct zt_store *store, struct zt_activity *
     while (server.count > FIRST_CLIENT) {
         hang_up(&server, server.count - 1);
     }
+    zt_purger_stop(server.purger);
 }

@@ -15,6 +15,7 @@
 #include "daemon/notifier.h"
 #include "daemon/socket.h"
 #include "daemon/waiting.h"
+#include "store/purge.h"
 
 #define FULL_DISK_PAUSE (2 * ZT_SECOND)
 
@@ -93,7 +94,9 @@ static bool run_threads(struct daemon *daemon, struct zt_error *err)
     zt_exporter_stop(daemon->exporter);
     pthread_join(control, NULL);
     eventfd_read(activity->closing, &(eventfd_t){0});
-    return ok;
+    struct zt_error later;
+    bool is_done = ok || (daemon->options.once && err->kind != ZT_DISK_FULL);
+    return (!is_done || zt_store_purge(daemon->store, NULL, NULL, ok ? err : &later)) && ok;
 }
 
 /* Only once the store is ours, so that a second daemon is refused for that and not for its port. */

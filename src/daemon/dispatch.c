@@ -4,6 +4,7 @@
 #include "daemon/dispatch.h"
 
 #include "base/stop.h"
+#include "daemon/removals.h"
 
 #define SHORTEST_STOP (ZT_SECOND / 4)
 #define SHORT_LEG ZT_SECOND
@@ -78,6 +79,27 @@ static void take_repair_request(struct zt_session *session)
     zt_activity_answer_repair(session->activity, id, false);
 }
 
+/* A table is not captured while it is away, so those that are due by themselves take turns. */
+static bool dispatch_removal(struct zt_dispatch *dispatch, struct zt_error *err)
+{
+    struct zt_session *session = dispatch->session;
+    struct zt_activity *activity = session->activity;
+    const struct zt_member *member = zt_removals_find(session->store, activity, session->main,
+                                                      atomic_load(&activity->removals) == 0);
+    if (!member) {
+        return true;
+    }
+    struct zt_cohort *alone = zt_applier_commit(dispatch->applier, false, err)
+                                  ? zt_cohort_split(session->main, zt_member_is, member, err)
+                                  : NULL;
+    if (alone) {
+        alone->is_for_removal = true;
+        atomic_fetch_add(&activity->removals, 1);
+        zt_task_queue_put(session->queue, alone);
+    }
+    return alone && zt_applier_refresh(dispatch->applier, err);
+}
+
 bool zt_dispatch_at_end(struct zt_dispatch *dispatch, struct zt_error *err)
 {
     struct zt_session *session = dispatch->session;
@@ -90,7 +112,7 @@ bool zt_dispatch_at_end(struct zt_dispatch *dispatch, struct zt_error *err)
     if (!dispatch->is_reviewing) {
         request_review(dispatch);
     }
-    return true;
+    return dispatch_removal(dispatch, err);
 }
 
 static void take_review(struct zt_dispatch *dispatch, struct zt_review *review)

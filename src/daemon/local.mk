@@ -18,7 +18,11 @@ libziptail_a_SOURCES += \
     src/daemon/http.c src/daemon/http.h \
     src/daemon/metrics.c src/daemon/metrics.h \
     src/daemon/notifier.c src/daemon/notifier.h \
+    src/daemon/orders.c src/daemon/orders.h \
+    src/daemon/purger.c src/daemon/purger.h \
     src/daemon/reload.c src/daemon/reload.h \
+    src/daemon/removals.c src/daemon/removals.h \
+    src/daemon/remove.c src/daemon/remove.h \
     src/daemon/renames.c src/daemon/renames.h \
     src/daemon/review.c src/daemon/review.h \
     src/daemon/schedule.c src/daemon/schedule.h \

@@ -150,6 +150,7 @@ bool zt_session_open(struct zt_session *session, struct zt_session_start start,
                      struct zt_error *err)
 {
     ZT_SCOPED(zt_writers_close) struct zt_writers writers = {0};
+    atomic_store(&session->activity->removals, 0);
     session->reloads = atomic_load(&session->activity->reloads);
     session->connected_under = zt_activity_configuration(session->activity);
     session->queue = zt_task_queue_new(session->connected_under);

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "daemon/catch_up.h"
+#include "daemon/removals.h"
 #include "model/renaming.h"
 #include "reconcile/reconcile.h"
 #include "schema/identity.h"
@@ -34,11 +35,6 @@ static bool hand_back(struct sync *sync)
     zt_task_queue_return(sync->queue, sync->cohort);
     sync->cohort = NULL;
     return true;
-}
-
-static bool is_same_member(const struct zt_member *member, const void *other)
-{
-    return member == other;
 }
 
 /* The members that pass the test, as a cohort that is no longer the sync's. */
@@ -99,7 +95,7 @@ static bool postpone(struct sync *sync, struct zt_cohort *cohort, const struct z
 static bool set_aside(struct sync *sync, const struct zt_member *member,
                       const struct zt_error *problem, struct zt_error *err)
 {
-    struct zt_cohort *alone = take_out(sync, is_same_member, member, err);
+    struct zt_cohort *alone = take_out(sync, zt_member_is, member, err);
     return alone && postpone(sync, alone, problem, problem->kind == ZT_NEEDS_FIX, err);
 }
 
@@ -321,10 +317,38 @@ static bool has_setbacks(const struct zt_member *member, const void *context)
     return member->schedule.setbacks > 0;
 }
 
+/* It needs no source, and comes before all else, so that a held table has it too. */
+static bool remove_history(struct sync *sync, struct zt_error *err)
+{
+    const struct zt_worker_setup *setup = &sync->worker->setup;
+    const struct zt_member *member =
+        zt_removals_find(setup->store, setup->activity, sync->cohort, sync->cohort->count == 1);
+    if (member && sync->cohort->count > 1) {
+        struct zt_cohort *alone = take_out(sync, zt_member_is, member, err);
+        if (!alone) {
+            return false;
+        }
+        requeue(sync);
+        sync->cohort = alone;
+    }
+    bool ok = !member || zt_removals_run(setup->store, setup->activity, sync->cohort, err);
+    if (sync->cohort->is_for_removal) {
+        sync->cohort->is_for_removal = false;
+        atomic_fetch_sub(&setup->activity->removals, 1);
+    }
+    if (!sync->cohort->writer) {
+        zt_cohort_free(sync->cohort);
+        sync->cohort = NULL;
+        return false;
+    }
+    return ok;
+}
+
 static bool step(struct sync *sync, struct zt_error *err)
 {
     zt_cohort_configure(sync->cohort, sync->worker->task.configuration);
-    if (!send_home(sync, err) || (sync->cohort && !zt_worker_connect(sync->worker, err)) ||
+    if (!remove_history(sync, err) || !send_home(sync, err) ||
+        (sync->cohort && !zt_worker_connect(sync->worker, err)) ||
         (sync->cohort && zt_cohort_is_held(sync->cohort) && !look_at_held(sync, err))) {
         return false;
     }

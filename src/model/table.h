@@ -142,6 +142,9 @@ struct zt_table {
     uint64_t revision; /* raised when a complete day's operations change */
     int64_t *repairs;  /* the instants of those that stored anything, oldest first */
     size_t repair_count;
+    /* See store/rewrite.h. */
+    bool is_being_rewritten;
+    uint64_t rewrites; /* that have finished */
     struct zt_publication *publications;
     size_t publication_count;
     struct zt_gap *gaps; /* the newest; zt_view_read_gaps() has all */

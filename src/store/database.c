@@ -6,7 +6,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/watchdog.h"
 #include "store/files.h"
 #include "store/rocks.h"
 
@@ -24,7 +23,10 @@ static const char tuning[] =
     "level0_stop_writes_trigger=48; max_background_jobs=2;"
     /* A power cut may tear the log anywhere after its last sync. */
     "wal_recovery_mode=kPointInTimeRecovery; avoid_flush_during_shutdown=true;"
-    "allow_fallocate=false; max_manifest_file_size=4M;"
+    /* A manifest names the first and last key of each file that it has ever listed. */
+    "allow_fallocate=false; max_manifest_file_size=1;"
+    /* A purge waits for an earlier run's log to go, which RocksDB finds only by listing. */
+    "delete_obsolete_files_period_micros=0;"
     /* At this level Debian's RocksDB 7.8 writes nothing to its LOG file. It keeps its assertions,
      * and one of them ends the process when that file is written again after the disk was full. */
     "info_log_level=HEADER_LEVEL; keep_log_file_num=1;"
@@ -62,6 +64,17 @@ bool zt_rocks_ok(const struct zt_db *db, char *problem, struct zt_error *err)
     }
     rocksdb_free(problem);
     return false;
+}
+
+/* Later releases of RocksDB choose its size themselves; earlier ones refuse this setting. */
+static void keep_manifest_short(rocksdb_options_t **options)
+{
+    char *problem = NULL;
+    rocksdb_options_t *tuned = rocksdb_options_create();
+    rocksdb_get_options_from_string(*options, "max_manifest_space_amp_pct=0", tuned, &problem);
+    rocksdb_options_destroy(problem ? tuned : *options);
+    *options = problem ? *options : tuned;
+    rocksdb_free(problem);
 }
 
 static void allow_many_open_files(void)
@@ -115,6 +128,7 @@ struct zt_db *zt_db_open(const char *path, const char *folder, enum zt_db_mode m
     db->options = rocksdb_options_create();
     rocksdb_get_options_from_string(defaults, tuning, db->options, &problem);
     rocksdb_options_destroy(defaults);
+    keep_manifest_short(&db->options);
 
     allow_many_open_files();
     if (mode == ZT_DB_WRITE) {
@@ -336,11 +350,4 @@ bool zt_db_write(struct zt_db *db, struct zt_batch *batch, struct zt_error *err)
     rocksdb_writebatch_destroy(batch->edits);
     batch->edits = rocksdb_writebatch_create();
     return ok;
-}
-
-void zt_db_compact(struct zt_db *db, struct zt_bytes from, struct zt_bytes end)
-{
-    zt_watchdog_wait();
-    rocksdb_compact_range(db->rocks, zt_chars(from), from.size, zt_chars(end), end.size);
-    zt_watchdog_beat();
 }

@@ -68,7 +68,22 @@ void zt_batch_delete_range(struct zt_batch *batch, struct zt_bytes from, struct 
 size_t zt_batch_size(struct zt_batch *batch);
 /* Empties the batch. */
 ZT_MUST_CHECK bool zt_db_write(struct zt_db *db, struct zt_batch *batch, struct zt_error *err);
-/* Takes what was deleted in a range off the disk. */
-void zt_db_compact(struct zt_db *db, struct zt_bytes from, struct zt_bytes end);
+/* These serve store/purge.h. */
+
+/* It rises with every edit. */
+uint64_t zt_db_version(struct zt_db *db);
+bool zt_db_has_snapshot_before(struct zt_db *db, uint64_t version);
+/* Rewrites the table files of a range, without what is deleted and no snapshot can see. */
+ZT_MUST_CHECK bool zt_db_compact(struct zt_db *db, struct zt_bytes from, struct zt_bytes end,
+                                 struct zt_error *err);
+/* Set and cleared in turn. */
+void zt_db_interrupt_compactions(struct zt_db *db, bool interrupts);
+/* Starts a new log, and a manifest that names no table file which is out of use by now. No record
+ * may have `spare_key`. */
+ZT_MUST_CHECK bool zt_db_start_new_files(struct zt_db *db, struct zt_bytes spare_key,
+                                         struct zt_error *err);
+/* Whether one of the files that RocksDB's folder had before that is still there, and is a log, a
+ * manifest or a table file out of use. NULL ends the names. */
+bool zt_db_keeps_old_file(struct zt_db *db, const char *path, const char *const *names);
 
 #endif

@@ -1,6 +1,7 @@
 #include "store/discard.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/stop.h"
 
@@ -78,6 +79,19 @@ bool zt_discard_operations(struct zt_db *db, uint32_t table, uint64_t sequence,
     return step == ZT_STEP_END;
 }
 
+static void mark_for_purge(struct zt_batch *batch, struct zt_name from, struct zt_name end)
+{
+    struct zt_name name = zt_family_name(ZT_PURGES);
+    if (getentropy(name.data + name.size, sizeof(uint64_t)) != 0) {
+        abort();
+    }
+    name.size += sizeof(uint64_t);
+    ZT_LOCAL_BUF(span);
+    zt_write_sized(&span, zt_name_bytes(&from));
+    zt_buf_add_bytes(&span, zt_name_bytes(&end));
+    zt_batch_put(batch, zt_name_bytes(&name), zt_buf_bytes(&span));
+}
+
 /* Looks first, since every range deletion slows all reads until it is compacted away. */
 static bool discard_range(struct zt_db *db, struct zt_name from, struct zt_name end,
                           struct zt_error *err)
@@ -91,6 +105,7 @@ static bool discard_range(struct zt_db *db, struct zt_name from, struct zt_name 
     }
     ZT_SCOPED(zt_batch_close) struct zt_batch *batch = zt_batch_open();
     zt_batch_delete_range(batch, zt_name_bytes(&from), zt_name_bytes(&end));
+    mark_for_purge(batch, from, end);
     return zt_db_write(db, batch, err);
 }
 
@@ -156,16 +171,17 @@ bool zt_discard_uncommitted(struct zt_db *db, const struct zt_store_state *state
 void zt_discard_table(struct zt_batch *batch, uint32_t table)
 {
     zt_batch_delete(batch, ZT_NAME(zt_table_record_name(table)));
+    zt_mark_table_for_purge(batch, table);
     for (size_t i = 0; i < ZT_COUNT(table_families); i++) {
         zt_batch_delete_range(batch, ZT_NAME(zt_table_start(table_families[i], table)),
                               ZT_NAME(zt_table_start(table_families[i], table + 1)));
     }
 }
 
-void zt_erase_table(struct zt_db *db, uint32_t table)
+void zt_mark_table_for_purge(struct zt_batch *batch, uint32_t table)
 {
     for (size_t i = 0; i < ZT_COUNT(table_families); i++) {
-        zt_db_compact(db, ZT_NAME(zt_table_start(table_families[i], table)),
-                      ZT_NAME(zt_table_start(table_families[i], table + 1)));
+        mark_for_purge(batch, zt_table_start(table_families[i], table),
+                       zt_table_start(table_families[i], table + 1));
     }
 }

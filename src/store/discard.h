@@ -14,9 +14,9 @@ ZT_MUST_CHECK bool zt_discard_uncommitted(struct zt_db *db, const struct zt_stor
                                           const struct zt_numbering *numbering,
                                           struct zt_error *err);
 
-/* Adds the deletion of a table's every record to a batch. */
+/* Adds the deletion of a table's every record to a batch, and the mark for store/purge.h. */
 void zt_discard_table(struct zt_batch *batch, uint32_t table);
-/* Once that is written, takes the table's rows and keys off the disk. */
-void zt_erase_table(struct zt_db *db, uint32_t table);
+/* The mark alone. */
+void zt_mark_table_for_purge(struct zt_batch *batch, uint32_t table);
 
 #endif

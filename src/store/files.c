@@ -102,6 +102,21 @@ void zt_store_folder_withdraw(const char *path)
     zt_folder_remove(rename(path, aside) == 0 ? aside : path);
 }
 
+bool zt_store_folder_lingers(const char *path)
+{
+    ZT_LOCAL_ARENA(arena);
+    const char *dot = strchr(strrchr(path, '/'), '.');
+    const char *stem = dot ? zt_arena_copy(&arena, path, (size_t)(dot - path)) : path;
+    /* In the order in which it has them. The first is RocksDB's, for a checkpoint in the making. */
+    static const char *const endings[] = {".tmp", "", ".gone"};
+    for (size_t i = 0; i < ZT_COUNT(endings); i++) {
+        if (access(zt_arena_printf(&arena, "%s%s", stem, endings[i]), F_OK) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool zt_folder_sync_files(const char *path, const char *ending, struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
@@ -154,7 +169,7 @@ bool zt_work_folder_make(struct zt_work_folder *work, const char *parent, struct
         return zt_file_failure("open", parent, err);
     }
     remove_abandoned(parent);
-    char *path = zt_arena_printf(arena, "%s/" WORK_PREFIX "XXXXXX", parent);
+    char *path = zt_arena_printf(arena, "%s/" WORK_PREFIX "%d-XXXXXX", parent, (int)getpid());
     int lock = mkdtemp(path) ? zt_folder_lock(path, LOCK_EX) : -1;
     if (lock < 0) {
         return zt_file_failure("write in", parent, err);
@@ -187,4 +202,16 @@ void zt_work_folder_remove(struct zt_work_folder *work)
         zt_file_close(&work->lock);
         work->path = NULL;
     }
+}
+
+bool zt_work_folder_is_anothers(const char *parent, const char *name)
+{
+    ZT_LOCAL_ARENA(arena);
+    const char *own = zt_arena_printf(&arena, WORK_PREFIX "%d-", (int)getpid());
+    if (!is_work_folder(name) || strncmp(name, own, strlen(own)) == 0) {
+        return false;
+    }
+    ZT_SCOPED(zt_file_close) int gate = zt_folder_lock(parent, LOCK_EX);
+    remove_abandoned(parent);
+    return zt_store_folder_lingers(zt_arena_printf(&arena, "%s/%s", parent, name));
 }

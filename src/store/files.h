@@ -15,6 +15,8 @@ ZT_MUST_CHECK bool zt_store_folder_make(const char *path, struct zt_error *err);
 bool zt_store_folder_is_vacant(const char *path);
 /* Removes it, its name first, so that a reader can tell that it may have seen only a part. */
 void zt_store_folder_withdraw(const char *path);
+/* Whether any of it is there, under that name or one that it has while it comes or goes. */
+bool zt_store_folder_lingers(const char *path);
 
 /* Root can write anywhere, and what it makes is closed to the user whose place that is. */
 struct zt_owner {
@@ -47,5 +49,7 @@ ZT_MUST_CHECK bool zt_work_folder_make(struct zt_work_folder *work, const char *
 ZT_MUST_CHECK bool zt_work_folder_give(const struct zt_work_folder *work, const char *name,
                                        struct zt_owner owner, struct zt_error *err);
 void zt_work_folder_remove(struct zt_work_folder *work);
+/* Whether `name` in `parent` is one of another process. Clears it away if that is dead. */
+bool zt_work_folder_is_anothers(const char *parent, const char *name);
 
 #endif

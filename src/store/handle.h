@@ -11,6 +11,8 @@
 
 /* RocksDB's folder inside a store's. The store exists once this does. */
 #define ZT_DATA_FOLDER "rocksdb"
+/* How the name of a checkpoint begins, in the writer's work folder. */
+#define ZT_CHECKPOINT_PREFIX "checkpoint-"
 
 /* In bytes of the writer's memory. */
 struct zt_write_limits {

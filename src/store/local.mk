@@ -3,6 +3,7 @@ libziptail_a_SOURCES += \
     src/store/bookmarks.c src/store/bookmarks.h \
     src/store/changes.c src/store/changes.h \
     src/store/cohorts.c src/store/cohorts.h \
+    src/store/compaction.c \
     src/store/cursor.c src/store/cursor.h \
     src/store/database.c src/store/database.h \
     src/store/discard.c src/store/discard.h \
@@ -13,8 +14,10 @@ libziptail_a_SOURCES += \
     src/store/ingestion.c src/store/ingestion.h \
     src/store/labels.c src/store/labels.h \
     src/store/parking.c src/store/parking.h \
+    src/store/purge.c src/store/purge.h \
     src/store/read_ahead.c src/store/read_ahead.h \
     src/store/records.c src/store/records.h \
+    src/store/rewrite.c src/store/rewrite.h \
     src/store/rocks.h \
     src/store/savepoint.c src/store/savepoint.h \
     src/store/scratch.c src/store/scratch.h \

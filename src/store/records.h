@@ -15,6 +15,7 @@ enum zt_family {
     ZT_PARTS = 'P',   /* parking number, part: a piece of a prepared transaction */
     ZT_STATE = 'S',   /* one of the below: JSON */
     ZT_DAYS = 'T',    /* table, day, last sequence, serial: the times in that record of changes */
+    ZT_PURGES = 'X',  /* a random number: a range whose deleted records are still in the files */
     ZT_FAMILY_END = 0xFF,
 };
 

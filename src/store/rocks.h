@@ -1,4 +1,4 @@
-/* What database.c and ingestion.c, the two files that call RocksDB, share. */
+/* What the files that call RocksDB share: database.c, compaction.c and ingestion.c. */
 #ifndef ZT_STORE_ROCKS_H
 #define ZT_STORE_ROCKS_H
 
@@ -24,6 +24,7 @@ struct zt_db {
     pthread_mutex_t log_lock;
     bool has_log_failed;
     struct zt_error log_error;
+    atomic_bool is_interrupted; /* compactions on request are */
 };
 
 /* Takes RocksDB's error text, which is NULL for success. */

@@ -320,6 +320,8 @@ const struct zt_field zt_table_fields[] = {
     FIELD(zt_table, loaded_rows, NUMBER),
     FIELD(zt_table, revision, NUMBER),
     LIST_OF(zt_table, repairs, repair_count, NUMBER, NULL),
+    FIELD(zt_table, is_being_rewritten, BOOL),
+    FIELD(zt_table, rewrites, NUMBER),
     LIST(zt_table, publications, publication_count, publication_fields),
     LIST(zt_table, gaps, gap_count, zt_gap_fields),
     FIELD(zt_table, archived_gaps, NUMBER),

@@ -199,7 +199,7 @@ bool zt_store_checkpoint(struct zt_store *store, struct zt_buf *name, struct zt_
 {
     ZT_LOCAL_ARENA(arena);
     name->size = 0;
-    zt_buf_printf(name, "%s/checkpoint-%u", work_name(store),
+    zt_buf_printf(name, "%s/" ZT_CHECKPOINT_PREFIX "%u", work_name(store),
                   atomic_fetch_add(&store->checkpoints, 1));
     return zt_db_checkpoint(
         store->db, zt_arena_printf(&arena, "%s/%s", store->folder, zt_buf_text(name)), err);
@@ -208,7 +208,7 @@ bool zt_store_checkpoint(struct zt_store *store, struct zt_buf *name, struct zt_
 void zt_store_remove_checkpoint(struct zt_store *store, const char *name)
 {
     ZT_LOCAL_ARENA(arena);
-    const char *start = zt_arena_printf(&arena, "%s/checkpoint-", work_name(store));
+    const char *start = zt_arena_printf(&arena, "%s/" ZT_CHECKPOINT_PREFIX, work_name(store));
     if (strncmp(name, start, strlen(start)) == 0 && !strchr(name + strlen(start), '/')) {
         zt_store_folder_withdraw(zt_arena_printf(&arena, "%s/%s", store->folder, name));
     }

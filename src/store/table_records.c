@@ -82,13 +82,5 @@ void zt_table_records_save(struct zt_table_records *records, const struct zt_sto
     for (size_t i = 0; i < records->dropped.size / sizeof *dropped; i++) {
         zt_discard_table(batch, dropped[i]);
     }
-}
-
-void zt_table_records_erase_dropped(struct zt_table_records *records, struct zt_db *db)
-{
-    const uint32_t *dropped = (const void *)records->dropped.data;
-    for (size_t i = 0; i < records->dropped.size / sizeof *dropped; i++) {
-        zt_erase_table(db, dropped[i]);
-    }
     zt_buf_free(&records->dropped);
 }

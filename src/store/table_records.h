@@ -23,7 +23,5 @@ void zt_table_records_drop(struct zt_table_records *records, uint32_t id);
 /* Adds the edits to the commit's batch. */
 void zt_table_records_save(struct zt_table_records *records, const struct zt_store_state *state,
                            struct zt_batch *batch);
-/* Once that is written, takes the dropped tables off the disk. */
-void zt_table_records_erase_dropped(struct zt_table_records *records, struct zt_db *db);
 
 #endif

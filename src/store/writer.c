@@ -346,7 +346,6 @@ bool zt_writer_conclude(struct zt_writer *writer, bool sync, struct zt_error *er
         return false;
     }
     writer->has_spilled = false;
-    zt_table_records_erase_dropped(&writer->records, db);
     if (writer->observer.on_commit) {
         writer->observer.on_commit(writer->observer.context, writer->cohort, &writer->state,
                                    has_edits);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "store/backup.h"
+#include "store/purge.h"
 #include "store_fixture.h"
 
 enum {
@@ -140,6 +141,7 @@ UNIT_TEST(a_reader_outlives_the_files_that_a_writer_erases)
     struct writing writing = start_writing("store");
     zt_writer_drop_table(writing.writer, zt_writer_state(writing.writer)->tables[0]);
     MUST(zt_writer_commit(writing.writer, true, &err));
+    MUST(zt_store_purge(writing.store, NULL, NULL, &err));
     assert_int_equal(zt_writer_add_table(writing.writer, "db", "t")->id, 2);
     stop_writing(writing);
 

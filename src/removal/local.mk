@@ -1,0 +1,2 @@
+libziptail_a_SOURCES += \
+    src/removal/removal.c src/removal/removal.h

@@ -121,17 +121,16 @@ def test_a_mapping_removed_keeps_its_history_and_is_rescanned_when_put_back(zipt
     assert len(ziptail.status()["gaps"]) == 1
 
 
-def test_a_changed_key_is_refused_and_nothing_is_lost(ziptail, mapping):
+def test_a_changed_key_and_its_return_lose_nothing(ziptail, mapping):
     begin(ziptail)
     mapping["key"] = ["code"]
     ziptail.commit("UPDATE t SET a = 3 WHERE id = 2", at="2024-01-04")
-    for words in (["check"], ["run", "--once"]):
-        result = ziptail.run(*words, status=78)
-        assert "key" in result.stdout + result.stderr
-    assert periods(ziptail) == BEGUN
+    ziptail.run("check")
+    ziptail.once()
+    refiled = periods(ziptail)
     mapping["key"] = ["ID"]
     ziptail.once()
-    assert periods(ziptail)[-1] == ("2", "3", "2024-01-04", OPEN)
+    assert periods(ziptail) == refiled and refiled[-1] == ("2", "3", "2024-01-04", OPEN)
 
 
 def test_mappings_of_one_table_must_agree_on_what_is_stored(ziptail, mapping):

@@ -158,25 +158,20 @@ def test_a_key_may_widen(story, before, after, old, new):
     story.assert_history("k a", (old, 1, 1, 3), (old, 2, 3, OPEN), (new, 1, 3, OPEN))
 
 
-@pytest.mark.parametrize("change, cause, undo", [
-    ("MODIFY id VARCHAR(9)", "a key may only widen", "MODIFY id INT"),
-    ("DROP PRIMARY KEY, ADD PRIMARY KEY (id, a)", "the key is now [id, a]",
-     "DROP PRIMARY KEY, ADD PRIMARY KEY (id)"),
-    ("DROP PRIMARY KEY", "no primary key", "ADD PRIMARY KEY (id)")])
-def test_any_other_change_of_key_stops_ziptail_until_it_is_undone(each_way, change, cause, undo):
+def test_a_table_without_a_key_is_held_until_it_has_one(each_way):
+    cause = "no primary key"
     ziptail = each_way.ziptail
     each_way.load(NUMBERS)
     each_way.day(2, "UPDATE t SET c = 101 WHERE id = 1")
-    ziptail.commit(f"ALTER TABLE t {change}", at=date(3))
+    ziptail.commit("ALTER TABLE t DROP PRIMARY KEY", at=date(3))
     if each_way.follows:
         ziptail.wait_for_exit(78)
         assert cause in ziptail.log()
         each_way.follows = False
     message = ziptail.once(status=78).stderr
     assert cause in message and f"{ziptail.database}.t" in message
-    each_way.day(4, "DELETE FROM t WHERE id = 2", f"ALTER TABLE t {undo}")
-    each_way.assert_history("id a c", (1, 10, 100, 1, 2), (1, 10, 101, 2, OPEN), (2, 20, 200, 1, 4),
-                            gaps=int(change != "DROP PRIMARY KEY"))
+    each_way.day(4, "DELETE FROM t WHERE id = 2", "ALTER TABLE t ADD PRIMARY KEY (id)")
+    each_way.assert_history("id a c", (1, 10, 100, 1, 2), (1, 10, 101, 2, OPEN), (2, 20, 200, 1, 4))
 
 
 @pytest.mark.parametrize("server", KINDS, indirect=True)

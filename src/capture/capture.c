@@ -16,8 +16,6 @@
 #include "schema/soft_delete.h"
 #include "source/ddl_settings.h"
 
-#define CAUSE_DDL "DDL on the table"
-
 struct tracked {
     struct zt_table *table;
     const struct zt_schema *schema;
@@ -222,7 +220,7 @@ static bool take_ddl(void *context, size_t index, const struct zt_touch *touch,
     }
     if (touch->effect == ZT_EFFECT_COSMETIC) {
         suspend(capture, index,
-                (struct zt_suspension){.cause = "DDL on the key's index",
+                (struct zt_suspension){.cause = ZT_CAUSE_KEY_INDEX,
                                        .rows_still_fit = true,
                                        .is_keyless = true,
                                        .changed_no_row = true});
@@ -231,14 +229,14 @@ static bool take_ddl(void *context, size_t index, const struct zt_touch *touch,
     zt_writer_save_table(writer, table);
     /* A detached table's history may reach past this statement, as an imported one's does. */
     if (touch->effect == ZT_EFFECT_CHANGED || zt_table_is_detached(table)) {
-        suspend(capture, index, (struct zt_suspension){.cause = CAUSE_DDL});
+        suspend(capture, index, (struct zt_suspension){.cause = ZT_CAUSE_DDL});
         return true;
     }
     bool is_dropped = touch->effect == ZT_EFFECT_DROPPED;
     zt_log_warning("%s.%s was %s by transaction %s: its chains close", table->database, table->name,
                    is_dropped ? "dropped or renamed" : "truncated", label_of(capture));
     if (is_dropped && table->state == ZT_TABLE_SUSPENDED) {
-        suspend(capture, index, (struct zt_suspension){.cause = CAUSE_DDL});
+        suspend(capture, index, (struct zt_suspension){.cause = ZT_CAUSE_DDL});
     } else if (is_dropped) {
         zt_table_note_drop(table);
         choose_schema(capture, index);
@@ -253,7 +251,7 @@ static void take_values(struct zt_capture *capture, size_t index, struct zt_rede
     if (!redefined.keeps_rows || (redefined.has_defaults && table->state != ZT_TABLE_FOLLOWED)) {
         suspend(capture, index,
                 (struct zt_suspension){
-                    .cause = CAUSE_DDL, .rows_still_fit = true, .impact = redefined.impact});
+                    .cause = ZT_CAUSE_DDL, .rows_still_fit = true, .impact = redefined.impact});
         return;
     }
     zt_log_info("%s.%s was altered by transaction %s, which changes no value", table->database,
@@ -276,7 +274,7 @@ static void follow_rename(struct zt_capture *capture, size_t index, struct zt_ta
                      capture->setup.source->server.folds_names);
     capture->tally->has_rename = true;
     if (!is_read) {
-        suspend(capture, index, (struct zt_suspension){.cause = CAUSE_DDL});
+        suspend(capture, index, (struct zt_suspension){.cause = ZT_CAUSE_DDL});
     }
 }
 
@@ -304,12 +302,19 @@ static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, 
     }
     size_t schema_count = table->schema_count;
     int64_t time = capture->transaction->time;
-    struct zt_redefined redefined =
-        zt_redefine(zt_writer_save_table(capture->setup.writer, table), table,
-                    (struct zt_redefinition){source->settings, server, ddl, time, successor});
-    *is_read = redefined.is_read || successor.table;
+    struct zt_arena *own = zt_writer_save_table(capture->setup.writer, table);
+    struct zt_redefined redefined = zt_redefine(
+        own, table,
+        (struct zt_redefinition){source->settings, server, ddl, time, successor, false});
+    if (redefined.needs_refile) {
+        table->key_change.transaction = zt_arena_text(own, label_of(capture));
+        capture->tally->needs_rescan = true;
+        choose_schema(capture, index);
+    }
+    *is_read = redefined.is_read || redefined.needs_refile;
     if (successor.table) {
-        follow_rename(capture, index, successor, redefined.is_read);
+        follow_rename(capture, index, successor, *is_read);
+        *is_read = true;
     }
     if (!redefined.is_read) {
         return true;

@@ -1,6 +1,7 @@
 #include "capture/redefine.h"
 
 #include "capture/relatives.h"
+#include "model/key.h"
 #include "model/renaming.h"
 #include "model/table_state.h"
 #include "model/value.h"
@@ -144,28 +145,86 @@ static struct zt_redefined judge(struct zt_arena *arena, const struct zt_table *
     return redefined;
 }
 
-/* Whatever makes this fail, a rescan meets it too, and holds the table if need be. */
-static struct zt_redefined adopt(struct zt_arena *arena, struct zt_table *table,
-                                 const struct result *result, struct zt_redefinition how)
+/* `draft` starts as a shallow copy of the table. */
+static bool adopt(struct zt_arena *arena, const struct zt_table *table, struct zt_table *draft,
+                  const struct result *result, struct zt_redefinition how, enum zt_key_rule rule,
+                  struct zt_redefined *redefined, struct zt_error *err)
 {
-    struct zt_table draft = *table;
     struct zt_soft_delete soft_delete = {0};
-    struct zt_error unsuited;
     bool has_changed = false;
-    zt_identity_follow(arena, &draft, &result->touch);
-    bool ok = zt_identity_adopt(arena, &draft, how.settings, &result->evolution.definition,
-                                how.time, &has_changed, &unsuited) &&
-              zt_soft_delete_prepare(&soft_delete, &draft, &unsuited);
+    zt_identity_follow(arena, draft, &result->touch);
+    bool ok = zt_identity_adopt_by(arena, draft, how.settings, rule, &result->evolution.definition,
+                                   how.time, &has_changed, err) &&
+              zt_soft_delete_prepare(&soft_delete, draft, err);
     zt_buf_free(&soft_delete.value);
     if (!ok) {
+        return false;
+    }
+    *redefined = judge(arena, table, draft, result);
+    draft->unconfirmed_since =
+        table->unconfirmed_since ? table->unconfirmed_since : ZT_MAX(how.time, 1);
+    if (!zt_table_is_detached(draft)) {
+        zt_table_note_definition(draft);
+    }
+    return true;
+}
+
+/* Whatever makes this fail, a rescan meets it too, and holds the table if need be. */
+static struct zt_redefined try_to_adopt(struct zt_arena *arena, struct zt_table *table,
+                                        const struct result *result, struct zt_redefinition how)
+{
+    struct zt_table draft = *table;
+    struct zt_redefined redefined;
+    struct zt_error unsuited;
+    if (!adopt(arena, table, &draft, result, how, ZT_KEY_CONFIGURED_SO_FAR, &redefined,
+               &unsuited)) {
         return (struct zt_redefined){0};
     }
-    struct zt_redefined redefined = judge(arena, table, &draft, result);
-    draft.unconfirmed_since =
-        table->unconfirmed_since ? table->unconfirmed_since : ZT_MAX(how.time, 1);
-    *table = draft;
-    zt_table_note_definition(table);
-    return how.ddl->may_move_foreign_keys ? (struct zt_redefined){.is_read = true} : redefined;
+    if (how.has_no_chains || zt_key_continues(zt_table_schema(table), zt_table_schema(&draft))) {
+        *table = draft;
+        return how.ddl->may_move_foreign_keys ? (struct zt_redefined){.is_read = true} : redefined;
+    }
+    zt_identity_follow(arena, table, &result->touch);
+    table->definition = draft.definition;
+    zt_table_note_key_change(
+        arena, table,
+        (struct zt_key_change){
+            .since = how.time,
+            .lineages = (struct zt_lineage *)result->lineages,
+            .lineage_count = result->lineages ? table->definition.schema.column_count : 0,
+            .adds_no_row = result->adds_no_row && !how.ddl->may_move_foreign_keys,
+            .removes_no_row = result->removes_no_row});
+    return (struct zt_redefined){.needs_refile = true};
+}
+
+void zt_redefine_key(struct zt_arena *arena, struct zt_table *table,
+                     const struct zt_definition *live, int64_t time)
+{
+    struct zt_key_change change = {.since = time};
+    if (table->definition.exists && !zt_definition_difference(arena, &table->definition, live)) {
+        struct zt_relative own = own_copy(arena, table);
+        change = (struct zt_key_change){time, "", own.lineages, live->schema.column_count, true,
+                                        true, 0};
+    }
+    table->definition = zt_definition_copy(arena, live);
+    zt_table_note_key_change(arena, table, change);
+}
+
+bool zt_redefine_resume(struct zt_arena *arena, struct zt_table *table,
+                        const struct zt_settings *settings, enum zt_key_rule rule,
+                        struct zt_redefined *redefined, struct zt_error *err)
+{
+    struct zt_key_change change = table->key_change;
+    struct result result = {.evolution.definition = table->definition,
+                            .lineages = change.lineage_count ? change.lineages : NULL,
+                            .adds_no_row = change.adds_no_row,
+                            .removes_no_row = change.removes_no_row};
+    table->key_change = (struct zt_key_change){0};
+    zt_table_release(table);
+    struct zt_table before = *table;
+    return adopt(arena, &before, table, &result,
+                 (struct zt_redefinition){.settings = settings, .time = change.since}, rule,
+                 redefined, err);
 }
 
 static bool may_adopt(const struct zt_table *table, const struct zt_touch *touch)
@@ -196,9 +255,9 @@ struct zt_redefined zt_redefine(struct zt_arena *arena, struct zt_table *table,
 
     struct zt_redefined redefined = {0};
     if (definition->exists && may_adopt(table, touch)) {
-        redefined = adopt(arena, table, &result, how);
+        redefined = try_to_adopt(arena, table, &result, how);
     }
-    if (redefined.is_read) {
+    if (redefined.is_read || redefined.needs_refile) {
         return redefined;
     }
     if (touch) {

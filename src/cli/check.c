@@ -191,7 +191,7 @@ static void check_table(struct checker *checker, const struct zt_capture_rules *
     check_renaming(checker, &arena, &table, rules);
     struct zt_survey survey = {.source = &checker->source, .table = &table};
     struct zt_error err;
-    if (table.hold.is_log_lost) {
+    if (table.hold.is_log_lost || (table.hold.problem && table.key_change.since)) {
         zt_findings_problem(&checker->findings, "%s.%s: %s", table.database, table.name,
                             table.hold.problem);
     }

@@ -75,7 +75,7 @@ static size_t operand_column(const struct zt_table *table, const struct zt_names
                              size_t operand)
 {
     const struct zt_schema *schema = zt_table_schema(table);
-    size_t column = listed->count == schema->key_count
+    size_t column = zt_key_is_listed(table, listed)
                         ? zt_schema_find_id(schema, zt_table_resolve(table, listed->items[operand]))
                         : ZT_NOT_FOUND;
     return column == ZT_NOT_FOUND ? schema->key[operand].column : column;
@@ -131,7 +131,6 @@ static bool print_history(struct zt_invocation *call, struct zt_error *err)
     return mapping && zt_format_option(call, &format, err) &&
            zt_reading_open(&reading, call, mapping, err) &&
            zt_reading_need_rows(&reading, mapping, err) &&
-           zt_key_check_setting(reading.table, &mapping->source, err) &&
            check_count(call, reading.table, &mapping->source.key, err) &&
            read_key(call, reading.table, &mapping->source.key, &key, err) &&
            zt_shape_make(&call->arena, reading.table, mapping, INT64_MAX, &shape, err) &&

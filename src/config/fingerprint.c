@@ -23,8 +23,8 @@ static void add_stretched_key(struct zt_buf *out, struct zt_bytes key)
     out->size += SHA256_DIGEST_LENGTH;
 }
 
-/* Of the capture rules, only `include` and `exclude` reach into the past: a changed key is refused,
- * a soft delete holds from then on, and first_load is over. */
+/* Of the capture rules, only `include` and `exclude` reach into the past: a refile raises the
+ * revision itself, a soft delete holds from then on, and first_load is over. */
 static void describe(struct zt_buf *out, const struct zt_mapping *mapping, const char *time_zone)
 {
     const char *texts[] = {

@@ -7,7 +7,6 @@
 #include "model/renaming.h"
 #include "model/table_state.h"
 #include "schema/identity.h"
-#include "schema/key_choice.h"
 #include "schema/publications.h"
 #include "store/cohorts.h"
 
@@ -98,9 +97,7 @@ static void configure_member(struct zt_cohort *cohort, struct zt_member *member)
         zt_identity_bind(arena, table, settings);
         zt_publications_note(arena, table, settings);
         member->schedule.needs_review = true;
-        /* A worker then holds it, before anything more is stored under the old key. */
-        struct zt_error err;
-        member->schedule.is_due |= !zt_key_check_setting(table, zt_rules_of(settings, table), &err);
+        member->schedule.is_key_refused = false;
         if (!was_mapped && zt_table_is_detached(table)) {
             zt_writer_miss_parked(cohort->writer, table);
         }
@@ -123,6 +120,11 @@ void zt_cohort_add(struct zt_cohort *cohort, const struct zt_capture_rules *rule
 {
     enlist_table(cohort, zt_writer_add_table(cohort->writer, rules->database, rules->table))
         ->is_mapped = true;
+}
+
+void zt_cohort_enlist(struct zt_cohort *cohort, struct zt_table *table)
+{
+    enlist_table(cohort, table);
 }
 
 void zt_cohort_drop(struct zt_cohort *cohort, size_t index)

@@ -50,6 +50,8 @@ bool zt_cohort_is_held(const struct zt_cohort *cohort);
 void zt_cohort_configure(struct zt_cohort *cohort, struct zt_configuration *configuration);
 /* A new, mapped table. */
 void zt_cohort_add(struct zt_cohort *cohort, const struct zt_capture_rules *rules);
+/* An unmapped table that its writer has gained. */
+void zt_cohort_enlist(struct zt_cohort *cohort, struct zt_table *table);
 /* Removes a member from the store too. */
 void zt_cohort_drop(struct zt_cohort *cohort, size_t index);
 /* For a cohort that cannot go on from its position: each table needs no log afterwards. */

@@ -44,6 +44,9 @@ static bool rests_in_stream(const struct zt_schedule *schedule, const struct zt_
 bool zt_schedule_is_due(const struct zt_schedule *schedule, const struct zt_table *table,
                         struct zt_stream_mark mark)
 {
+    if (zt_table_awaits_refile(table)) {
+        return true;
+    }
     if (rests_in_stream(schedule, table)) {
         return false;
     }

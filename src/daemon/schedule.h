@@ -9,7 +9,8 @@ struct zt_schedule {
     bool needs_review; /* its definition and settings are yet to be held against its record */
     bool is_suspect;   /* a review has found them different */
     bool wants_repair;
-    bool is_due; /* where its cohort stands */
+    bool is_key_refused; /* under the present settings, so a refile need not be tried again */
+    bool is_due;         /* where its cohort stands */
 
     /* After a scan was put off: */
     unsigned setbacks;

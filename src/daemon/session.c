@@ -223,6 +223,10 @@ bool zt_session_reconfigure(struct zt_session *session, struct zt_error *err)
 
 bool zt_session_absorb(struct zt_session *session, struct zt_cohort *cohort, struct zt_error *err)
 {
+    /* A worker may have retired a history, under a new name. */
+    for (size_t i = 0; i < cohort->count; i++) {
+        set_known(&session->known, zt_table_mapped_name(cohort->members[i]->table), true);
+    }
     if (!zt_cohort_absorb(session->main, cohort, err)) {
         return false;
     }

@@ -6,6 +6,7 @@
 #include "daemon/catch_up.h"
 #include "daemon/removals.h"
 #include "model/renaming.h"
+#include "reconcile/key_change.h"
 #include "reconcile/reconcile.h"
 #include "schema/identity.h"
 #include "source/resume.h"
@@ -344,11 +345,66 @@ static bool remove_history(struct sync *sync, struct zt_error *err)
     return ok;
 }
 
+static const struct zt_member *find_key_change(const struct zt_cohort *cohort)
+{
+    for (size_t i = 0; i < cohort->count; i++) {
+        if (zt_table_awaits_refile(cohort->members[i]->table)) {
+            return cohort->members[i];
+        }
+    }
+    return NULL;
+}
+
+static bool change_key(struct sync *sync, struct zt_error *err)
+{
+    struct zt_worker *worker = sync->worker;
+    struct zt_cohort *cohort = take_out(sync, zt_member_is, find_key_change(sync->cohort), err);
+    if (!cohort) {
+        return false;
+    }
+    if (sync->cohort) {
+        requeue(sync);
+    }
+    sync->cohort = cohort;
+    struct zt_member *member = cohort->members[0];
+    struct zt_table *table = member->table;
+    struct zt_key_job job = {&worker->source, worker->setup.store, cohort->writer, table,
+                             .is_retry = member->schedule.is_key_refused && table->hold.problem};
+    cohort->is_large = !job.is_retry && table->loaded_rows > BATCH_ROWS;
+    if (cohort->is_large && !worker->task.is_large) {
+        return requeue(sync);
+    }
+    cohort->is_large = false;
+    if (!zt_worker_connect(worker, err) || !zt_writer_commit(cohort->writer, false, err) ||
+        !zt_key_change_settle(&job, err)) {
+        return false;
+    }
+    member->schedule.is_key_refused = job.problem.kind;
+    if (job.problem.kind) {
+        return set_aside(sync, member, &job.problem, err);
+    }
+    if (job.retired) {
+        member->schedule = (struct zt_schedule){0};
+        zt_cohort_enlist(cohort, job.retired);
+    }
+    member->schedule.is_due = table->state == ZT_TABLE_SUSPENDED;
+    member->has_ancestors = false;
+    cohort->goal.has_position = false;
+    cohort->sent_at = 0;
+    note_success(sync);
+    return requeue(sync);
+}
+
 static bool step(struct sync *sync, struct zt_error *err)
 {
     zt_cohort_configure(sync->cohort, sync->worker->task.configuration);
-    if (!remove_history(sync, err) || !send_home(sync, err) ||
-        (sync->cohort && !zt_worker_connect(sync->worker, err)) ||
+    if (!remove_history(sync, err)) {
+        return false;
+    }
+    if (find_key_change(sync->cohort)) {
+        return change_key(sync, err);
+    }
+    if (!send_home(sync, err) || (sync->cohort && !zt_worker_connect(sync->worker, err)) ||
         (sync->cohort && zt_cohort_is_held(sync->cohort) && !look_at_held(sync, err))) {
         return false;
     }

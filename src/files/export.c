@@ -127,7 +127,7 @@ static struct zt_manifest describe(const struct export *export)
         .source = zt_arena_printf(export->arena, "%s.%s", table->database, table->name),
         .rows = export->selection.is_changes ? "changes" : "versions",
         .partition_column = request->partition_column,
-        .table_id = table->id,
+        .table_id = zt_table_history_id(table),
         .revision = (int64_t)zt_table_revision(table, request->mapping),
         .form = describe_form(export),
         .complete_through = request->part == ZT_PART_ALL ? complete : ZT_NO_DAY,

@@ -1,5 +1,6 @@
 #include "model/key.h"
 
+#include "base/charset.h"
 #include "model/value_text.h"
 
 #define SIGN_BIT (UINT64_C(1) << 63)
@@ -152,4 +153,112 @@ bool zt_key_survives(const struct zt_column *before, const struct zt_column *aft
         return after->scale >= before->scale &&
                after->length + before->scale >= before->length + after->scale;
     }
+}
+
+static const struct zt_column *key_column(const struct zt_schema *schema, size_t part)
+{
+    return &schema->columns[schema->key[part].column];
+}
+
+bool zt_key_has_same_columns(const struct zt_schema *before, const struct zt_schema *after)
+{
+    bool is_same = before->key_count == after->key_count;
+    for (size_t i = 0; is_same && i < after->key_count; i++) {
+        is_same = key_column(before, i)->id == key_column(after, i)->id;
+    }
+    return is_same;
+}
+
+bool zt_key_continues(const struct zt_schema *before, const struct zt_schema *after)
+{
+    bool continues = zt_key_has_same_columns(before, after);
+    for (size_t i = 0; continues && i < after->key_count; i++) {
+        continues = zt_key_survives(key_column(before, i), key_column(after, i));
+    }
+    return continues;
+}
+
+/* The character set of the values' bytes; NULL if they are no text. */
+static const char *charset_of(const struct zt_column *column)
+{
+    bool has_labels = column->type == ZT_TYPE_ENUM || column->type == ZT_TYPE_SET;
+    return has_labels ? "utf8mb4" : zt_column_is_text(column) ? column->charset : NULL;
+}
+
+/* Text that the column cannot hold ends with 0 2, where no live row's key does. */
+static void add_recoded(struct zt_buf *key, const char *from, const char *to, struct zt_bytes text)
+{
+    ZT_LOCAL_BUF(unicode);
+    ZT_LOCAL_BUF(recoded);
+    bool is_exact = zt_charset_to_utf8(&unicode, from, text);
+    bool fits = is_exact && zt_charset_from_utf8(&recoded, to, zt_buf_bytes(&unicode));
+    add_bytes(key, is_exact ? zt_buf_bytes(fits ? &recoded : &unicode) : text);
+    key->data[key->size - 1] += !fits;
+}
+
+/* By way of its text, which must stay the same. */
+static bool add_cast(struct zt_buf *key, const struct zt_column *from, struct zt_value value,
+                     const struct zt_column *to)
+{
+    ZT_LOCAL_BUF(text);
+    ZT_LOCAL_BUF(cell);
+    ZT_LOCAL_BUF(check);
+    zt_value_add_text(&text, from, &value);
+    if (!zt_put_from_text(&cell, to, zt_buf_bytes(&text))) {
+        return false;
+    }
+    value = zt_value_of(zt_buf_bytes(&cell));
+    zt_value_add_text(&check, to, &value);
+    add_part(key, to, value);
+    return zt_bytes_equal(zt_buf_bytes(&check), zt_buf_bytes(&text));
+}
+
+/* Whether a value of the one type can stand as it is among keys of the other. */
+static bool is_filed_alike(const struct zt_column *from, struct zt_value value,
+                           const struct zt_column *to)
+{
+    switch (to->type) {
+    case ZT_TYPE_INT:
+    case ZT_TYPE_BIT:
+    case ZT_TYPE_YEAR:
+    case ZT_TYPE_DECIMAL:
+        return value.kind == ZT_VALUE_UNSIGNED || value.kind == ZT_VALUE_NEGATIVE ||
+               from->type == to->type;
+    case ZT_TYPE_DATE:
+    case ZT_TYPE_DATETIME:
+        return value.kind == ZT_VALUE_DATETIME;
+    case ZT_TYPE_BINARY:
+    case ZT_TYPE_VARBINARY:
+    case ZT_TYPE_BLOB:
+        return value.kind == ZT_VALUE_BYTES;
+    default:
+        return from->type == to->type ||
+               (value.kind == ZT_VALUE_BYTES && (is_bytes(from) || from->type == ZT_TYPE_BINARY) &&
+                (charset_of(to) || to->type == ZT_TYPE_UUID || to->type == ZT_TYPE_INET));
+    }
+}
+
+const struct zt_column *zt_key_of_earlier_row(struct zt_buf *key, const struct zt_schema *later,
+                                              const struct zt_schema *schema, struct zt_bytes row)
+{
+    key->size = 0;
+    for (size_t i = 0; i < later->key_count; i++) {
+        const struct zt_column *to = key_column(later, i);
+        size_t index = zt_schema_find_id(schema, to->id);
+        struct zt_value value = zt_value_of(
+            index == ZT_NOT_FOUND ? zt_null_encoding() : zt_row_cell(schema, row, index));
+        if (value.kind == ZT_VALUE_NULL) {
+            return to;
+        }
+        const struct zt_column *from = &schema->columns[index];
+        bool is_text = value.kind == ZT_VALUE_BYTES && charset_of(from) && charset_of(to);
+        if (is_text && strcmp(charset_of(from), charset_of(to)) != 0) {
+            add_recoded(key, charset_of(from), charset_of(to), value.bytes);
+        } else if (is_text || is_filed_alike(from, value, to)) {
+            add_part(key, to, value);
+        } else if (!add_cast(key, from, value, to)) {
+            return to;
+        }
+    }
+    return NULL;
 }

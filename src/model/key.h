@@ -13,5 +13,14 @@ void zt_key_of_row(struct zt_buf *key, const struct zt_schema *schema, struct zt
 
 /* Whether a value keeps its key when its column changes from one type to the other. */
 bool zt_key_survives(const struct zt_column *before, const struct zt_column *after);
+/* Whether two schemas of a table have the same key columns, in the same order. */
+bool zt_key_has_same_columns(const struct zt_schema *before, const struct zt_schema *after);
+/* That, and each survives: chains filed under the one schema go on under the other. */
+bool zt_key_continues(const struct zt_schema *before, const struct zt_schema *after);
+
+/* The key that a row of `schema` has under `later`. Returns NULL, or the column of `later` for
+ * which the row has no value, or none of that type. */
+const struct zt_column *zt_key_of_earlier_row(struct zt_buf *key, const struct zt_schema *later,
+                                              const struct zt_schema *schema, struct zt_bytes row);
 
 #endif

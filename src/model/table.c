@@ -10,6 +10,22 @@ const char *zt_table_index_name(struct zt_buf *out, const char *database, const 
     return zt_buf_text(out);
 }
 
+uint32_t zt_table_history_id(const struct zt_table *table)
+{
+    return table->first_id ? table->first_id : table->id;
+}
+
+bool zt_table_is_left_by(const struct zt_table *table, const struct zt_mapping *mapping)
+{
+    size_t count = ZT_MIN(table->key_change.old_publications, table->publication_count);
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(table->publications[i].target, mapping->target) == 0) {
+            return false;
+        }
+    }
+    return count > 0;
+}
+
 const struct zt_schema *zt_table_schema(const struct zt_table *table)
 {
     return &table->schemas[table->schema_count - 1];

@@ -71,6 +71,19 @@ struct zt_suspension {
     struct zt_impact impact;
 };
 
+/* A change of the key that a worker has yet to refile the chains for. Until then the table's
+ * definition is the new one, its schemas are the old ones, and it does not move on in the log. */
+struct zt_key_change {
+    int64_t since;           /* 0 if there is none */
+    const char *transaction; /* that made it; "" for none */
+    /* What that did besides. No lineages: anything. */
+    struct zt_lineage *lineages;
+    size_t lineage_count;
+    bool adds_no_row, removes_no_row;
+    /* Once history is found not to fit the key: how many of the publications it had then. */
+    size_t old_publications;
+};
+
 /* Why a table waits for a person. */
 struct zt_hold {
     const char *problem; /* the cause and the fix; NULL if it is not held */
@@ -102,7 +115,9 @@ struct zt_departure {
 };
 
 struct zt_table {
-    uint32_t id;                     /* from 1 */
+    uint32_t id;                     /* from 1. A refile gives it another */
+    uint32_t first_id;               /* the one that its history began with; 0 if that is `id` */
+    uint32_t next_id;                /* under which a refile is being written; or 0 */
     const char *database, *name;     /* at its position */
     struct zt_table_name first_name; /* none if it has had no other */
     struct zt_renaming renaming;
@@ -113,6 +128,9 @@ struct zt_table {
     struct zt_suspension suspension;
     /* From this instant on, foreign keys may have changed rows unlogged. 0: they have not. */
     int64_t cascaded_since;
+    struct zt_key_change key_change;
+    bool is_misfiled; /* it has gone back to before a refile, and its chains have yet to */
+    bool is_retired;  /* its history has ended, and it bears a name that the source never had */
     struct zt_hold hold;
     uint32_t cohort; /* see store/store.h */
 
@@ -154,6 +172,12 @@ struct zt_table {
 
 /* Replaces the contents of `out` with a text that no other table has, and returns that. */
 const char *zt_table_index_name(struct zt_buf *out, const char *database, const char *name);
+
+/* The same from its first load until it is forgotten, and no other table's. */
+uint32_t zt_table_history_id(const struct zt_table *table);
+/* Whether the mapping is to publish the history that takes this one's place, since it was set
+ * after this one was found not to fit the table's new key. */
+bool zt_table_is_left_by(const struct zt_table *table, const struct zt_mapping *mapping);
 
 /* The newest schema. The table must have been loaded. */
 const struct zt_schema *zt_table_schema(const struct zt_table *table);

@@ -42,7 +42,12 @@ enum zt_table_status zt_table_status(const struct zt_table *table)
 bool zt_table_awaits_scan(const struct zt_table *table)
 {
     return table->state == ZT_TABLE_UNLOADED || table->state == ZT_TABLE_SUSPENDED ||
-           table->cascaded_since;
+           table->cascaded_since || zt_table_awaits_refile(table);
+}
+
+bool zt_table_awaits_refile(const struct zt_table *table)
+{
+    return table->key_change.since != 0 || table->is_misfiled;
 }
 
 bool zt_table_awaits_confirmation(const struct zt_table *table)
@@ -53,8 +58,9 @@ bool zt_table_awaits_confirmation(const struct zt_table *table)
 
 bool zt_table_takes_rows(const struct zt_table *table)
 {
-    return table->state == ZT_TABLE_FOLLOWED ||
-           (table->state == ZT_TABLE_SUSPENDED && table->suspension.rows_still_fit);
+    return !zt_table_awaits_refile(table) &&
+           (table->state == ZT_TABLE_FOLLOWED ||
+            (table->state == ZT_TABLE_SUSPENDED && table->suspension.rows_still_fit));
 }
 
 bool zt_table_has_cause_in_log(const struct zt_table *table)
@@ -69,6 +75,9 @@ bool zt_table_is_detached(const struct zt_table *table)
 
 bool zt_table_needs_no_log(const struct zt_table *table)
 {
+    if (table->is_retired) {
+        return true;
+    }
     return table->state == ZT_TABLE_UNLOADED
                ? table->load_bookmark.size == 0
                : zt_table_is_detached(table) && table->suspension.has_gap &&
@@ -134,6 +143,10 @@ void zt_table_suspend(struct zt_arena *arena, struct zt_table *table, struct zt_
 void zt_table_detach(struct zt_arena *arena, struct zt_table *table, int64_t since,
                      const char *cause)
 {
+    if (table->is_retired) {
+        return;
+    }
+    table->key_change = (struct zt_key_change){0};
     zt_table_suspend(arena, table,
                      (struct zt_suspension){.since = since, .cause = cause, .has_gap = true});
     table->suspension.transaction = "";
@@ -153,6 +166,35 @@ void zt_table_finish_rescan(struct zt_table *table, bool exists, int64_t cascade
     assert(table->state != ZT_TABLE_UNLOADED);
     move(table, exists ? ZT_TABLE_FOLLOWED : ZT_TABLE_DROPPED);
     table->cascaded_since = cascaded_since;
+}
+
+void zt_table_note_key_change(struct zt_arena *arena, struct zt_table *table,
+                              struct zt_key_change change)
+{
+    assert(table->state != ZT_TABLE_UNLOADED && table->definition.exists);
+    struct zt_lineage *lineages = zt_arena_alloc(arena, change.lineage_count, sizeof *lineages);
+    for (size_t i = 0; i < change.lineage_count; i++) {
+        struct zt_bytes constant = change.lineages[i].constant;
+        lineages[i] = change.lineages[i];
+        lineages[i].constant =
+            zt_bytes_of(zt_arena_copy(arena, constant.data, constant.size), constant.size);
+    }
+    change.lineages = lineages;
+    change.since = ZT_MAX(change.since, 1);
+    change.transaction = zt_arena_text(arena, change.transaction ? change.transaction : "");
+    table->key_change = change;
+}
+
+void zt_table_retire(struct zt_table *table)
+{
+    zt_table_release(table);
+    move(table, ZT_TABLE_DROPPED);
+    table->is_retired = true;
+    table->key_change = (struct zt_key_change){0};
+    table->definition = zt_definition_absent();
+    table->cascaded_since = table->unconfirmed_since = 0;
+    table->relative_count = table->departure_count = 0;
+    table->renaming = (struct zt_renaming){0};
 }
 
 void zt_table_hold(struct zt_arena *arena, struct zt_table *table, struct zt_hold hold)

@@ -27,6 +27,9 @@
  * DDL that provably keeps every value needs no scan. The table then leaves for a moment, at the end
  * of the log, to have its new definition confirmed by the catalog.
  *
+ * A change of the key lies over the state too. The table leaves right after it, shows as RESCANNING
+ * while a worker refiles its chains, and only then is suspended, if the statement calls for that.
+ *
  * A scan that finds the table unusable holds it. The hold lies over the state that it had, and that
  * state goes on once a worker finds the cause mended. The record keeps all of this, and each
  * function here edits it, with any text copied into `arena`. */
@@ -37,6 +40,9 @@
 
 /* Stored as a suspension's cause, by which rescans for it are told from others. */
 #define ZT_CAUSE_TEXT "a statement that was logged as text, not as rows"
+#define ZT_CAUSE_DDL "DDL on the table"
+#define ZT_CAUSE_KEY_INDEX "DDL on the key's index"
+#define ZT_CAUSE_REVIEW "a changed definition or setting"
 
 enum zt_table_status {
     ZT_STATUS_WAITING,
@@ -51,8 +57,9 @@ enum zt_table_status {
 /* NULL is a table that the store has not heard of. */
 enum zt_table_status zt_table_status(const struct zt_table *table);
 
-/* Whether a first load or a rescan has yet to finish. */
+/* Whether a first load, a rescan or a refile has yet to finish. */
 bool zt_table_awaits_scan(const struct zt_table *table);
+bool zt_table_awaits_refile(const struct zt_table *table);
 /* Whether its definition is to be held against the catalog, at the end of the log. */
 bool zt_table_awaits_confirmation(const struct zt_table *table);
 /* Whether its row events become operations. */
@@ -79,6 +86,12 @@ void zt_table_detach(struct zt_arena *arena, struct zt_table *table, int64_t sin
 void zt_table_put_off(struct zt_table *table);
 /* `cascaded_since` is for the differences that the rescan has left to a later one; or 0. */
 void zt_table_finish_rescan(struct zt_table *table, bool exists, int64_t cascaded_since);
+
+/* Its definition must be the new one already. */
+void zt_table_note_key_change(struct zt_arena *arena, struct zt_table *table,
+                              struct zt_key_change change);
+/* Ends its history for good. The caller closes the chains, and gives it another name. */
+void zt_table_retire(struct zt_table *table);
 
 void zt_table_hold(struct zt_arena *arena, struct zt_table *table, struct zt_hold hold);
 void zt_table_release(struct zt_table *table);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "model/key.h"
 #include "model/upgrade.h"
 #include "model/value.h"
 
@@ -80,14 +81,33 @@ static bool blur(struct zt_drift *drift, const struct zt_redefined *redefined, s
     return blurs;
 }
 
+/* Rows are taken back by the position's key, so that must stay unique and keep its values. */
+static bool keeps_key(const struct zt_drift *drift, const struct zt_impact *impact)
+{
+    const struct zt_schema *base = drift->base;
+    const struct zt_schema *schema = zt_table_schema(&drift->ahead);
+    size_t still_in_key = 0;
+    for (size_t i = 0; i < base->key_count; i++) {
+        const struct zt_column *column = &base->columns[base->key[i].column];
+        size_t index = zt_schema_find_id(schema, column->id);
+        if (index == ZT_NOT_FOUND || !zt_impact_keeps(impact, column->id) ||
+            !zt_key_survives(column, &schema->columns[index])) {
+            return false;
+        }
+        still_in_key += zt_schema_is_key(schema, index);
+    }
+    return still_in_key == schema->key_count;
+}
+
 enum zt_drift_step zt_drift_follow(struct zt_drift *drift, struct zt_redefinition how)
 {
     size_t schema_count = drift->ahead.schema_count;
+    how.has_no_chains = true;
     struct zt_redefined redefined = zt_redefine(&drift->arena, &drift->ahead, how);
     if (!redefined.is_read) {
         return ZT_DRIFT_UNREAD;
     }
-    if (!redefined.impact.adds_no_row) {
+    if (!redefined.impact.adds_no_row || !keeps_key(drift, &redefined.impact)) {
         return ZT_DRIFT_LOST;
     }
     struct stage stage = drift->stages[drift->stage_count - 1];

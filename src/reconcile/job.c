@@ -29,3 +29,29 @@ void zt_scan_job_admit_unlogged_rows(struct zt_scan_job *job, int64_t since)
             job, (struct zt_gap){since, ZT_MAX(since, disruption->time), disruption->cause});
     }
 }
+
+void zt_scan_job_admit_misreading(struct zt_scan_job *job, int64_t time)
+{
+    ZT_LOCAL_ARENA(arena);
+    const struct zt_table *table = job->table;
+    const struct zt_definition *live = &job->survey.live;
+    const char *difference = table->unconfirmed_since && table->definition.exists && live->exists &&
+                                     job->survey.has_changed
+                                 ? zt_definition_difference(&arena, &table->definition, live)
+                                 : NULL;
+    if (difference) {
+        zt_log_error("%s.%s is not as its DDL should have left it: %s", table->database,
+                     table->name, difference);
+        zt_scan_job_add_gap(job, (struct zt_gap){ZT_MIN(table->unconfirmed_since, time), time,
+                                                 "DDL that was misread, or not logged"});
+    }
+}
+
+int64_t zt_scan_job_time(const struct zt_scan_job *job)
+{
+    const struct zt_suspension *suspension = &job->table->suspension;
+    int64_t now = zt_writer_state(job->writer)->progress.position_time;
+    return zt_table_has_cause_in_log(job->table) && !suspension->has_gap
+               ? suspension->since
+               : ZT_MAX(now, suspension->since);
+}

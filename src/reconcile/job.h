@@ -16,6 +16,7 @@ enum zt_scan_outcome {
     ZT_SCAN_DONE,
     ZT_SCAN_AGAIN,   /* at once, and where it stands */
     ZT_SCAN_PUT_OFF, /* it is to be run again from `not_before` on */
+    ZT_SCAN_REFILE,  /* it is to be run again once the table has been refiled */
     ZT_SCAN_FAILED,  /* for the survey's problem; the table is as it was */
 };
 
@@ -41,5 +42,9 @@ ZT_MUST_CHECK bool zt_scan_job_adopt(struct zt_scan_job *job, int64_t since, str
 void zt_scan_job_add_gap(struct zt_scan_job *job, struct zt_gap gap);
 /* Records a gap if the survey has tolerated any: it then saw some of them too early. */
 void zt_scan_job_admit_unlogged_rows(struct zt_scan_job *job, int64_t since);
+/* Likewise if the catalog, with no DDL since, denies the columns that row events were read by. */
+void zt_scan_job_admit_misreading(struct zt_scan_job *job, int64_t time);
+/* The instant at which what a rescan finds is dated. */
+int64_t zt_scan_job_time(const struct zt_scan_job *job);
 
 #endif

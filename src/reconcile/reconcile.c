@@ -165,10 +165,23 @@ static bool review(struct round *round, struct zt_scan_job *job, struct zt_error
     zt_log_info("%s.%s needs a rescan: its definition or its settings have changed",
                 table->database, table->name);
     zt_table_suspend(zt_writer_save_table(round->writer, table), table,
-                     (struct zt_suspension){.since = round->time,
-                                            .cause = "a changed definition or setting",
-                                            .rows_still_fit = true});
+                     (struct zt_suspension){
+                         .since = round->time, .cause = ZT_CAUSE_REVIEW, .rows_still_fit = true});
     job->purpose = ZT_SCAN_RESCAN;
+    return true;
+}
+
+/* Only a sound survey shows the definition at the position. */
+static bool note_new_key(struct zt_scan_job *job)
+{
+    if (!zt_survey_is_sound(&job->survey) || !zt_survey_finds_new_key(&job->survey)) {
+        return false;
+    }
+    int64_t time = zt_scan_job_time(job);
+    zt_scan_job_admit_misreading(job, time);
+    zt_redefine_key(zt_writer_save_table(job->writer, job->table), job->table, &job->survey.live,
+                    time);
+    job->outcome = ZT_SCAN_REFILE;
     return true;
 }
 
@@ -183,7 +196,7 @@ static bool decide(struct round *round, struct zt_error *err)
             zt_table_release(job->table);
             zt_writer_save_table(round->writer, job->table);
         }
-        if (job->purpose == ZT_SCAN_REVIEW && !review(round, job, err)) {
+        if (!note_new_key(job) && job->purpose == ZT_SCAN_REVIEW && !review(round, job, err)) {
             return false;
         }
     }
@@ -195,7 +208,8 @@ static bool scan_all(struct round *round, struct zt_error *err)
     bool has_scanned = false;
     for (size_t i = 0; i < round->count; i++) {
         struct zt_scan_job *job = &round->jobs[i];
-        if (job->purpose == ZT_SCAN_REVIEW || !zt_survey_is_sound(&job->survey)) {
+        if (job->purpose == ZT_SCAN_REVIEW || job->outcome == ZT_SCAN_REFILE ||
+            !zt_survey_is_sound(&job->survey)) {
             continue;
         }
         if (job->purpose == ZT_SCAN_LOAD ? !zt_load_scan(job, &round->position, round->time, err)
@@ -256,6 +270,9 @@ static bool finish(struct round *round, struct zt_scan_job *job, struct zt_error
 {
     const struct zt_survey *survey = &job->survey;
     bool is_review = job->purpose == ZT_SCAN_REVIEW;
+    if (job->outcome == ZT_SCAN_REFILE) {
+        return true;
+    }
     if (is_review ? zt_survey_disruption(survey)->has_ddl : zt_survey_is_spoilt(survey)) {
         return put_off(job, err);
     }

@@ -90,24 +90,6 @@ static void settle_record(const struct mender *mender, const struct zt_survey *s
     zt_writer_save_table(job->writer, table);
 }
 
-/* With no DDL since, the catalog must show the columns by which the row events were read. */
-static void admit_misreading(struct zt_scan_job *job, int64_t time)
-{
-    ZT_LOCAL_ARENA(arena);
-    const struct zt_table *table = job->table;
-    const struct zt_definition *live = &job->survey.live;
-    const char *difference = table->unconfirmed_since && table->definition.exists && live->exists &&
-                                     job->survey.has_changed
-                                 ? zt_definition_difference(&arena, &table->definition, live)
-                                 : NULL;
-    if (difference) {
-        zt_log_error("%s.%s is not as its DDL should have left it: %s", table->database,
-                     table->name, difference);
-        zt_scan_job_add_gap(job, (struct zt_gap){ZT_MIN(table->unconfirmed_since, time), time,
-                                                 "DDL that was misread, or not logged"});
-    }
-}
-
 bool zt_rescan_finish(struct zt_scan_job *job, struct zt_error *err)
 {
     struct zt_survey *survey = &job->survey;
@@ -116,9 +98,7 @@ bool zt_rescan_finish(struct zt_scan_job *job, struct zt_error *err)
     bool is_suspended = table->state == ZT_TABLE_SUSPENDED;
     bool has_cause_in_log = zt_table_has_cause_in_log(table);
     bool is_one_statement = has_cause_in_log && !suspension->has_gap;
-    int64_t now = zt_writer_state(job->writer)->progress.position_time;
-    int64_t time =
-        is_one_statement ? suspension->since : ZT_MAX(now, is_suspended ? suspension->since : now);
+    int64_t time = zt_scan_job_time(job);
     struct mender mender = {
         .job = job,
         .operation = {.origin =
@@ -135,7 +115,7 @@ bool zt_rescan_finish(struct zt_scan_job *job, struct zt_error *err)
     } else if (!has_cause_in_log) {
         zt_departures_note_loss(job->writer, job->table);
     }
-    admit_misreading(job, time);
+    zt_scan_job_admit_misreading(job, time);
     /* Even the same definition may bring back a column's name that was noted as dropped. */
     bool adopts = survey->live.exists &&
                   (survey->has_changed || is_suspended || zt_table_awaits_confirmation(table));

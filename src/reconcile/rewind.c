@@ -226,11 +226,14 @@ bool zt_rewind_add_table(struct zt_rewind *rewind, const struct zt_table *table,
 {
     ZT_LOCAL_ARENA(arena);
     struct zt_ancestors ancestors = {0};
+    /* Another key is not unique before the statement that makes its index. */
+    bool has_new_key = schema && table->state != ZT_TABLE_UNLOADED &&
+                       !zt_key_has_same_columns(zt_table_schema(table), schema);
     *ZT_APPEND(&rewind->arena, rewind->tables, rewind->table_count) =
         (struct rewound_table){.id = table->id,
                                .schema = schema,
                                .drift = drift,
-                               .is_keyless = table->suspension.is_keyless};
+                               .is_keyless = table->suspension.is_keyless || has_new_key};
     bool ok = !schema || zt_ancestors_read(rewind->setup.source, &arena, table->database,
                                            table->name, &ancestors, err);
     zt_watch_add(&rewind->watch, table->database, table->name, &ancestors);

@@ -1,10 +1,10 @@
 #include "reconcile/survey.h"
 
 #include "base/log.h"
+#include "model/key.h"
 #include "reconcile/load_times.h"
 #include "reconcile/renamed.h"
 #include "schema/identity.h"
-#include "schema/key_choice.h"
 #include "zipper/shape.h"
 
 enum {
@@ -53,7 +53,6 @@ bool zt_survey_define(struct zt_survey *survey, struct zt_error *err)
                                                   .renaming = table->renaming};
     zt_identity_bind(&survey->arena, &survey->draft, settings);
     return zt_renamed_look_up(survey, err) &&
-           (!is_loaded || zt_key_check_setting(&survey->draft, rules, err)) &&
            zt_catalog_read(survey->source->sql, &survey->arena, table->database, table->name,
                            &survey->live, err) &&
            (!survey->live.exists ||
@@ -73,6 +72,12 @@ bool zt_survey_differs(const struct zt_survey *survey)
 {
     return survey->has_changed || zt_renamed_is_doubted(survey) ||
            survey->live.exists != (survey->table->state == ZT_TABLE_FOLLOWED);
+}
+
+bool zt_survey_finds_new_key(const struct zt_survey *survey)
+{
+    return survey->table->state != ZT_TABLE_UNLOADED &&
+           !zt_key_continues(zt_table_schema(survey->table), zt_table_schema(&survey->draft));
 }
 
 bool zt_is_table_problem(const struct zt_error *err)

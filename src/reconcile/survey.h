@@ -44,6 +44,8 @@ ZT_MUST_CHECK bool zt_survey_define(struct zt_survey *survey, struct zt_error *e
 ZT_MUST_CHECK bool zt_survey_preview(struct zt_survey *survey, struct zt_error *err);
 /* Whether a defined survey has found anything other than what the record says. */
 bool zt_survey_differs(const struct zt_survey *survey);
+/* Whether the stored chains must be refiled before they can be held against its rows. */
+bool zt_survey_finds_new_key(const struct zt_survey *survey);
 
 /* Whether a failure of a statement on a table is that table's, and not the connection's. */
 bool zt_is_table_problem(const struct zt_error *err);

@@ -87,6 +87,9 @@ bool zt_verify_table(struct zt_source *source, struct zt_view *view, const struc
     } else if (ok && survey.problem.kind) {
         *err = survey.problem;
         ok = false;
+    } else if (ok && zt_survey_finds_new_key(&survey)) {
+        snprintf(verdict->obstacle, sizeof verdict->obstacle,
+                 "it waits to be refiled under a new key");
     } else {
         ok = ok && zt_compare(&survey, view, report, &reporter, err);
     }

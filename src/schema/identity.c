@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "model/renaming.h"
-#include "schema/key_choice.h"
 
 /* A copy of an array, with room for more. */
 static void *copy_array(struct zt_arena *arena, const void *items, size_t count, size_t extra,
@@ -307,6 +306,15 @@ bool zt_identity_adopt(struct zt_arena *arena, struct zt_table *table,
                        const struct zt_settings *settings, const struct zt_definition *live,
                        int64_t since, bool *has_changed, struct zt_error *err)
 {
+    return zt_identity_adopt_by(arena, table, settings, ZT_KEY_CONFIGURED, live, since, has_changed,
+                                err);
+}
+
+bool zt_identity_adopt_by(struct zt_arena *arena, struct zt_table *table,
+                          const struct zt_settings *settings, enum zt_key_rule rule,
+                          const struct zt_definition *live, int64_t since, bool *has_changed,
+                          struct zt_error *err)
+{
     const struct zt_capture_rules *rules = zt_rules_of(settings, table);
     const struct zt_schema *last = table->schema_count ? zt_table_schema(table) : NULL;
     struct zt_schema schema = zt_schema_copy(arena, &live->schema);
@@ -318,7 +326,7 @@ bool zt_identity_adopt(struct zt_arena *arena, struct zt_table *table,
         return false;
     }
     set_excluded(table, &schema, rules->exclude, true);
-    if (!zt_key_choose(arena, table, rules, live, &schema, err)) {
+    if (!zt_key_choose(arena, table, rules, rule, live, &schema, err)) {
         return false;
     }
     if (rules->has_include) {
@@ -333,6 +341,7 @@ bool zt_identity_adopt(struct zt_arena *arena, struct zt_table *table,
     if (!last || !zt_schema_equal(last, &schema)) {
         table->schemas = copy_array(arena, table->schemas, table->schema_count, 1, sizeof schema);
         table->schemas[table->schema_count++] = schema;
+        zt_key_impose(arena, table);
         *has_changed = true;
     }
     return true;

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "model/definition.h"
 #include "model/table.h"
+#include "schema/key_choice.h"
 #include "schema/statement/statement.h"
 
 /* Takes note of the columns that a statement renames or drops. */
@@ -20,11 +21,18 @@ void zt_identity_bind(struct zt_arena *arena, struct zt_table *table,
 /* Makes the live definition the table's newest schema, from the instant `since`, under the
  * configured key, stored columns and soft delete. *has_changed says whether any of that is new.
  * Fails with ZT_NEEDS_FIX, and then the record is not to be used, if a listed column is gone or
- * the chains could not go on under the key. A mapping of the table must be configured. */
+ * no index suits. A mapping of the table must be configured. Unless zt_key_continues() holds of
+ * the newest schemas before and after, the result does not describe the stored chains. */
 ZT_MUST_CHECK bool zt_identity_adopt(struct zt_arena *arena, struct zt_table *table,
                                      const struct zt_settings *settings,
                                      const struct zt_definition *live, int64_t since,
                                      bool *has_changed, struct zt_error *err);
+
+/* The same, under another rule for the key. */
+ZT_MUST_CHECK bool zt_identity_adopt_by(struct zt_arena *arena, struct zt_table *table,
+                                        const struct zt_settings *settings, enum zt_key_rule rule,
+                                        const struct zt_definition *live, int64_t since,
+                                        bool *has_changed, struct zt_error *err);
 
 /* The rules of the table's mappings, or NULL if it has none. */
 const struct zt_capture_rules *zt_rules_of(const struct zt_settings *settings,

@@ -2,9 +2,6 @@
 
 #include "model/key.h"
 
-#define START_OVER                                                                                 \
-    "or start this table's history over with `ziptail forget`, after a backup and an export"
-
 static const char *key_text(struct zt_arena *arena, const struct zt_schema *schema,
                             const struct zt_key_part *parts, size_t count)
 {
@@ -32,21 +29,15 @@ static bool is_listed_key(const struct zt_table *table, const struct zt_names *l
     return matches == count && count == listed->count;
 }
 
-bool zt_key_check_setting(const struct zt_table *table, const struct zt_capture_rules *rules,
-                          struct zt_error *err)
+bool zt_key_is_listed(const struct zt_table *table, const struct zt_names *listed)
 {
-    ZT_LOCAL_ARENA(arena);
     const struct zt_schema *stored = zt_table_schema(table);
-    for (size_t i = 0; i < rules->key.count; i++) {
-        if (zt_table_resolve(table, rules->key.items[i]) == 0) {
-            return true;
-        }
-    }
-    return rules->key.count == 0 ||
-           is_listed_key(table, &rules->key, stored, stored->key, stored->key_count) ||
-           ZT_FAIL(err, ZT_NEEDS_FIX,
-                   "`key` has changed, but history is stored by %s: put that back, " START_OVER,
-                   key_text(&arena, stored, stored->key, stored->key_count));
+    return is_listed_key(table, listed, stored, stored->key, stored->key_count);
+}
+
+const char *zt_key_text(struct zt_arena *arena, const struct zt_schema *schema)
+{
+    return key_text(arena, schema, schema->key, schema->key_count);
 }
 
 static bool has_same_columns(const struct zt_schema *stored, const struct zt_schema *schema,
@@ -60,30 +51,21 @@ static bool has_same_columns(const struct zt_schema *stored, const struct zt_sch
     return is_same;
 }
 
-static bool check_continuity(const struct zt_schema *stored, const struct zt_schema *schema,
-                             const struct zt_table_index *index, struct zt_error *err)
+/* NULL if one of its columns is gone. */
+static const struct zt_table_index *
+stored_index(struct zt_arena *arena, const struct zt_schema *stored, const struct zt_schema *schema)
 {
-    ZT_LOCAL_ARENA(arena);
-    if (!has_same_columns(stored, schema, index)) {
-        return ZT_FAIL(err, ZT_NEEDS_FIX,
-                       "the key is now %s, but history is stored by %s: keep a unique index on "
-                       "those columns and list them under `key`, " START_OVER,
-                       key_text(&arena, schema, index->parts, index->part_count),
-                       key_text(&arena, stored, stored->key, stored->key_count));
-    }
-    for (size_t i = 0; i < index->part_count; i++) {
-        const struct zt_column *before = &stored->columns[stored->key[i].column];
-        const struct zt_column *after = &schema->columns[index->parts[i].column];
-        if (!zt_key_survives(before, after)) {
-            return ZT_FAIL(err, ZT_NEEDS_FIX,
-                           "the key column %s has changed from %s%s%s to %s%s%s, and a key may "
-                           "only widen: change it back, " START_OVER,
-                           after->name, before->sql_type, before->charset[0] ? " in " : "",
-                           before->charset, after->sql_type, after->charset[0] ? " in " : "",
-                           after->charset);
+    struct zt_table_index *index = zt_arena_alloc(arena, 1, sizeof *index);
+    index->name = stored->key_index;
+    for (size_t i = 0; i < stored->key_count; i++) {
+        struct zt_key_part part = stored->key[i];
+        part.column = zt_schema_find_id(schema, stored->columns[part.column].id);
+        if (part.column == ZT_NOT_FOUND) {
+            return NULL;
         }
+        *ZT_APPEND(arena, index->parts, index->part_count) = part;
     }
-    return true;
+    return index;
 }
 
 static bool fail_for_no_index(const struct zt_capture_rules *rules,
@@ -104,8 +86,8 @@ static bool fail_for_no_index(const struct zt_capture_rules *rules,
 }
 
 bool zt_key_choose(struct zt_arena *arena, const struct zt_table *table,
-                   const struct zt_capture_rules *rules, const struct zt_definition *live,
-                   struct zt_schema *schema, struct zt_error *err)
+                   const struct zt_capture_rules *rules, enum zt_key_rule rule,
+                   const struct zt_definition *live, struct zt_schema *schema, struct zt_error *err)
 {
     const struct zt_schema *stored = table->schema_count ? zt_table_schema(table) : NULL;
     const struct zt_table_index *chosen = NULL;
@@ -116,11 +98,15 @@ bool zt_key_choose(struct zt_arena *arena, const struct zt_table *table,
         bool suits = rules->key.count ? is_listed_key(table, &rules->key, schema, index->parts,
                                                       index->part_count)
                                       : is_primary;
-        unsigned rank = 1U + is_primary + (stored && has_same_columns(stored, schema, index)) * 2U;
-        if (suits && rank > best) {
+        bool is_stored = stored && has_same_columns(stored, schema, index);
+        unsigned rank = 1U + is_primary + is_stored * 2U + suits * 4U;
+        if ((suits || (is_stored && rule == ZT_KEY_CONFIGURED_SO_FAR)) && rank > best) {
             chosen = index;
             best = rank;
         }
+    }
+    if (stored && rule == ZT_KEY_STORED) {
+        chosen = stored_index(arena, stored, schema);
     }
     if (!chosen) {
         return fail_for_no_index(rules, live, err);
@@ -137,5 +123,37 @@ bool zt_key_choose(struct zt_arena *arena, const struct zt_table *table,
     schema->key_count = chosen->part_count;
     schema->key =
         (void *)zt_arena_copy(arena, chosen->parts, schema->key_count * sizeof *schema->key);
-    return !stored || check_continuity(stored, schema, chosen, err);
+    return true;
+}
+
+static void impose_on(struct zt_arena *arena, struct zt_schema *schema,
+                      const struct zt_schema *newest)
+{
+    struct zt_column *columns =
+        zt_arena_alloc(arena, schema->column_count + newest->key_count, sizeof *columns);
+    memcpy(columns, schema->columns, schema->column_count * sizeof *columns);
+    schema->columns = columns;
+    schema->key = zt_arena_alloc(arena, newest->key_count, sizeof *schema->key);
+    schema->key_count = newest->key_count;
+    for (size_t i = 0; i < newest->key_count; i++) {
+        const struct zt_column *column = &newest->columns[newest->key[i].column];
+        size_t index = zt_schema_find_id(schema, column->id);
+        if (index == ZT_NOT_FOUND) {
+            index = schema->column_count++;
+            columns[index] = *column;
+        }
+        columns[index].is_excluded = false;
+        schema->key[i] = newest->key[i];
+        schema->key[i].column = index;
+    }
+}
+
+void zt_key_impose(struct zt_arena *arena, struct zt_table *table)
+{
+    const struct zt_schema *newest = zt_table_schema(table);
+    for (size_t s = 0; s + 1 < table->schema_count; s++) {
+        if (!zt_key_has_same_columns(&table->schemas[s], newest)) {
+            impose_on(arena, &table->schemas[s], newest);
+        }
+    }
 }

@@ -163,7 +163,8 @@ bool zt_discard_uncommitted(struct zt_db *db, const struct zt_store_state *state
     }
     for (size_t i = 0; ok && i < state->table_count; i++) {
         const struct zt_table *table = state->tables[i];
-        ok = zt_discard_operations(db, table->id, zt_table_progress(state, table)->sequence, err);
+        ok = zt_discard_operations(db, table->id, zt_table_progress(state, table)->sequence, err) &&
+             (!table->next_id || zt_discard_unowned(db, table->next_id, err));
     }
     return ok;
 }
@@ -184,4 +185,11 @@ void zt_mark_table_for_purge(struct zt_batch *batch, uint32_t table)
         mark_for_purge(batch, zt_table_start(table_families[i], table),
                        zt_table_start(table_families[i], table + 1));
     }
+}
+
+bool zt_discard_unowned(struct zt_db *db, uint32_t id, struct zt_error *err)
+{
+    ZT_SCOPED(zt_batch_close) struct zt_batch *batch = zt_batch_open();
+    zt_discard_table(batch, id);
+    return zt_db_write(db, batch, err);
 }

@@ -18,5 +18,7 @@ ZT_MUST_CHECK bool zt_discard_uncommitted(struct zt_db *db, const struct zt_stor
 void zt_discard_table(struct zt_batch *batch, uint32_t table);
 /* The mark alone. */
 void zt_mark_table_for_purge(struct zt_batch *batch, uint32_t table);
+/* Writes that, for what a refile has left under an id that no table bears. */
+ZT_MUST_CHECK bool zt_discard_unowned(struct zt_db *db, uint32_t id, struct zt_error *err);
 
 #endif

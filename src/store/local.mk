@@ -17,6 +17,7 @@ libziptail_a_SOURCES += \
     src/store/purge.c src/store/purge.h \
     src/store/read_ahead.c src/store/read_ahead.h \
     src/store/records.c src/store/records.h \
+    src/store/refiling.c src/store/refiling.h \
     src/store/rewrite.c src/store/rewrite.h \
     src/store/rocks.h \
     src/store/savepoint.c src/store/savepoint.h \

@@ -31,7 +31,7 @@ static bool read_savepoint(struct zt_arena *arena, const struct zt_table *table,
 {
     struct zt_error ignored;
     return zt_fields_read(zt_bytes_text(text), zt_savepoint_fields, savepoint, arena, &ignored) &&
-           savepoint->table.id == table->id;
+           zt_table_history_id(&savepoint->table) == zt_table_history_id(table);
 }
 
 /* What people and exports have done since is no part of the log, and stays. */
@@ -47,6 +47,8 @@ static void restore(struct zt_table *table, const struct zt_table *earlier, cons
     table->state = earlier->state;
     table->suspension = earlier->suspension;
     table->cascaded_since = earlier->cascaded_since;
+    table->key_change = earlier->key_change;
+    table->is_misfiled |= earlier->id != table->id;
     table->hold = (struct zt_hold){0};
     table->schemas = earlier->schemas;
     table->schema_count = earlier->schema_count;
@@ -117,6 +119,7 @@ struct zt_table *zt_writers_copy_table(struct zt_writers *writers, struct zt_tab
     struct zt_writer *writer = zt_writers_of(writers, table);
     struct zt_table *copy = zt_table_record_new(table);
     copy->id = ++writer->store->numbering.table;
+    copy->first_id = copy->next_id = 0;
     copy->departures = NULL;
     copy->departure_count = 0;
     zt_writer_list_table(writer, copy);

@@ -297,8 +297,23 @@ const struct zt_field zt_savepoint_fields[] = {
     {0},
 };
 
+static const struct zt_field key_change_fields[] = {
+    FIELD(zt_key_change, since, NUMBER),
+    FIELD(zt_key_change, transaction, TEXT_OR_NULL),
+    LIST(zt_key_change, lineages, lineage_count, lineage_fields),
+    FIELD(zt_key_change, adds_no_row, BOOL),
+    FIELD(zt_key_change, removes_no_row, BOOL),
+    FIELD(zt_key_change, old_publications, NUMBER),
+    {0},
+};
+
 const struct zt_field zt_table_fields[] = {
     FIELD(zt_table, id, NUMBER),
+    FIELD(zt_table, first_id, NUMBER),
+    FIELD(zt_table, next_id, NUMBER),
+    STRUCT(zt_table, key_change, key_change_fields),
+    FIELD(zt_table, is_misfiled, BOOL),
+    FIELD(zt_table, is_retired, BOOL),
     FIELD(zt_table, database, TEXT),
     FIELD(zt_table, name, TEXT),
     STRUCT(zt_table, first_name, table_name_fields),

@@ -128,6 +128,19 @@ void zt_writer_renew_table(struct zt_writer *writer, struct zt_table *table)
     zt_writer_save_table(writer, table);
 }
 
+struct zt_table *zt_writer_set_table_aside(struct zt_writer *writer, struct zt_table *table)
+{
+    struct zt_table blank = blank_table(writer, table->database, table->name);
+    struct zt_table *old = zt_table_record_new(table);
+    blank.renaming = table->renaming;
+    zt_writer_save_table(writer, old);
+    zt_writer_list_table(writer, old);
+    zt_parking_renumber(&writer->parking, table->id, blank.id);
+    zt_table_record_set(table, &blank);
+    zt_writer_save_table(writer, table);
+    return old;
+}
+
 void zt_writer_drop_table(struct zt_writer *writer, struct zt_table *table)
 {
     zt_table_records_drop(&writer->records, table->id);

@@ -39,6 +39,9 @@ struct zt_table *zt_writer_add_table(struct zt_writer *writer, const char *datab
 struct zt_arena *zt_writer_save_table(struct zt_writer *writer, struct zt_table *table);
 /* Removes its chains, and makes it as if just added, but for its hold. Its old texts are freed. */
 void zt_writer_renew_table(struct zt_writer *writer, struct zt_table *table);
+/* Makes it as if just added, and leaves its record and chains to another table, which it returns
+ * and the caller must rename. Its old texts are freed. */
+struct zt_table *zt_writer_set_table_aside(struct zt_writer *writer, struct zt_table *table);
 /* Removes its record and its chains, and frees it. */
 void zt_writer_drop_table(struct zt_writer *writer, struct zt_table *table);
 

@@ -4,7 +4,8 @@
 
 static const char *history_of(struct zt_arena *arena, const struct zt_table *table)
 {
-    return zt_arena_printf(arena, "%" PRIu32 "-%" PRId64, table->id, table->first_run);
+    return zt_arena_printf(arena, "%" PRIu32 "-%" PRId64, zt_table_history_id(table),
+                           table->first_run);
 }
 
 static uint64_t last_gap_end(const struct zt_table *table)

@@ -17,7 +17,10 @@ const struct zt_table *zt_job_find_table(const struct zt_job *job)
 {
     const struct zt_table *table =
         zt_store_find_mapped(zt_view_state(job->view), &job->target->mapping->source);
-    return table && table->state != ZT_TABLE_UNLOADED && table->schema_count ? table : NULL;
+    return table && table->state != ZT_TABLE_UNLOADED && table->schema_count &&
+                   !table->is_misfiled && !zt_table_is_left_by(table, job->target->mapping)
+               ? table
+               : NULL;
 }
 
 bool zt_job_list(struct zt_job *job, struct zt_error *err)
@@ -90,6 +93,9 @@ static const char *digest_form(struct zt_job *job)
                   job->shape.until, job->table->load_time.micros);
     if (job->table->withdrawals) {
         zt_buf_printf(&subject, " withdrawn %" PRIu64, job->table->withdrawals);
+    }
+    if (job->table->first_id) { /* it has been refiled */
+        zt_buf_printf(&subject, " %" PRIu32, job->table->id);
     }
     return zt_digest_text(&job->arena, &subject);
 }

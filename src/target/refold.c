@@ -22,15 +22,6 @@ static bool has_ambiguous_name(const struct zt_table *table, struct zt_names nam
     return false;
 }
 
-static bool has_same_key(const struct zt_schema *a, const struct zt_schema *b)
-{
-    bool is_same = a->key_count == b->key_count;
-    for (size_t i = 0; is_same && i < a->key_count; i++) {
-        is_same = a->columns[a->key[i].column].id == b->columns[b->key[i].column].id;
-    }
-    return is_same;
-}
-
 /* Whether a new schema drops a published column, or brings one back. */
 static bool compares_otherwise(const struct zt_shape *shape, const struct zt_shape *last)
 {
@@ -89,17 +80,6 @@ bool zt_refold_check(struct zt_job *job, const struct zt_job *last, const char *
     const struct zt_table *table = job->table;
     const struct zt_mapping *mapping = job->target->mapping;
     size_t first = last->table->schema_count;
-    for (size_t s = first; s < table->schema_count; s++) {
-        if (!has_same_key(&table->schemas[s], &table->schemas[first - 1])) {
-            *obstacle = "its key has changed";
-            return true;
-        }
-        uint64_t fill = table->schemas[s].fill_sequence;
-        if (fill != 0 && fill <= job->published.sequence) {
-            *obstacle = "a column's default dates from before its last export";
-            return true;
-        }
-    }
     if (has_ambiguous_name(table, mapping->ignore) || has_ambiguous_name(table, mapping->mask)) {
         *obstacle = "a name under `ignore` or `mask` has passed to another column";
         return true;

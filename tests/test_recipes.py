@@ -7,7 +7,8 @@
     yaml      its `tables` join the configuration, or replace those with the same target
     text      the output of the block before, word for word
 
-`ziptail` is the binary with the test's configuration, and /srv is a temporary folder. A section
+`ziptail` is the binary with the test's configuration, and /srv and /etc/ziptail are temporary
+folders. A section
 starts from the replayed case, unless SCENES has a function that sets another scene for it.
 """
 
@@ -42,8 +43,10 @@ SCENES = {"Move from a hand-made zipper table": not_loaded_yet}
 def run_shell(ziptail, script, shell=("bash", "-eo", "pipefail")):
     ziptail.write_config()
     config = shlex.quote(str(ziptail.config_path))
-    wrapper = f'ziptail() {{ {shlex.quote(str(BINARY))} -c {config} "$@"; }}\n'
-    child = process.spawn([*shell, "-c", wrapper + script.replace("/srv/", "srv/")],
+    default = "" if " -c " in script else f"-c {config}"
+    wrapper = f'ziptail() {{ {shlex.quote(str(BINARY))} {default} "$@"; }}\n'
+    script = script.replace("/srv/", "srv/").replace("/etc/ziptail/", "")
+    child = process.spawn([*shell, "-c", wrapper + script],
                           cwd=ziptail.folder, env={**ziptail.environment, "LC_ALL": "C"},
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     out, err = child.communicate(timeout=process.TIMEOUT)

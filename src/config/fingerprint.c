@@ -23,6 +23,14 @@ static void add_stretched_key(struct zt_buf *out, struct zt_bytes key)
     out->size += SHA256_DIGEST_LENGTH;
 }
 
+static void add_setting(struct zt_buf *out, const char *key, const char *value)
+{
+    if (value) {
+        zt_buf_add_text(out, key);
+        zt_write_sized(out, zt_bytes_text(value));
+    }
+}
+
 /* Of the capture rules, only `include` and `exclude` reach into the past: a refile raises the
  * revision itself, a soft delete holds from then on, and first_load is over. */
 static void describe(struct zt_buf *out, const struct zt_mapping *mapping, const char *time_zone)
@@ -52,6 +60,9 @@ static void describe(struct zt_buf *out, const struct zt_mapping *mapping, const
         zt_buf_add_text(out, "include");
         zt_config_add_column_set(out, mapping->source.include);
     }
+    zt_buf_add_text(out, mapping->has_null_end ? "null end" : "");
+    add_setting(out, "id_column", mapping->id_column);
+    add_setting(out, "current_column", mapping->current_column);
 }
 
 void zt_config_set_fingerprints(struct zt_arena *arena, struct zt_settings *settings)

@@ -64,13 +64,44 @@ static void read_open_end(struct zt_config_reader *reader, const struct zt_node 
                           bool may_be_instant, struct zt_mapping *mapping)
 {
     int64_t wall = DEFAULT_OPEN_END * ZT_DAY;
-    if (read_wall_time(reader, section, "open_end", may_be_instant, &wall) &&
+    const struct zt_node_entry *entry = zt_config_entry(section, "open_end");
+    /* With nothing written, the value has more likely been forgotten. */
+    mapping->has_null_end = entry && entry->value->kind == ZT_NODE_NULL && entry->value->text[0];
+    if (!mapping->has_null_end &&
+        read_wall_time(reader, section, "open_end", may_be_instant, &wall) &&
         wall <= zt_clock_now()) {
         zt_config_problem(reader, zt_config_entry(section, "open_end")->value,
                           "'open_end' is in the past, so open rows would be valid on no day; "
                           "write a far day, like 9999-12-31");
     }
     mapping->open_end = mapping->is_instant ? wall : zt_whole_days(wall);
+}
+
+static void read_added_columns(struct zt_config_reader *reader, const struct zt_node *section,
+                               const char *unit, struct zt_mapping *mapping)
+{
+    const struct {
+        const char *key;
+        const char **name;
+        const char *otherwise;
+    } added[] = {
+        {"start_column", &mapping->start_column, zt_arena_printf(reader->arena, "start_%s", unit)},
+        {"end_column", &mapping->end_column, zt_arena_printf(reader->arena, "end_%s", unit)},
+        {"id_column", &mapping->id_column, NULL},
+        {"current_column", &mapping->current_column, NULL},
+    };
+    unsigned flaws = reader->flaws;
+    for (size_t i = 0; i < ZT_COUNT(added); i++) {
+        const char *given = zt_config_name(reader, section, added[i].key);
+        const char *name = *added[i].name = given ? given : added[i].otherwise;
+        for (size_t j = 0; name && j < i && flaws == reader->flaws; j++) {
+            if (*added[j].name && zt_text_same_name(*added[j].name, name)) {
+                zt_config_problem(reader, zt_config_entry(section, added[given ? i : j].key)->value,
+                                  "'%s' and '%s' are both '%s'; give each its own name",
+                                  added[j].key, added[i].key, name);
+            }
+        }
+    }
 }
 
 static void read_period(struct zt_config_reader *reader, const struct zt_node *section,
@@ -89,17 +120,7 @@ static void read_period(struct zt_config_reader *reader, const struct zt_node *s
     read_open_end(reader, section, may_be_instant, mapping);
 
     const char *unit = !mapping->is_instant ? "date" : has_offset ? "time" : "utc";
-    flaws = reader->flaws;
-    const char *start = zt_config_name(reader, section, "start_column");
-    const char *end = zt_config_name(reader, section, "end_column");
-    mapping->start_column = start ? start : zt_arena_printf(reader->arena, "start_%s", unit);
-    mapping->end_column = end ? end : zt_arena_printf(reader->arena, "end_%s", unit);
-    if (flaws == reader->flaws && zt_text_same_name(mapping->start_column, mapping->end_column)) {
-        zt_config_problem(reader,
-                          zt_config_entry(section, end ? "end_column" : "start_column")->value,
-                          "'start_column' and 'end_column' are both '%s'; give each its own name",
-                          mapping->end_column);
-    }
+    read_added_columns(reader, section, unit, mapping);
 }
 
 static const char *read_changes(struct zt_config_reader *reader, const struct zt_node *section)

@@ -35,8 +35,8 @@ enum zt_type {
 /* No text in it is NULL. */
 struct zt_column {
     uint32_t id; /* the same through renames, moves and changes of type; from 1 */
-    const char *name;
     enum zt_type type;
+    const char *name;
     /* As the catalog prints it: "int(6) unsigned zerofill". Just "enum" or "set" for those. */
     const char *sql_type;
     uint32_t length;

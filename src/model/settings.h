@@ -90,8 +90,10 @@ struct zt_mapping {
     int64_t instant_offset; /* microseconds east of UTC */
     const char *start_column;
     const char *end_column;
-    int64_t open_end;    /* a day; at grain instant, a wall time */
-    const char *changes; /* NULL for none */
+    int64_t open_end;  /* a day; at grain instant, a wall time */
+    bool has_null_end; /* open_end: null. Then that is the default, and is published as NULL */
+    const char *id_column, *current_column; /* NULL for none */
+    const char *changes;                    /* NULL for none */
     struct zt_names ignore;
     struct zt_names mask;
     struct zt_bytes mask_key;

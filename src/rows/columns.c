@@ -1,5 +1,6 @@
 #include "rows/columns.h"
 
+#include "rows/row_id.h"
 #include "zipper/types.h"
 #include "zipper/zipper.h"
 
@@ -16,17 +17,35 @@ struct zt_column zt_added_column(const char *name, enum zt_type type)
     };
 }
 
+static struct zt_column ascii_column(const char *name, enum zt_type type, uint32_t length)
+{
+    struct zt_column column = zt_added_column(name, type);
+    column.length = column.octets = length;
+    column.charset = "ascii";
+    column.collation = "ascii_general_ci";
+    return column;
+}
+
 size_t zt_added_columns(const struct zt_mapping *mapping, bool is_changes,
                         struct zt_column columns[ZT_MOST_ADDED_COLUMNS])
 {
     if (is_changes) {
-        columns[0] = zt_added_column(ZT_CHANGE_TYPE_COLUMN, ZT_TYPE_TEXT);
+        columns[0] = ascii_column(ZT_CHANGE_TYPE_COLUMN, ZT_TYPE_VARCHAR, sizeof "insert" - 1);
         return 1;
     }
     enum zt_type type = mapping->is_instant ? ZT_TYPE_DATETIME : ZT_TYPE_DATE;
     columns[0] = zt_added_column(mapping->start_column, type);
     columns[1] = zt_added_column(mapping->end_column, type);
-    return 2;
+    columns[1].is_nullable = mapping->has_null_end;
+    size_t count = 2;
+    if (mapping->id_column) {
+        columns[count++] = ascii_column(mapping->id_column, ZT_TYPE_CHAR, ZT_ROW_ID_LENGTH);
+    }
+    if (mapping->current_column) {
+        columns[count] = zt_added_column(mapping->current_column, ZT_TYPE_INT);
+        columns[count++].length = 1;
+    }
+    return count;
 }
 
 struct zt_column *zt_row_columns(struct zt_arena *arena, const struct zt_shape *shape,

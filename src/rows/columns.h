@@ -12,8 +12,9 @@ struct zt_column zt_added_column(const char *name, enum zt_type type);
 struct zt_column *zt_row_columns(struct zt_arena *arena, const struct zt_shape *shape,
                                  bool is_changes, size_t *count);
 
-/* Just the added ones. Returns their count. */
-#define ZT_MOST_ADDED_COLUMNS 2
+/* Just the added ones: start, end, and any id and current column; or the change's type. Returns
+ * their count. */
+#define ZT_MOST_ADDED_COLUMNS 4
 size_t zt_added_columns(const struct zt_mapping *mapping, bool is_changes,
                         struct zt_column columns[ZT_MOST_ADDED_COLUMNS]);
 

@@ -5,6 +5,7 @@
 #include "base/stop.h"
 #include "rows/columns.h"
 #include "rows/resume.h"
+#include "rows/row_id.h"
 #include "store/cursor.h"
 #include "store/read_ahead.h"
 
@@ -41,6 +42,7 @@ struct walker {
     struct zt_typed_row row;
     struct zt_typed_value *values;
     struct zt_column period_columns[ZT_MOST_ADDED_COLUMNS], change_columns[ZT_MOST_ADDED_COLUMNS];
+    struct zt_row_hasher *hasher; /* under id_column */
     struct midnight {
         int64_t day;
         uint64_t packed;
@@ -100,13 +102,24 @@ static void take_period(void *context, const struct zt_period *period)
     struct walker *walker = context;
     struct zt_typed_value *added =
         begin_row(walker, period->cells, period->is_open ? ZT_OPEN_PARTITION : period->filed_under);
-    if (added) {
-        const struct zt_column *columns = walker->period_columns;
-        int64_t unit = walker->walk->shape->mapping->is_instant ? 1 : ZT_DAY;
-        added[0] = (struct zt_typed_value){&columns[0], datetime_of(walker, period->start * unit)};
-        added[1] = (struct zt_typed_value){&columns[1], datetime_of(walker, period->end * unit)};
-        send_row(walker, period, NULL);
+    if (!added) {
+        return;
     }
+    const struct zt_mapping *mapping = walker->walk->shape->mapping;
+    const struct zt_column *column = walker->period_columns;
+    int64_t unit = mapping->is_instant ? 1 : ZT_DAY;
+    *added++ = (struct zt_typed_value){column++, datetime_of(walker, period->start * unit)};
+    *added++ = (struct zt_typed_value){column++, period->is_open && mapping->has_null_end
+                                                     ? (struct zt_value){.kind = ZT_VALUE_NULL}
+                                                     : datetime_of(walker, period->end * unit)};
+    if (mapping->id_column) {
+        struct zt_bytes id = zt_row_id(walker->hasher, walker->values);
+        *added++ = (struct zt_typed_value){column++, {ZT_VALUE_BYTES, .bytes = id}};
+    }
+    if (mapping->current_column) {
+        *added = (struct zt_typed_value){column, {ZT_VALUE_UNSIGNED, .number = period->is_open}};
+    }
+    send_row(walker, period, NULL);
 }
 
 static void take_change(void *context, const struct zt_change *change)
@@ -234,6 +247,7 @@ static bool run(struct zt_walk *walk, struct plan plan, struct zt_error *err)
     walker->row.values = walker->values;
     zt_added_columns(shape->mapping, false, walker->period_columns);
     zt_added_columns(shape->mapping, true, walker->change_columns);
+    walker->hasher = shape->mapping->id_column ? zt_row_hasher_new(shape) : NULL;
     walker->ok = true;
     walker->err = err;
 
@@ -246,6 +260,7 @@ static bool run(struct zt_walk *walk, struct plan plan, struct zt_error *err)
     zt_cursor_close(walker->cursor);
     zt_resumer_free(walker->resumer);
     zt_zipper_free(walker->zipper);
+    zt_row_hasher_free(walker->hasher);
     free(walker->values);
     free(walker);
     return ok;

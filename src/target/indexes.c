@@ -39,6 +39,29 @@ static uint32_t find_id(const struct zt_table *table, size_t naming_schema, cons
     return 0;
 }
 
+/* The settings that named the old table's last columns are gone, so their types have to tell. */
+static const char *new_added_name(const struct copier *copier, const char *name)
+{
+    const struct zt_mapping *mapping = copier->job->target->mapping;
+    const struct {
+        const char *type, *name;
+    } last_first[] = {
+        {" tinyint", mapping->current_column},
+        {" char(32)", mapping->id_column},
+        {" date", mapping->end_column},
+        {" date", mapping->start_column},
+    };
+    const struct zt_shown_table *shown = &copier->shown;
+    for (size_t i = 0, left = shown->names.count; i < ZT_COUNT(last_first) && left > 1; i++) {
+        const char *type = zt_shown_skip_token(shown->columns.items[left - 1]);
+        if (strncmp(type, last_first[i].type, strlen(last_first[i].type)) == 0 &&
+            strcmp(name, shown->names.items[--left]) == 0) {
+            return last_first[i].name ? last_first[i].name : name;
+        }
+    }
+    return name;
+}
+
 static const char *new_name(const struct copier *copier, const char *name)
 {
     const struct zt_job *job = copier->job;
@@ -48,16 +71,7 @@ static const char *new_name(const struct copier *copier, const char *name)
             return job->shape.columns[i].name;
         }
     }
-    const struct zt_names *columns = &copier->shown.names;
-    if (copier->old->place.kind != ZT_PLACE_CHANGES && columns->count > 2) {
-        if (strcmp(name, columns->items[columns->count - 2]) == 0) {
-            return job->target->mapping->start_column;
-        }
-        if (strcmp(name, columns->items[columns->count - 1]) == 0) {
-            return job->target->mapping->end_column;
-        }
-    }
-    return name;
+    return copier->old->place.kind == ZT_PLACE_CHANGES ? name : new_added_name(copier, name);
 }
 
 static const char *rename_columns(struct copier *copier, const char *definition)

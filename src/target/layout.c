@@ -1,13 +1,13 @@
 #include "target/layout.h"
 
 #include "base/text.h"
+#include "rows/columns.h"
 #include "sql/quote.h"
 #include "target/dialect.h"
 #include "target/digest.h"
 #include "target/type_sql.h"
 #include "target/widths.h"
 #include "zipper/types.h"
-#include "zipper/zipper.h"
 
 #define DAY_DIGITS 8
 #define SMALLEST_PAGE (4 * ZT_KIB)
@@ -67,9 +67,11 @@ struct zt_column zt_form_column(const char *name, enum zt_type type, uint32_t le
 
 /* The first of the added columns ends the key, if `extends_key`. */
 static struct zt_schema make_form(struct zt_arena *arena, const struct zt_shape *shape,
-                                  const struct zt_column *columns, const struct zt_column *added,
-                                  size_t added_count, bool extends_key)
+                                  const struct zt_column *columns, bool is_changes,
+                                  bool extends_key)
 {
+    struct zt_column added[ZT_MOST_ADDED_COLUMNS];
+    size_t added_count = zt_added_columns(shape->mapping, is_changes, added);
     struct zt_schema form = {
         .columns = zt_arena_alloc(arena, shape->column_count + added_count, sizeof *columns),
         .column_count = shape->column_count + added_count,
@@ -116,18 +118,10 @@ bool zt_layout_make(struct zt_sql *sql, struct zt_arena *arena, const struct zt_
             return false;
         }
     }
-    enum zt_type time_type = mapping->is_instant ? ZT_TYPE_DATETIME : ZT_TYPE_DATE;
-    struct zt_column period[] = {zt_form_column(mapping->start_column, time_type, 0),
-                                 zt_form_column(mapping->end_column, time_type, 0)};
-    struct zt_column change =
-        zt_form_column(ZT_CHANGE_TYPE_COLUMN, ZT_TYPE_VARCHAR, sizeof "insert" - 1);
-    change.charset = "ascii";
-    change.collation = "ascii_general_ci";
-
-    layout->forms[ZT_PLACE_MAIN] = make_form(arena, shape, columns, period, 2, mapping->is_single);
-    layout->forms[ZT_PLACE_EXPIRED] = make_form(arena, shape, columns, period, 2, true);
+    layout->forms[ZT_PLACE_MAIN] = make_form(arena, shape, columns, false, mapping->is_single);
+    layout->forms[ZT_PLACE_EXPIRED] = make_form(arena, shape, columns, false, true);
     /* `abc` to `ABC` is a delete and an insert of what the collation takes for one key. */
-    layout->forms[ZT_PLACE_CHANGES] = make_form(arena, shape, columns, &change, 1, true);
+    layout->forms[ZT_PLACE_CHANGES] = make_form(arena, shape, columns, true, true);
     layout->form_count = ZT_PLACE_CHANGES + (mapping->changes != NULL);
     layout->is_fitted = false;
     narrow(layout, false, ZT_MAX_ROW_WIDTH);

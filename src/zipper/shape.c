@@ -199,13 +199,21 @@ static void place(struct builder *b, size_t s)
 /* The setting that would add a column of this name, or NULL. */
 static const char *added_by(const struct zt_mapping *mapping, const char *name)
 {
-    if (zt_text_same_name(name, mapping->start_column)) {
-        return "start_column";
+    const struct {
+        const char *setting, *name;
+    } added[] = {
+        {"start_column", mapping->start_column},
+        {"end_column", mapping->end_column},
+        {"id_column", mapping->id_column},
+        {"current_column", mapping->current_column},
+        {"changes", mapping->changes ? ZT_CHANGE_TYPE_COLUMN : NULL},
+    };
+    for (size_t i = 0; i < ZT_COUNT(added); i++) {
+        if (added[i].name && zt_text_same_name(name, added[i].name)) {
+            return added[i].setting;
+        }
     }
-    if (zt_text_same_name(name, mapping->end_column)) {
-        return "end_column";
-    }
-    return mapping->changes && zt_text_same_name(name, ZT_CHANGE_TYPE_COLUMN) ? "changes" : NULL;
+    return NULL;
 }
 
 static bool is_taken(const struct zt_shape *shape, const char *name)

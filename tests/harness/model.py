@@ -8,6 +8,7 @@
 Session.sql gives them, and times are naive datetimes in ZONE. Columns do not change.
 """
 
+import hashlib
 import hmac
 import re
 from datetime import date, datetime, time, timedelta
@@ -29,11 +30,19 @@ def day_end(day: date) -> datetime:
     return datetime.combine(day, time.max)
 
 
+def row_id(*key_and_start: Any) -> str:
+    parts = [value if isinstance(value, bytes) else
+             (f"{value:%Y-%m-%d %H:%M:%S.%f}" if isinstance(value, date) else str(value)).encode()
+             for value in key_and_start]
+    return hashlib.sha256(b"".join(b"%d:%s" % (len(part), part) for part in parts)).hexdigest()[:32]
+
+
 class History:
     """The states that each key of a source table went through."""
 
     def __init__(self, columns: Sequence[str], key: Sequence[str], rows: Iterable[Row]):
         self.columns = list(columns)
+        self.key = list(key)
         self._key_indexes = [self.columns.index(name) for name in key]
         self.loaded = {self.key_of(row): row for row in rows}
         self.current = dict(self.loaded)
@@ -82,12 +91,15 @@ class Model:
         self.soft_delete = mapping.get("soft_delete", {})
         self.first_load = mapping["first_load"]
         self.load_day = date.fromisoformat(str(self.first_load["day"]))
-        self.open_end = date.fromisoformat(str(mapping.get("open_end", "9999-12-31")))
+        open_end = mapping.get("open_end", "9999-12-31")
+        self.open_end = open_end and date.fromisoformat(str(open_end))
         self.columns = [name for name in history.columns if name not in mapping.get("exclude", [])]
         self.tracked = [name for name in self.columns if name not in mapping.get("ignore", [])]
         unit = "date" if not self.instant else "time" if "instant_offset" in mapping else "utc"
         self.period_columns = [mapping.get(f"{side}_column", f"{side}_{unit}")
                                for side in ("start", "end")]
+        self.period_columns += [mapping[key] for key in ("id_column", "current_column")
+                                if key in mapping]
 
     # What is published. Rows come in key and start order; `through` stops history at a day's end.
 
@@ -159,9 +171,18 @@ class Model:
                 by_start[tick] = self._expired(soft_deleted, tick, tick)
             before = live
         if before:
-            end = day_start(self.open_end) if self.instant else self.open_end
+            end = day_start(self.open_end) if self.instant and self.open_end else self.open_end
             by_start[start] = Version((*self._published(before), self._shown(start), end), None)
-        return [by_start[start] for start in sorted(by_start)]
+        return [self._labelled(by_start[start]) for start in sorted(by_start)]
+
+    def _labelled(self, version: Version) -> Version:
+        row = version.row
+        if "id_column" in self.mapping:
+            key = [row[self.columns.index(name)] for name in self.history.key]
+            row += (row_id(*key, row[len(self.columns)]),)
+        if "current_column" in self.mapping:
+            row += (int(version.filed_under is None),)
+        return version._replace(row=row)
 
     def _deleted_before_load(self, key: Row) -> Iterator[tuple[datetime, Version]]:
         row = self.history.loaded.get(key)

@@ -12,13 +12,14 @@ import live
 import long_chains
 import migrations
 import publishing
+import retention
 import tables
 import workloads
 from measure import Report
 
 PARTS = {"catch-up": catch_up.run, "publishing": publishing.run, "live": live.run,
          "tables": tables.run, "beside": beside.run, "long-chains": long_chains.run,
-         "migrations": migrations.run}
+         "migrations": migrations.run, "retention": retention.run}
 
 
 def run(report: Report, parts: list[str]) -> Report:

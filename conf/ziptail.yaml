@@ -44,6 +44,7 @@ tables:
     # exclude: [password_hash] # neither stored nor published
     # include: [name, mobile] # instead of exclude: the only ones to store, besides the key
     # mask: [mobile] # published as a keyed hash
+    # retain: 730d # remove rows that ended longer ago, once `ziptail prune --yes` confirms it
     soft_delete:
       column: is_del
       value: 1

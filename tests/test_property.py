@@ -13,7 +13,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from harness.model import DAY, day_end
+from harness.model import DAY, day_end, day_start
+from harness.product import retain_from
 from harness.shop import LOAD_DAY, Shop
 
 pytestmark = pytest.mark.any_server
@@ -203,3 +204,46 @@ def test_rollback_equals_the_model_while_capture_goes_on(ziptail, seed):
     for model in pins:
         ziptail.run("rollback", "--table", model.target, "--undo")
     shop.assert_published()
+
+
+@seeds(3, first=400)
+def test_a_prune_leaves_just_the_rows_that_end_after_its_horizon(ziptail, seed):
+    shop = open_shop(ziptail, seed)
+    chance = random.Random(seed)
+
+    def export_folders(day):
+        for model in shop.models:
+            folder = ziptail.folder / model.target
+            ziptail.run("export", "--table", model.target, "--format", "jsonl", "--partitioned",
+                        "--output", folder, "--since", str(day))
+            assert_partitions(folder, model, date.max)
+
+    def prune(day):
+        for mapping in ziptail.config["tables"]:
+            mapping["retain"] = retain_from(day)
+        preview = ziptail.run("prune").stdout
+        assert "rebuil" not in ziptail.run("prune", "--yes").stderr
+        for model in shop.models:
+            before = len(model.versions())
+            model.retained_from = day
+            assert f" {before - len(model.versions())} rows of {model.target}" in preview
+        shop.assert_published()
+        export_folders(day + 9 * DAY)
+
+    # The first horizon may lie among the rows that the load dated earlier.
+    horizons = {DAYS[2]: LOAD_DAY - chance.randint(-1, 4) * DAY, DAYS[4]: chance.choice(DAYS[2:5])}
+    for at in traffic(shop):
+        for day in [day for day in horizons if day <= at.date()]:
+            ziptail.once()
+            export_folders(day)
+            prune(horizons.pop(day))
+    ziptail.once()
+    shop.assert_published()
+    ziptail.run("verify")
+    ziptail.run("export", "--full")
+    shop.assert_published()
+    model, day = chance.choice(shop.models), shop.models[0].retained_from
+    assert_prints(ziptail, chance, ["as-of", str(day_start(day)), "--table", model.target],
+                  model.columns, model.as_of(day_start(day)))
+    ziptail.run("rollback", "--table", model.target, "--to", str(day))
+    model.assert_published(ziptail, through=day)

@@ -9,6 +9,7 @@
 #include "daemon/client.h"
 #include "daemon/renames.h"
 #include "model/renaming.h"
+#include "model/retention.h"
 #include "reconcile/renamed.h"
 #include "schema/identity.h"
 #include "source/foreign_keys.h"
@@ -134,6 +135,16 @@ static void warn_of_lost_columns(struct checker *checker, const struct zt_survey
     }
 }
 
+static void warn_of_retain(struct checker *checker, const struct zt_table *table,
+                           const struct zt_capture_rules *rules)
+{
+    ZT_LOCAL_ARENA(arena);
+    const char *wait = zt_retention_explain_wait(&arena, table, rules);
+    if (wait) {
+        zt_findings_warning(&checker->findings, "%s", wait);
+    }
+}
+
 static void check_targets(struct checker *checker, const struct zt_table *table)
 {
     const struct zt_settings *settings = checker->settings;
@@ -207,6 +218,7 @@ static void check_table(struct checker *checker, const struct zt_capture_rules *
                                 table.database, table.name);
         }
         warn_of_soft_delete(checker, &survey);
+        warn_of_retain(checker, &table, rules);
         warn_of_lost_columns(checker, &survey, rules);
         check_targets(checker, &survey.draft);
     } else {

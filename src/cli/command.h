@@ -63,6 +63,7 @@ extern const struct zt_command zt_forget_command;
 extern const struct zt_command zt_history_command;
 extern const struct zt_command zt_import_command;
 extern const struct zt_command zt_init_command;
+extern const struct zt_command zt_prune_command;
 extern const struct zt_command zt_restore_command;
 extern const struct zt_command zt_rollback_command;
 extern const struct zt_command zt_run_command;

@@ -10,6 +10,7 @@ libziptail_a_SOURCES += \
     src/cli/history.c \
     src/cli/import.c \
     src/cli/init.c \
+    src/cli/prune.c \
     src/cli/reading.c src/cli/reading.h \
     src/cli/rollback.c \
     src/cli/run.c \

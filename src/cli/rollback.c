@@ -3,6 +3,7 @@
 #include "cli/arguments.h"
 #include "cli/reading.h"
 #include "daemon/exporter.h"
+#include "model/retention.h"
 
 static bool check_history(const struct zt_invocation *call, const struct zt_mapping *mapping,
                           struct zt_export_options options, struct zt_error *err)
@@ -14,6 +15,9 @@ static bool check_history(const struct zt_invocation *call, const struct zt_mapp
     }
     if (options.pin != ZT_PIN_SET) {
         return true;
+    }
+    if (!zt_retention_check_day(reading.table, options.pin_day, err)) {
+        return false;
     }
     int64_t complete = zt_table_complete_through(
         reading.table,

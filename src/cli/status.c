@@ -36,6 +36,9 @@ static void print_table(const json_t *table, bool is_running)
         printf(", complete through %s, revision %lld",
                text_in(table, "complete_through", "no day yet"), number_in(table, "revision"));
     }
+    if (text_in(table, "retained_from", NULL)) {
+        printf(", retained from %s", text_in(table, "retained_from", ""));
+    }
     if (is_running && lag_in(table) > UNREMARKABLE_LAG_SECONDS) {
         printf(", %.0f s behind", lag_in(table));
     }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "daemon/client.h"
 #include "daemon/waiting.h"
+#include "model/retention.h"
 #include "model/table_state.h"
 #include "store/view.h"
 #include "target/summary.h"
@@ -36,6 +37,11 @@ static json_t *source_json(const char *database, const char *table)
 {
     ZT_LOCAL_ARENA(arena);
     return text_json(zt_arena_printf(&arena, "%s.%s", database, table));
+}
+
+static json_t *day_json(int64_t day)
+{
+    return text_json(day != ZT_NO_DAY ? zt_day_text(day).text : NULL);
 }
 
 static json_t *lag_json(const struct reporter *reporter, int64_t since)
@@ -81,19 +87,20 @@ static json_t *table_json(struct reporter *reporter, const struct zt_mapping *ma
     note_progress(reporter, progress);
     int64_t complete = zt_table_complete_through(table, progress->complete_until);
     return json_pack(
-        "{so so ss so so so sI sI so so}", "source", source_json(source->database, source->table),
-        "target", text_json(mapping->target), "state",
+        "{so so ss so so so sI sI so so so}", "source",
+        source_json(source->database, source->table), "target", text_json(mapping->target), "state",
         names[zt_table_status(answer.is_unread ? NULL : table)], "problem",
         text_json(answer.is_unread               ? "the daemon has not read this mapping: reload it"
                   : table && table->hold.problem ? table->hold.problem
                                                  : answer.problem),
         "lag_seconds", lag_json(reporter, table ? zt_progress_lag_since(progress) : 0),
-        "complete_through", text_json(complete != ZT_NO_DAY ? zt_day_text(complete).text : NULL),
-        "revision", (json_int_t)(table ? zt_table_revision(table, mapping) : 0), "loaded_rows",
+        "complete_through", day_json(complete), "revision",
+        (json_int_t)(table ? zt_table_revision(table, mapping) : 0), "loaded_rows",
         (json_int_t)(table ? table->loaded_rows : 0), "exported_at",
         text_json(published && published->exported_at ? zt_instant_text(published->exported_at).text
                                                       : NULL),
-        "pinned_to", text_json(published ? published->pinned_to : NULL));
+        "pinned_to", text_json(published ? published->pinned_to : NULL), "retained_from",
+        day_json(zt_retained_from(table)));
 }
 
 static void ask_target(struct reporter *reporter)

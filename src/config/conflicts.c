@@ -47,6 +47,9 @@ static const char *find_difference(const struct zt_capture_rules *a,
     if (!same_columns(a->exclude, b->exclude)) {
         return "exclude";
     }
+    if (a->retain_days != b->retain_days) {
+        return "retain";
+    }
     bool same_value = a->soft_delete_value && b->soft_delete_value
                           ? strcmp(a->soft_delete_value, b->soft_delete_value) == 0
                           : a->soft_delete_value == b->soft_delete_value;

@@ -57,6 +57,7 @@ static const struct key table_keys[] = {
     {.name = "include"},
     {.name = "exclude"},
     {.name = "mask"},
+    {.name = "retain"},
     {.name = "soft_delete", .inner = soft_delete_keys},
     {.name = "first_load", .inner = first_load_keys},
     {0},

@@ -2,10 +2,12 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "base/wire.h"
 #include "config/names.h"
 #include "config/values.h"
 
 #define DEFAULT_OPEN_END 2932896 /* 9999-12-31 */
+#define LONGEST_RETAIN 36500
 
 /* A day as people type it, then maybe a time of day. The result is a wall time. */
 static bool read_wall_time(struct zt_config_reader *reader, const struct zt_node *section,
@@ -175,6 +177,27 @@ static void read_first_load(struct zt_config_reader *reader, const struct zt_nod
     }
 }
 
+/* Days alone, since 6m could be minutes or months. */
+static uint32_t read_retain(struct zt_config_reader *reader, const struct zt_node *section)
+{
+    struct zt_node *value = zt_config_text(reader, section, "retain");
+    if (!value || zt_config_find_word("forever", value->text) == 0) {
+        return 0;
+    }
+    struct zt_reader in = zt_reader_of(zt_bytes_text(value->text));
+    uint64_t days = 0;
+    bool is_number = zt_text_to_number(zt_read_digits(&in), &days);
+    zt_read_if(&in, " ");
+    if (!is_number || days == 0 || days > LONGEST_RETAIN ||
+        zt_config_find_word("d, day, days", (const char *)in.at) < 0) {
+        zt_config_problem(reader, value,
+                          "'retain' must be forever, or a number of days from 1d to %dd, like 730d",
+                          LONGEST_RETAIN);
+        return 0;
+    }
+    return (uint32_t)days;
+}
+
 static void read_stored_columns(struct zt_config_reader *reader, const struct zt_node *section,
                                 struct zt_capture_rules *rules)
 {
@@ -262,6 +285,7 @@ bool zt_config_read_mapping(struct zt_config_reader *reader, const struct zt_nod
     mapping->ignore = zt_config_columns(reader, section, "ignore");
     read_stored_columns(reader, section, &mapping->source);
     mapping->mask = zt_config_columns(reader, section, "mask");
+    mapping->source.retain_days = read_retain(reader, section);
     read_soft_delete(reader, section, mapping);
     read_first_load(reader, section, &mapping->source);
     check_excluded(reader, section, mapping);

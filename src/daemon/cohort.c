@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "capture/departures.h"
 #include "model/renaming.h"
+#include "model/retention.h"
 #include "model/table_state.h"
 #include "schema/identity.h"
 #include "schema/publications.h"
@@ -78,6 +79,16 @@ static void detach(struct zt_cohort *cohort, struct zt_member *member, const cha
     member->schedule = (struct zt_schedule){0};
 }
 
+static void follow_retain(struct zt_table *table, const struct zt_capture_rules *rules)
+{
+    ZT_LOCAL_ARENA(arena);
+    zt_retention_follow(table, rules);
+    const char *wait = zt_retention_explain_wait(&arena, table, rules);
+    if (wait) {
+        zt_log_warning("%s", wait);
+    }
+}
+
 static void configure_member(struct zt_cohort *cohort, struct zt_member *member)
 {
     const struct zt_settings *settings = &cohort->configuration->settings;
@@ -96,6 +107,7 @@ static void configure_member(struct zt_cohort *cohort, struct zt_member *member)
         struct zt_arena *arena = zt_writer_save_table(cohort->writer, table);
         zt_identity_bind(arena, table, settings);
         zt_publications_note(arena, table, settings);
+        follow_retain(table, zt_rules_of(settings, table));
         member->schedule.needs_review = true;
         member->schedule.is_key_refused = false;
         if (!was_mapped && zt_table_is_detached(table)) {

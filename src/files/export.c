@@ -8,6 +8,7 @@
 #include "files/folder.h"
 #include "files/heading.h"
 #include "files/output.h"
+#include "model/retention.h"
 
 struct export
 {
@@ -133,6 +134,7 @@ static struct zt_manifest describe(const struct export *export)
         .complete_through = request->part == ZT_PART_ALL ? complete : ZT_NO_DAY,
         .last_gap_end = table->gap_count ? table->gaps[table->gap_count - 1].to : 0,
         .last_repair = zt_table_last_repair(table),
+        .retained_from = zt_retained_from(table),
     };
 }
 
@@ -202,7 +204,8 @@ static int64_t last_kept_day(const struct export *export, const struct zt_folder
     if (since == ZT_NO_DAY || !old->store || !folder->has_partitions) {
         return ZT_NO_DAY;
     }
-    if (old->revision != new->revision || strcmp(old->form, new->form) != 0) {
+    if (old->revision != new->revision || strcmp(old->form, new->form) != 0 ||
+        old->retained_from > new->retained_from) {
         zt_log_info("writing every partition: %s since %s was written",
                     old->revision != new->revision ? "the revision has changed"
                                                    : "columns, settings or the store have changed",
@@ -235,6 +238,30 @@ static bool write_statements(const struct export *export, struct zt_folder *fold
     return zt_output_write_file(zt_folder_path(folder, name), zt_buf_bytes(&text), err);
 }
 
+/* Rows that the first load found deleted are filed under its day, whenever they ended. */
+static bool expire(const struct export *export, struct zt_folder *folder,
+                   const struct zt_manifest *old, const struct zt_manifest *new,
+                   struct zt_error *err)
+{
+    struct zt_selection selection = export->selection;
+    if (new->retained_from <= old->retained_from) {
+        return true;
+    }
+    bool is_closed = export->request->mapping->is_closed && !selection.is_changes;
+    if (!zt_folder_remove_before(folder, new->retained_from - is_closed, err)) {
+        return false;
+    }
+    int64_t day = zt_day_of(zt_moment_instant(export->shape.table->load_time));
+    if (selection.is_changes || !zt_folder_has_day(folder, day) ||
+        (selection.first_day <= day && day <= selection.last_day)) {
+        return true;
+    }
+    selection.first_day = selection.last_day = day;
+    struct zt_listing listing =
+        zt_listing_of_rows(export->arena, export->view, &export->shape, selection);
+    return zt_folder_fill(folder, &listing, selection, err);
+}
+
 static bool write_folder(struct export *export, struct zt_folder *folder, struct zt_error *err)
 {
     struct zt_manifest old;
@@ -243,8 +270,15 @@ static bool write_folder(struct export *export, struct zt_folder *folder, struct
         !check_owner(folder, &old, &new, err) || !check_restored(export, folder, &old, &new, err)) {
         return false;
     }
+    if (folder->has_partitions) {
+        export->shape.table =
+            zt_retention_for_output(export->arena, export->shape.table,
+                                    &export->request->mapping->source, old.retained_from);
+        new.retained_from = zt_retained_from(export->shape.table);
+    }
     /* What will still be true if the export is killed. */
     struct zt_manifest meanwhile = new;
+    meanwhile.retained_from = ZT_MIN(old.retained_from, new.retained_from);
     meanwhile.complete_through = last_kept_day(export, folder, &old, &new);
     if (meanwhile.complete_through != ZT_NO_DAY) {
         export->selection.first_day =
@@ -253,10 +287,23 @@ static bool write_folder(struct export *export, struct zt_folder *folder, struct
             zt_listing_of_rows(export->arena, export->view, &export->shape, export->selection);
     }
     return zt_folder_mark(folder, false, err) && zt_manifest_write(folder->path, &meanwhile, err) &&
+           expire(export, folder, &old, &new, err) &&
            zt_folder_fill(folder, &export->listing, export->selection, err) &&
            write_statements(export, folder, ZT_DIALECT_SPARK, err) &&
            write_statements(export, folder, ZT_DIALECT_HIVE, err) &&
            zt_manifest_write(folder->path, &new, err) && zt_folder_mark(folder, true, err);
+}
+
+static bool check_retained(const struct zt_table *table, const struct zt_file_request *request,
+                           struct zt_error *err)
+{
+    /* The closed periods that end on a day were replaced on the next. */
+    bool is_closed = request->part == ZT_PART_EXPIRED && request->mapping->is_closed;
+    return (request->day == ZT_NO_DAY ||
+            zt_retention_check_day(table, request->day + is_closed, err)) &&
+           (request->through == ZT_NO_DAY ||
+            zt_retention_check_day(table, request->through, err)) &&
+           (request->since == ZT_NO_DAY || zt_retention_check_day(table, request->since, err));
 }
 
 bool zt_files_export(struct zt_view *view, const struct zt_table *table,
@@ -265,7 +312,8 @@ bool zt_files_export(struct zt_view *view, const struct zt_table *table,
     ZT_LOCAL_ARENA(arena);
     struct export export = {&arena, view, request, .selection = select_rows(request)};
     int64_t until = request->through == ZT_NO_DAY ? INT64_MAX : zt_day_start(request->through + 1);
-    if (!zt_shape_make(&arena, table, request->mapping, until, &export.shape, err)) {
+    if (!check_retained(table, request, err) ||
+        !zt_shape_make(&arena, table, request->mapping, until, &export.shape, err)) {
         return false;
     }
     export.listing = zt_listing_of_rows(&arena, view, &export.shape, export.selection);

@@ -102,6 +102,30 @@ static bool clear_partition(struct zt_folder *folder, int64_t day, bool keeps_da
            zt_fail_on_file(err, "clear", path);
 }
 
+bool zt_folder_has_day(const struct zt_folder *folder, int64_t day)
+{
+    for (size_t i = 0; i < folder->day_count; i++) {
+        if (folder->days[i] == day) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool zt_folder_remove_before(struct zt_folder *folder, int64_t day, struct zt_error *err)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < folder->day_count; i++) {
+        if (folder->days[i] >= day) {
+            folder->days[kept++] = folder->days[i];
+        } else if (!clear_partition(folder, folder->days[i], false, err)) {
+            return false;
+        }
+    }
+    folder->day_count = kept;
+    return true;
+}
+
 static struct zt_output *begin_partition(struct zt_folder *folder, int64_t day,
                                          struct zt_error *err)
 {

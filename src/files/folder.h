@@ -27,6 +27,11 @@ const char *zt_folder_path(struct zt_folder *folder, const char *name);
 /* Writes or removes _SUCCESS. */
 ZT_MUST_CHECK bool zt_folder_mark(struct zt_folder *folder, bool is_whole, struct zt_error *err);
 
+bool zt_folder_has_day(const struct zt_folder *folder, int64_t day);
+/* Removes the partitions of all earlier days. */
+ZT_MUST_CHECK bool zt_folder_remove_before(struct zt_folder *folder, int64_t day,
+                                           struct zt_error *err);
+
 /* Replaces the partitions of the selection's days by the listing's rows, and removes those that
  * are left with none. The open partition stays, even if it is empty. */
 ZT_MUST_CHECK bool zt_folder_fill(struct zt_folder *folder, const struct zt_listing *listing,

@@ -1,6 +1,7 @@
 #include "files/history.h"
 
 #include "files/escape.h"
+#include "model/retention.h"
 #include "rows/columns.h"
 #include "store/labels.h"
 #include "zipper/cells.h"
@@ -92,11 +93,12 @@ static struct zt_printed_cell describe_change(struct walk *walk, const struct zt
                                     zt_buf_bytes(&walk->changed)};
 }
 
-static bool send_link(struct walk *walk, const struct zt_link *link, struct zt_error *err)
+static bool send_link(struct walk *walk, const struct zt_link *link, bool is_carried,
+                      struct zt_error *err)
 {
     const char *kind = link->kind == ZT_OP_CLOSE ? "delete" : "soft_delete";
     if (link->kind == ZT_OP_OPEN) {
-        kind = walk->chain.live.image.is_present ? "update" : "insert";
+        kind = is_carried ? "retained" : walk->chain.live.image.is_present ? "update" : "insert";
     }
     int64_t wall = zt_calendar_wall(walk->chain.calendar, link->time);
     zt_printed_cell_of_wall(walk->fields, TIME, wall, &walk->row[TIME]);
@@ -128,11 +130,11 @@ static bool send_operation(struct walk *walk, const struct zt_operation *operati
         struct zt_link birth = link;
         birth.kind = ZT_OP_OPEN;
         birth.time = link.born;
-        if (!send_link(walk, &birth, err)) {
+        if (!send_link(walk, &birth, false, err)) {
             return false;
         }
     }
-    return send_link(walk, &link, err);
+    return send_link(walk, &link, operation->carried.size > 0, err);
 }
 
 static bool walk_history(const struct zt_listing *listing, zt_listed_row_visitor *visit,
@@ -179,11 +181,14 @@ static bool check_key(const struct source *source, struct zt_error *err)
     zt_cursor_seek(cursor, source->key);
     enum zt_step step = zt_cursor_next(cursor, &operation, err);
     zt_cursor_close(cursor);
+    int64_t first_day = zt_retained_from(table);
     if (step == ZT_STEP_END) {
         zt_error_set(err, ZT_FAILED,
-                     "the store has no history of that key in %s.%s; text must match exactly, "
+                     "the store has no history of that key in %s.%s%s%s; text must match exactly, "
                      "letter case included",
-                     table->database, table->name);
+                     table->database, table->name,
+                     first_day == ZT_NO_DAY ? "" : ", which is retained from ",
+                     first_day == ZT_NO_DAY ? "" : zt_day_text(first_day).text);
     }
     return step == ZT_STEP_ITEM;
 }

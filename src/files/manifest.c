@@ -38,15 +38,18 @@ static bool unpack(struct zt_arena *arena, json_t *document, struct zt_manifest 
         .complete_through = ZT_NO_DAY,
         .last_gap_end = last_gap_end,
         .last_repair = last_repair,
+        .retained_from = ZT_NO_DAY,
     };
-    return !day || zt_day_parse(day, &manifest->complete_through, &ignored);
+    const char *first_day = json_string_value(json_object_get(document, "retained_from"));
+    return (!day || zt_day_parse(day, &manifest->complete_through, &ignored)) &&
+           (!first_day || zt_day_parse(first_day, &manifest->retained_from, &ignored));
 }
 
 bool zt_manifest_read(struct zt_arena *arena, const char *folder, struct zt_manifest *manifest,
                       struct zt_error *err)
 {
     const char *path = zt_arena_printf(arena, PATH_FORMAT, folder);
-    *manifest = (struct zt_manifest){.complete_through = ZT_NO_DAY};
+    *manifest = (struct zt_manifest){.complete_through = ZT_NO_DAY, .retained_from = ZT_NO_DAY};
     FILE *file = fopen(path, "rbe");
     if (!file) {
         return errno == ENOENT || zt_fail_on_file(err, "read", path);
@@ -72,6 +75,10 @@ bool zt_manifest_write(const char *folder, const struct zt_manifest *manifest, s
         manifest->store, "table_id", (json_int_t)manifest->table_id, "form", manifest->form,
         "last_gap_end", manifest->last_gap_end ? json_integer(manifest->last_gap_end) : NULL,
         "last_repair", manifest->last_repair ? json_integer(manifest->last_repair) : NULL);
+    if (document && manifest->retained_from != ZT_NO_DAY) {
+        json_object_set_new(document, "retained_from",
+                            json_string(zt_day_text(manifest->retained_from).text));
+    }
     char *text = json_dumps(document, JSON_INDENT(2));
     json_decref(document);
     const char *path = zt_arena_printf(&arena, PATH_FORMAT, folder);

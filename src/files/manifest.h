@@ -20,8 +20,9 @@ struct zt_manifest {
     const char *form; /* differs if anything else does that shapes a finished day's rows */
     /* The partitions show every change up to this complete day; or ZT_NO_DAY. */
     int64_t complete_through;
-    int64_t last_gap_end; /* of the gaps that the store had then; 0 for none */
-    int64_t last_repair;  /* likewise */
+    int64_t last_gap_end;  /* of the gaps that the store had then; 0 for none */
+    int64_t last_repair;   /* likewise */
+    int64_t retained_from; /* no partition has rows from before this day; or ZT_NO_DAY */
 };
 
 /* `store` is NULL if the folder has none. The text lives in `arena`. */

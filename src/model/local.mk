@@ -7,6 +7,7 @@ libziptail_a_SOURCES += \
     src/model/pattern.c src/model/pattern.h \
     src/model/position.c src/model/position.h \
     src/model/renaming.c src/model/renaming.h \
+    src/model/retention.c src/model/retention.h \
     src/model/schema.c src/model/schema.h \
     src/model/settings.c src/model/settings.h \
     src/model/table.c src/model/table.h \

@@ -38,8 +38,9 @@ struct zt_operation {
     enum zt_origin origin;
     struct zt_moment time; /* as found: readers keep a chain from running backwards */
     struct zt_moment until;
-    uint32_t schema;     /* the row's, as an index into its table's schemas */
-    struct zt_bytes row; /* borrowed */
+    uint32_t schema;         /* the row's, as an index into its table's schemas */
+    struct zt_bytes row;     /* borrowed */
+    struct zt_bytes carried; /* likewise; empty, unless zipper/carried.h has made it */
 };
 
 #endif

@@ -47,6 +47,7 @@ struct zt_capture_rules {
     struct zt_names exclude;
     bool has_include; /* then `exclude` is empty, and `include` may be too */
     struct zt_names include;
+    uint32_t retain_days; /* 0: for ever */
     const char *soft_delete_column;
     const char *soft_delete_value;
     bool from_oldest_binlog;

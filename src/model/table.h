@@ -114,6 +114,16 @@ struct zt_departure {
     bool is_followed;               /* they went along, on the way to the mapped name */
 };
 
+/* See model/retention.h. */
+struct zt_retention {
+    uint32_t configured_days; /* `retain`, as it was last seen; 0 for none */
+    uint32_t confirmed_days;  /* the shortest that may be applied unasked; likewise */
+    int64_t horizon;          /* an instant, or 0 for none */
+    bool is_pending;          /* the chains still hold operations from before it */
+    uint64_t last_pruned;     /* the rows as of an earlier sequence are no longer known */
+    uint64_t first_labelled;  /* no earlier transaction needs its label for this table's sake */
+};
+
 struct zt_table {
     uint32_t id;                     /* from 1. A refile gives it another */
     uint32_t first_id;               /* the one that its history began with; 0 if that is `id` */
@@ -163,6 +173,7 @@ struct zt_table {
     /* See store/rewrite.h. */
     bool is_being_rewritten;
     uint64_t rewrites; /* that have finished */
+    struct zt_retention retention;
     struct zt_publication *publications;
     size_t publication_count;
     struct zt_gap *gaps; /* the newest; zt_view_read_gaps() has all */

@@ -26,7 +26,7 @@ struct place {
 struct held {
     bool is_present;
     struct zt_operation operation;
-    struct zt_buf row;
+    struct zt_buf row; /* and what it carries */
 };
 
 struct refiler {
@@ -122,7 +122,7 @@ static bool split_operation(struct refiler *refiler, struct zt_bytes old_key,
     }
     struct zt_operation close = operation;
     close.kind = ZT_OP_CLOSE;
-    close.row = (struct zt_bytes){0};
+    close.row = close.carried = (struct zt_bytes){0};
     bool ok = (!was_live || !moves || send(refiler, last_key, old_key, &close, err)) &&
               send(refiler, key, old_key, &operation, err);
     zt_buf_swap(&refiler->last_key, &refiler->next_key);
@@ -166,9 +166,12 @@ static bool split(struct refiler *refiler, struct zt_error *err)
 static void hold(struct held *held, const struct zt_operation *operation)
 {
     zt_buf_set(&held->row, operation->row);
+    zt_buf_add_bytes(&held->row, operation->carried);
+    struct zt_reader in = zt_reader_of(zt_buf_bytes(&held->row));
     held->is_present = true;
     held->operation = *operation;
-    held->operation.row = zt_buf_bytes(&held->row);
+    held->operation.row = zt_read_bytes(&in, operation->row.size);
+    held->operation.carried = zt_read_rest(&in);
 }
 
 /* Writes the state that the step leaves the new key in. */

@@ -75,6 +75,7 @@ static void digest_scope(struct zt_resumer *resumer)
     zt_buf_printf(&subject, "%s %s %s %u %zu %zu\n", PACKAGE_VERSION, shape->mapping->fingerprint,
                   store->id, store->epoch, shape->schema_count, shape->column_count);
     zt_write_signed(&subject, zt_moment_instant(table->load_time));
+    zt_write_signed(&subject, table->retention.horizon);
     zt_write_varint(&subject, table->rewrites);
     /* No two views of such a table need have the same chains. */
     zt_write_signed(&subject, table->is_being_rewritten ? zt_clock_now() : 0);

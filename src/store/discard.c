@@ -115,6 +115,16 @@ static bool discard_rest_of_family(struct zt_db *db, struct zt_name from, struct
     return discard_range(db, from, end, err);
 }
 
+bool zt_discard_spare_labels(struct zt_db *db, const struct zt_store_state *state,
+                             struct zt_error *err)
+{
+    uint64_t first = state->progress.sequence;
+    for (size_t i = 0; i < state->table_count; i++) {
+        first = ZT_MIN(first, state->tables[i]->retention.first_labelled);
+    }
+    return first == 0 || discard_range(db, zt_labels_name(0), zt_labels_name(first), err);
+}
+
 static int compare_numbers(const void *left, const void *right)
 {
     const struct zt_parked *a = left;

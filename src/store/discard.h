@@ -14,6 +14,10 @@ ZT_MUST_CHECK bool zt_discard_uncommitted(struct zt_db *db, const struct zt_stor
                                           const struct zt_numbering *numbering,
                                           struct zt_error *err);
 
+/* The labels that `retain` has left no table any use for. Marks them for store/purge.h. */
+ZT_MUST_CHECK bool zt_discard_spare_labels(struct zt_db *db, const struct zt_store_state *state,
+                                           struct zt_error *err);
+
 /* Adds the deletion of a table's every record to a batch, and the mark for store/purge.h. */
 void zt_discard_table(struct zt_batch *batch, uint32_t table);
 /* The mark alone. */

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/stop.h"
 #include "store/bookmarks.h"
+#include "store/discard.h"
 #include "store/handle.h"
 #include "store/records.h"
 
@@ -51,6 +52,16 @@ static bool read_marks(struct purge *purge, struct zt_error *err)
         zt_range_advance(marks);
     }
     return step == ZT_STEP_END;
+}
+
+/* All tables share them, so this is done once for however many were pruned. */
+static bool mark_labels(struct purge *purge, struct zt_error *err)
+{
+    struct zt_view *view = zt_view_open(purge->store, err);
+    bool ok = view && zt_discard_spare_labels(purge->store->db, zt_view_state(view), err);
+    zt_view_close(view);
+    purge->span_count = 0;
+    return ok && read_marks(purge, err);
 }
 
 static bool wait_for(struct purge *purge, const char *what, struct zt_error *err)
@@ -149,7 +160,8 @@ bool zt_store_purge(struct zt_store *store, zt_purge_patience *may_wait, void *c
     bool ok = read_marks(&purge, err);
     if (ok && purge.span_count > 0) {
         unlink(zt_arena_printf(&purge.arena, "%s/" ZT_BOOKMARKS_FILE, store->data_path));
-        ok = outwait_views(&purge, err) && zt_db_flush(store->db, err) && compact(&purge, err) &&
+        ok = mark_labels(&purge, err) && outwait_views(&purge, err) &&
+             zt_db_flush(store->db, err) && compact(&purge, err) &&
              outwait_old_files(&purge, err) && outwait_copies(&purge, err) &&
              (zt_path_sync(store->data_path) || zt_file_failure("sync", store->data_path, err)) &&
              zt_db_write(store->db, purge.unmarking, err) && zt_db_sync(store->db, err);

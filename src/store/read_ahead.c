@@ -40,6 +40,7 @@ static enum zt_step fill(struct zt_cursor *cursor, size_t chain_limit, size_t *l
             zt_buf_add_byte(block, OPERATION);
             zt_buf_add(block, &operation, sizeof operation);
             zt_buf_add_bytes(block, operation.row);
+            zt_buf_add_bytes(block, operation.carried);
             --*left;
         } else if (step == ZT_STEP_END &&
                    (step = zt_cursor_next_key(cursor, &key, err)) == ZT_STEP_ITEM) {
@@ -111,6 +112,7 @@ enum zt_step zt_read_ahead_next(struct zt_read_ahead *reader, struct zt_operatio
     zt_read_byte(in);
     memcpy(operation, zt_read_bytes(in, sizeof *operation).data, sizeof *operation);
     operation->row = zt_read_bytes(in, operation->row.size);
+    operation->carried = zt_read_bytes(in, operation->carried.size);
     return ZT_STEP_ITEM;
 }
 

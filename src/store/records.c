@@ -10,7 +10,8 @@ enum {
     TIME_IS_WALL = 1 << 6,
     HAS_UNTIL = 1 << 7,
     UNTIL_IS_WALL = 1 << 8,
-    FLAGS_END = 1 << 9,
+    HAS_CARRIED = 1 << 9,
+    FLAGS_END = 1 << 10,
 };
 
 /* Puts days before 1970 in order too. */
@@ -172,11 +173,15 @@ void zt_operation_write_head(struct zt_buf *out, const struct zt_operation *oper
     zt_write_varint(out, operation->kind | operation->origin << ORIGIN_SHIFT |
                              (operation->time.is_wall ? TIME_IS_WALL : 0) |
                              (has_until ? HAS_UNTIL : 0) |
+                             (operation->carried.size ? HAS_CARRIED : 0) |
                              (operation->until.is_wall ? UNTIL_IS_WALL : 0));
     zt_write_varint(out, operation->schema);
     write_time(out, operation->time.micros);
     if (has_until) {
         write_time(out, operation->until.micros);
+    }
+    if (operation->carried.size) {
+        zt_write_sized(out, operation->carried);
     }
 }
 
@@ -193,6 +198,7 @@ bool zt_operation_read(struct zt_bytes value, struct zt_operation *operation)
     operation->time = (struct zt_moment){read_time(&in), (flags & TIME_IS_WALL) != 0};
     operation->until =
         (struct zt_moment){flags & HAS_UNTIL ? read_time(&in) : 0, (flags & UNTIL_IS_WALL) != 0};
+    operation->carried = flags & HAS_CARRIED ? zt_read_sized(&in) : (struct zt_bytes){0};
     operation->row = zt_read_rest(&in);
     return !in.overrun && flags < FLAGS_END && kind <= ZT_OP_LOADED_DELETED &&
            origin <= ZT_ORIGIN_REPAIR && schema <= UINT32_MAX;

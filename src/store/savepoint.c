@@ -3,6 +3,7 @@
 #include "store/savepoint.h"
 
 #include "base/stop.h"
+#include "model/table_state.h"
 #include "store/discard.h"
 #include "store/writer_handle.h"
 
@@ -67,12 +68,24 @@ static void restore(struct zt_table *table, const struct zt_table *earlier, cons
     table->archived_gaps = earlier->archived_gaps;
 }
 
+/* Where `retain` has cut the chains past the savepoint, only a rescan can join the table up. */
+static bool detach_if_pruned(struct zt_arena *arena, struct zt_table *table,
+                             const struct zt_savepoint *savepoint)
+{
+    bool is_pruned = savepoint->progress.sequence < table->retention.last_pruned;
+    if (is_pruned) {
+        zt_table_detach(arena, table, savepoint->progress.position_time,
+                        "a rename that is older than the retained history");
+    }
+    return is_pruned;
+}
+
 bool zt_savepoint_restore_record(struct zt_arena *arena, struct zt_table *table,
                                  const char *savepoint)
 {
     ZT_SCOPED(free_savepoint) struct zt_savepoint earlier = {0};
     bool is_ours = read_savepoint(arena, table, savepoint, &earlier);
-    if (is_ours) {
+    if (is_ours && !detach_if_pruned(arena, table, &earlier)) {
         restore(table, &earlier.table, savepoint);
     }
     return is_ours;
@@ -138,7 +151,9 @@ void zt_writers_take_back(struct zt_writers *writers, struct zt_table *table, co
     struct zt_writer *from = zt_writers_of(writers, table);
     struct zt_store *store = from->store;
     ZT_SCOPED(free_savepoint) struct zt_savepoint earlier = {0};
-    if (!read_savepoint(zt_table_record_arena(table), table, savepoint, &earlier)) {
+    struct zt_arena *arena = zt_table_record_arena(table);
+    if (!read_savepoint(arena, table, savepoint, &earlier) ||
+        detach_if_pruned(arena, table, &earlier)) {
         return;
     }
     table->revision++;

@@ -21,7 +21,7 @@ struct zt_table *zt_writers_copy_table(struct zt_writers *writers, struct zt_tab
                                        struct zt_error *err);
 
 /* Moves the table to a cohort of its own at the savepoint, and raises its revision. Does nothing if
- * the savepoint is of other chains. */
+ * the savepoint is of other chains, and only detaches the table if they are pruned past it. */
 void zt_writers_take_back(struct zt_writers *writers, struct zt_table *table,
                           const char *savepoint);
 

@@ -307,6 +307,16 @@ static const struct zt_field key_change_fields[] = {
     {0},
 };
 
+static const struct zt_field retention_fields[] = {
+    FIELD(zt_retention, configured_days, NUMBER),
+    FIELD(zt_retention, confirmed_days, NUMBER),
+    FIELD(zt_retention, horizon, NUMBER),
+    FIELD(zt_retention, is_pending, BOOL),
+    FIELD(zt_retention, last_pruned, NUMBER),
+    FIELD(zt_retention, first_labelled, NUMBER),
+    {0},
+};
+
 const struct zt_field zt_table_fields[] = {
     FIELD(zt_table, id, NUMBER),
     FIELD(zt_table, first_id, NUMBER),
@@ -342,6 +352,7 @@ const struct zt_field zt_table_fields[] = {
     FIELD(zt_table, archived_gaps, NUMBER),
     FIELD(zt_table, cohort, NUMBER),
     STRUCT(zt_table, hold, hold_fields),
+    STRUCT(zt_table, retention, retention_fields),
     STRUCT(zt_table, definition, zt_definition_fields),
     FIELD(zt_table, unconfirmed_since, NUMBER),
     LIST(zt_table, relatives, relative_count, relative_fields),

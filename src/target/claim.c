@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "model/retention.h"
+
 static const char *history_of(struct zt_arena *arena, const struct zt_table *table)
 {
     return zt_arena_printf(arena, "%" PRIu32 "-%" PRId64, zt_table_history_id(table),
@@ -34,6 +36,7 @@ struct zt_target_state zt_claim_describe(struct zt_arena *arena, const struct zt
         .gtids = position->has_gtids ? zt_arena_text(arena, zt_buf_text(&gtids)) : NULL,
         .last_gap_end = last_gap_end(table),
         .last_repair = zt_table_last_repair(table),
+        .retained_from = zt_retained_from(table),
     };
 }
 

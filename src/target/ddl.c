@@ -62,7 +62,7 @@ bool zt_ddl_create_table(struct zt_job *job, const char *name, struct zt_place p
 
 void zt_ddl_changes_days(const struct zt_job *job, int64_t *first, int64_t *last)
 {
-    *first = zt_day_of(job->table->first_run);
+    *first = ZT_MAX(zt_day_of(job->table->first_run), job->next.retained_from);
     *last = job->target->mapping->changes ? job->next.complete_through : ZT_NO_DAY;
 }
 

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "target/claim.h"
 #include "target/ddl.h"
+#include "target/expiry.h"
 #include "target/increment.h"
 #include "target/lock.h"
 #include "target/loss.h"
@@ -21,7 +22,8 @@ static bool publish_unlisted(struct zt_job *job, struct zt_export_result *result
         !zt_job_plan(job, job->published.pinned_to, err)) {
         return false;
     }
-    if (zt_job_find_obstacle(job, continues)) {
+    if (zt_job_find_obstacle(job, continues) ||
+        job->published.retained_from != job->next.retained_from) {
         return true;
     }
     bool ok = zt_increment_export(job, result, obstacle, err);
@@ -62,8 +64,10 @@ static bool publish(struct zt_job *job, struct zt_export_options options,
             return false;
         }
         obstacle = obstacle ? obstacle : zt_job_find_obstacle(job, continues);
-        if (!obstacle &&
-            !(zt_union_renew(job, err) && zt_increment_export(job, result, &obstacle, err))) {
+        if (!obstacle && !(zt_union_renew(job, err) && zt_expiry_apply(job, &obstacle, err))) {
+            return false;
+        }
+        if (!obstacle && !zt_increment_export(job, result, &obstacle, err)) {
             return false;
         }
         if (!obstacle) {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "model/retention.h"
 #include "target/claim.h"
 #include "target/dialect.h"
 #include "target/digest.h"
@@ -13,14 +14,22 @@
 #define COST_OF_A_PIECE 64
 #define SPEAK_EVERY (ZT_TARGET_SILENCE_SECONDS * ZT_SECOND / 10)
 
-const struct zt_table *zt_job_find_table(const struct zt_job *job)
+const struct zt_table *zt_job_find_table(struct zt_job *job)
 {
-    const struct zt_table *table =
-        zt_store_find_mapped(zt_view_state(job->view), &job->target->mapping->source);
-    return table && table->state != ZT_TABLE_UNLOADED && table->schema_count &&
-                   !table->is_misfiled && !zt_table_is_left_by(table, job->target->mapping)
-               ? table
-               : NULL;
+    const struct zt_capture_rules *source = &job->target->mapping->source;
+    const struct zt_table *table = zt_store_find_mapped(zt_view_state(job->view), source);
+    if (!table || table->state == ZT_TABLE_UNLOADED || table->schema_count == 0 ||
+        table->is_misfiled || zt_table_is_left_by(table, job->target->mapping)) {
+        return NULL;
+    }
+    const struct zt_target_state *published = &job->published;
+    bool is_further =
+        published->exists && published->retained_from > zt_retained_from(table) &&
+        strcmp(published->history,
+               zt_claim_describe(&job->arena, zt_view_state(job->view), table).history) == 0;
+    return is_further
+               ? zt_retention_for_output(&job->arena, table, source, published->retained_from)
+               : table;
 }
 
 bool zt_job_list(struct zt_job *job, struct zt_error *err)
@@ -201,7 +210,8 @@ bool zt_job_continues(struct zt_job *job, bool *continues, struct zt_error *err)
     if (*continues && !read_label(job, published->sequence, &label, err)) {
         return false;
     }
-    *continues &= strcmp(label, published->transaction) == 0;
+    *continues &= strcmp(label, published->transaction) == 0 ||
+                  (!label[0] && published->sequence < job->table->retention.first_labelled);
     return true;
 }
 
@@ -219,6 +229,17 @@ const char *zt_job_find_obstacle(const struct zt_job *job, bool continues)
     }
     if (strcmp(published->form_digest, job->next.form_digest) != 0) {
         return "its settings, columns or pin have changed";
+    }
+    if (published->sequence < job->table->retention.last_pruned) {
+        return "`retain` has removed changes that it had not got yet";
+    }
+    if (published->retained_from > job->next.retained_from) {
+        return "the store has history again that `retain` had removed";
+    }
+    if (published->retained_from != job->next.retained_from && published->pinned_to != ZT_NO_DAY &&
+        published->pinned_to < job->next.retained_from) {
+        return "it is pinned to a day that is no longer retained, and loses the rows that have "
+               "ended since";
     }
     if (strcmp(published->inventory_digest, job->next.inventory_digest) != 0) {
         return "its tables are not those of its last export";

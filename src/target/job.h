@@ -43,8 +43,9 @@ ZT_MUST_CHECK bool zt_job_list(struct zt_job *job, struct zt_error *err);
 ZT_MUST_CHECK bool zt_job_advance(struct zt_job *job, bool is_rebuild, size_t cost,
                                   struct zt_error *err);
 
-/* The mapping's table, or NULL if it is not loaded yet. */
-const struct zt_table *zt_job_find_table(const struct zt_job *job);
+/* The mapping's table, with no earlier horizon than the published one; or NULL if it is not loaded
+ * yet. */
+const struct zt_table *zt_job_find_table(struct zt_job *job);
 
 /* Works out the tables for the history up to a day's end, or with ZT_NO_DAY for all of it. */
 ZT_MUST_CHECK bool zt_job_plan(struct zt_job *job, int64_t pinned_to, struct zt_error *err);

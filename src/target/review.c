@@ -19,6 +19,7 @@ static bool has_changed(struct zt_job *job)
     /* Under `changes`, a new complete day needs a table. */
     if (next->complete_through < published->complete_through ||
         (next->complete_through > published->complete_through && job->target->mapping->changes) ||
+        next->retained_from != published->retained_from ||
         next->last_gap_end != published->last_gap_end || next->revision != published->revision ||
         strcmp(next->revision_digest, published->revision_digest) != 0) {
         return true;

@@ -11,17 +11,18 @@
 #define STAMP_BYTES 2048
 #define FEW_STAMPS 10
 #define TIME_ALONE "exported_at = NOW(6)"
-/* In `history_id`, between the history and its last repair, if it has had one. */
+/* In `history_id`, after the history: the number of its first retained day, and its last repair. */
+#define RETAINED " from "
 #define REPAIRED " repaired "
 
 static const char columns[] =
     "complete_through, pinned_to, revision, store_id, store_epoch, "
-    "SUBSTRING_INDEX(history_id, '" REPAIRED "', 1), store_sequence, "
+    "SUBSTRING_INDEX(history_id, ' ', 1), store_sequence, "
     "last_transaction, log_file, log_offset, gtid_set, gtid_set IS NOT NULL, last_gap_end, "
     "is_rebuilding, schema_count, form_digest, tables_digest, ties, columns_digest, "
     "revision_digest, IF(is_rebuilding, 0, TIMESTAMPDIFF(MICROSECOND, exported_at, NOW(6))), "
     "target_table, source_table, "
-    "IF(LOCATE('" REPAIRED "', history_id), SUBSTRING_INDEX(history_id, ' ', -1), 0)";
+    "IF(LOCATE('" REPAIRED "', history_id), SUBSTRING_INDEX(history_id, ' ', -1), 0), history_id";
 
 static int64_t read_day(const struct zt_result *rows, size_t row, size_t column)
 {
@@ -30,6 +31,12 @@ static int64_t read_day(const struct zt_result *rows, size_t row, size_t column)
                    zt_civil_is_real(&date)
                ? zt_whole_days(zt_civil_to_micros(&date))
                : ZT_NO_DAY;
+}
+
+static int64_t read_retained_from(const char *history_id)
+{
+    const char *word = strstr(history_id, RETAINED);
+    return word ? strtoll(word + strlen(RETAINED), NULL, 10) : ZT_NO_DAY;
 }
 
 /* Past the last row, it is a state that does not exist. */
@@ -58,6 +65,7 @@ static struct zt_target_state read_row(const struct zt_result *rows, size_t row)
         .revision_digest = zt_result_text(rows, row, 19),
         .source = zt_result_text(rows, row, 22),
         .last_repair = (int64_t)zt_result_number(rows, row, 23),
+        .retained_from = read_retained_from(zt_result_text(rows, row, 24)),
         .age = (int64_t)zt_result_number(rows, row, 20),
     };
 }
@@ -146,6 +154,9 @@ void zt_state_add_write(struct zt_buf *out, const struct zt_target *target,
     const struct zt_mapping *mapping = target->mapping;
     ZT_LOCAL_BUF(history);
     zt_buf_add_text(&history, state->history);
+    if (state->retained_from != ZT_NO_DAY) {
+        zt_buf_printf(&history, RETAINED "%lld", (long long)state->retained_from);
+    }
     if (state->last_repair) {
         zt_sql_format(&history, REPAIRED "%U", (uint64_t)state->last_repair);
     }

@@ -27,7 +27,8 @@ struct zt_target_state {
     uint64_t log_offset;
     const char *gtids;
     uint64_t last_gap_end;
-    int64_t last_repair; /* or 0 */
+    int64_t last_repair;   /* or 0 */
+    int64_t retained_from; /* a day, or ZT_NO_DAY */
 
     /* In what form. */
     bool is_rebuilding; /* the tables may be the old ones or the new */

@@ -186,6 +186,10 @@ static bool verify(struct verifier *verifier, struct zt_error *err)
     if (strcmp(published->form_digest, job->next.form_digest) != 0) {
         return add_fault(verifier, "its settings have changed since its last export" FIX);
     }
+    if (published->retained_from != job->next.retained_from ||
+        published->sequence < job->table->retention.last_pruned) {
+        return add_fault(verifier, "`retain` has been applied since its last export" FIX);
+    }
     if (strcmp(published->inventory_digest, job->next.inventory_digest) != 0) {
         fault = "its tables are not those of its last export" FIX;
     } else if (!zt_union_probe(job, published, &fault, err)) {

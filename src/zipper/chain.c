@@ -35,7 +35,7 @@ static bool changes_anything(struct zt_chain *chain, const struct zt_operation *
 {
     switch (operation->kind) {
     case ZT_OP_OPEN:
-        return !chain->live.image.is_present ||
+        return !chain->live.image.is_present || operation->carried.size > 0 ||
                zt_comparer_sees_return(chain->comparer, chain->live.image.schema,
                                        operation->schema) ||
                zt_comparer_differ(chain->comparer, &chain->live.image, operation->schema,

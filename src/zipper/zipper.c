@@ -6,8 +6,9 @@
 #include <zlib.h>
 
 #include "base/wire.h"
+#include "model/retention.h"
+#include "zipper/carried.h"
 #include "zipper/cells.h"
-#include "zipper/chain.h"
 
 #define NO_TICK INT64_MIN
 
@@ -17,26 +18,20 @@ struct tick {
     struct zt_link_row soft_deleted; /* its last soft delete */
 };
 
-/* The ticks, up to the last settled one, in which the key had equal tracked columns. */
-struct run {
-    struct zt_link_row first; /* absent: the key was not live */
-    int64_t start;
-    /* Its last state under each schema, since an ignored column keeps its value when dropped. */
-    struct zt_link_row *later;
-    size_t later_count;
-};
-
 struct zt_zipper {
     const struct zt_shape *shape;
     struct zt_chain chain;
     struct zt_cells *cells;
     struct zt_comparer *tracked, *published;
     int64_t load_day;
-    bool has_changes; /* the load's day begins before `until` */
+    bool has_changes;              /* the load's day begins before `until` */
+    int64_t first_day, first_tick; /* that are retained */
+    int64_t last_start;            /* of an open row that began before `until` */
+    struct zt_carrier *carrier;
 
     /* With the chain, the rest is the fold's state. list_state() must name all of it. */
     struct tick tick;
-    struct run run;
+    struct zt_tick_run run;
     struct zt_link_row loaded_deleted; /* it ends in the present tick */
     int64_t loaded_start;
 
@@ -77,7 +72,16 @@ struct zt_zipper *zt_zipper_new(const struct zt_shape *shape)
 {
     struct zt_zipper *zipper = zt_alloc(1, sizeof *zipper);
     zipper->shape = shape;
-    zt_chain_init(&zipper->chain, shape->table, shape->mapping, shape->until);
+    bool is_instant = shape->mapping->is_instant;
+    zipper->first_day = zt_retained_from(shape->table);
+    int64_t horizon = zipper->first_day == ZT_NO_DAY ? INT64_MIN : zt_day_start(zipper->first_day);
+    zipper->first_tick = is_instant ? horizon : zipper->first_day;
+    zipper->last_start = INT64_MAX;
+    if (shape->until < horizon) {
+        zipper->last_start = is_instant ? shape->until - 1 : zt_day_of(shape->until - 1);
+    }
+    zipper->carrier = zt_carrier_new(shape);
+    zt_chain_init(&zipper->chain, shape->table, shape->mapping, ZT_MAX(shape->until, horizon));
     zipper->cells = zt_cells_new(shape);
     zipper->tracked = new_comparer(shape, false);
     zipper->published = new_comparer(shape, true);
@@ -104,6 +108,7 @@ void zt_zipper_free(struct zt_zipper *zipper)
     zt_buf_free(&zipper->day_before.image.row);
     zt_comparer_free(zipper->tracked);
     zt_comparer_free(zipper->published);
+    zt_carrier_free(zipper->carrier);
     zt_cells_free(zipper->cells);
     zt_chain_free(&zipper->chain);
     free(zipper);
@@ -159,7 +164,7 @@ static bool run_goes_on(struct zt_zipper *zipper)
 
 static void begin_run_cells(struct zt_zipper *zipper)
 {
-    const struct run *run = &zipper->run;
+    const struct zt_tick_run *run = &zipper->run;
     zt_cells_begin(zipper->cells, run->first.image.schema, zt_buf_bytes(&run->first.image.row));
     for (size_t i = 0; i < run->later_count; i++) {
         zt_cells_update(zipper->cells, &run->later[i].image);
@@ -189,6 +194,9 @@ static struct zt_period expired(struct zt_zipper *zipper, const struct zt_cell *
 static void send_expired(struct zt_zipper *zipper, bool goes_on, const struct zt_zipper_sink *sink)
 {
     const struct tick *tick = &zipper->tick;
+    if (tick->number < zipper->first_tick) {
+        return;
+    }
     bool is_live = zipper->chain.live.image.is_present;
     enum zt_keep keep = !is_live && tick->soft_deleted.image.is_present
                             ? zipper->shape->mapping->keep
@@ -222,6 +230,10 @@ static void send_open(struct zt_zipper *zipper, bool goes_on, const struct zt_zi
 {
     const struct zt_mapping *mapping = zipper->shape->mapping;
     const struct zt_image *live = &zipper->chain.live.image;
+    int64_t start = goes_on ? zipper->run.start : zipper->tick.number;
+    if (start > zipper->last_start) {
+        return;
+    }
     if (goes_on) {
         begin_run_cells(zipper);
         zt_cells_update(zipper->cells, live);
@@ -230,7 +242,7 @@ static void send_open(struct zt_zipper *zipper, bool goes_on, const struct zt_zi
     }
     struct zt_period period = {
         .cells = zt_cells_finish(zipper->cells),
-        .start = published_time(mapping, goes_on ? zipper->run.start : zipper->tick.number),
+        .start = published_time(mapping, start),
         .end = mapping->open_end,
         .is_open = true,
     };
@@ -245,7 +257,7 @@ static void settle_tick(struct zt_zipper *zipper, const struct zt_zipper_sink *s
     }
     zipper->loaded_deleted.image.is_present = false;
 
-    struct run *run = &zipper->run;
+    struct zt_tick_run *run = &zipper->run;
     const struct zt_link_row *live = &zipper->chain.live;
     if (!goes_on) {
         zt_link_row_copy(&run->first, live);
@@ -262,7 +274,7 @@ static void settle_tick(struct zt_zipper *zipper, const struct zt_zipper_sink *s
 
 static void send_change(struct zt_zipper *zipper, const struct zt_zipper_sink *sink)
 {
-    if (!sink->change || !zipper->has_changes) {
+    if (!sink->change || !zipper->has_changes || zipper->day.number < zipper->first_day) {
         return;
     }
     const struct zt_image *before = &zipper->day_before.image;
@@ -314,8 +326,23 @@ void zt_zipper_feed(struct zt_zipper *zipper, const struct zt_operation *operati
     } else if (link.kind == ZT_OP_LOADED_DELETED) {
         zt_link_row_set(&zipper->loaded_deleted, &link);
         zipper->loaded_start = is_instant ? link.born : day_of(zipper, link.born);
+    } else if (operation->carried.size > 0) {
+        zt_carrier_read(zipper->carrier, operation, &zipper->run, &link);
+        zipper->run.start = ZT_MIN(zipper->run.start, tick); /* time_zone may have changed */
     }
     zt_chain_add(&zipper->chain, &link);
+}
+
+int64_t zt_zipper_time_of(struct zt_zipper *zipper, const struct zt_operation *operation)
+{
+    struct zt_link link;
+    return zt_chain_judge(&zipper->chain, operation, &link) ? link.time : INT64_MIN;
+}
+
+void zt_zipper_carry(struct zt_zipper *zipper, const struct zt_operation *last, struct zt_buf *out)
+{
+    settle_tick(zipper, &(struct zt_zipper_sink){0});
+    zt_carrier_write(zipper->carrier, last, &zipper->run, &zipper->chain.live.image, out);
 }
 
 void zt_zipper_tail(struct zt_zipper *zipper, const struct zt_zipper_sink *sink)

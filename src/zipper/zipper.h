@@ -3,7 +3,10 @@
  *
  * Feed a chain oldest first. Rows go to the sink as soon as no later operation can alter them.
  * zt_zipper_tail() sends the rest as if the chain ended there, and changes nothing, so the
- * difference between two tails is what an incremental export has to write. */
+ * difference between two tails is what an incremental export has to write.
+ *
+ * Rows and changes from before the table's horizon are not sent. If the shape's `until` is before
+ * it too, that leaves the rows that were open both then and at the horizon. */
 #ifndef ZT_ZIPPER_ZIPPER_H
 #define ZT_ZIPPER_ZIPPER_H
 
@@ -54,6 +57,12 @@ void zt_zipper_reset(struct zt_zipper *zipper);
 void zt_zipper_feed(struct zt_zipper *zipper, const struct zt_operation *operation,
                     const struct zt_zipper_sink *sink);
 void zt_zipper_tail(struct zt_zipper *zipper, const struct zt_zipper_sink *sink);
+
+/* The instant at which the operation would count if it were fed next, or INT64_MIN. */
+int64_t zt_zipper_time_of(struct zt_zipper *zipper, const struct zt_operation *operation);
+/* For a live key: appends what lets `last`, of those fed, stand for them all. Reset it afterwards.
+ */
+void zt_zipper_carry(struct zt_zipper *zipper, const struct zt_operation *last, struct zt_buf *out);
 
 /* Whether it has come to the shape's `until`, so that no more operations count. */
 bool zt_zipper_has_ended(const struct zt_zipper *zipper);

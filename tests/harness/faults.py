@@ -6,6 +6,7 @@ The seed fixes the transactions, and the order and kinds of the faults, but not 
 import itertools
 import random
 import signal
+import subprocess
 import threading
 import time
 from collections import Counter
@@ -18,8 +19,8 @@ from typing import Any, Callable, Iterable, NamedTuple, Optional
 from harness import bank
 from harness.model import Model
 from harness.phases import Observer
-from harness.process import wait_until
-from harness.product import Ziptail
+from harness.process import TIMEOUT, spawn, wait_until
+from harness.product import Ziptail, retain_from
 from harness.proxy import Proxy
 from harness.server import READER
 
@@ -27,7 +28,8 @@ from harness.server import READER
 PHASES = {"load": "scan", "live": "live", "backlog": "backlog", "sorted files": "files",
           "huge transaction": "files", "rescan": "scan", "export": "export", "rebuild": "rebuild"}
 # And those that a scene knows by what it has just done, or by the step at the observer's gate.
-TABLE_PHASES = ("reload", "added table", "hold", "mend", "rescan apart", "catch-up", "rejoin")
+TABLE_PHASES = ("reload", "added table", "hold", "mend", "rescan apart", "catch-up", "rejoin",
+                "prune")
 # For a fault that came just after the phase that it was aimed at.
 MISSED = "other"
 FAULTS = ("kill", "kill at write", "stop", "cut", "stall", "silence", "source restart",
@@ -92,6 +94,7 @@ class Round:
         self._serving: list[Future[None]] = []
         self._auditing: list[Future[None]] = []
         self._books: list[Book] = []  # the first is the large one
+        self._loaded_at: dict[bank.Teller, int] = {}  # the serial, where the load is pruned
         self._link_faults = 0  # since the daemon started
         self._teller_numbers = itertools.count(1)
         self._open_ends = (f"{year}-12-31" for year in itertools.count(9998, -1))
@@ -103,6 +106,7 @@ class Round:
                   self._lost_key, self._lost_grant, self._rescan_apart]
         self._random.shuffle(scenes)
         scenes.insert(0, self._load)
+        scenes.append(self._prune)  # last, since its table's mappings must not change
         plans = [self._random.choices(list(CHEAP_FAULTS), list(CHEAP_FAULTS.values()),
                                       k=faults_per_scene) for _ in scenes]
         for fault in dear_faults:
@@ -142,11 +146,12 @@ class Round:
         self._map(name, name, layout="single", grain="instant")
         return self._open_book(name, [name], [60])
 
-    def _open_book(self, name: str, published: list[str], busy_sizes: list[int]) -> Book:
+    def _open_book(self, name: str, published: list[str], busy_sizes: list[int],
+                   step: timedelta = timedelta(minutes=1)) -> Book:
         ziptail = self._ziptail
         ziptail.sql(f"CREATE TABLE {name} {bank.DEFINITION}")
         self._grant(f"GRANT SELECT ON {name} TO")
-        busy = [self._hire(name, size, 20, timedelta(minutes=1)) for size in busy_sizes]
+        busy = [self._hire(name, size, 20, step) for size in busy_sizes]
         unclear = self._hire(name, 20, 20, timedelta(hours=1))
         book = Book(name, busy[0], unclear, [*busy, unclear], [
             self._stack.enter_context(closing(
@@ -270,6 +275,38 @@ class Round:
         teller.reconnect()
         teller.serve_unclearly()
         self._escort("rescan apart", faults)
+
+    def _prune(self, faults: list[str]) -> None:
+        """Each takes the days that have passed since the last, and a kill may hit the command too.
+        """
+        ziptail = self._ziptail
+        self._map("ledger", "ledger", layout="single", grain="instant")
+        self._map("ledger", "ledger_days", ignore=["balance", "serial"], changes="ledger_ods")
+        book = self._open_book("ledger", ["ledger", "ledger_days_all"], [60], timedelta(hours=2))
+        self._hang_up()
+        self._wait(self._all_going_on(), "the ledger's load")
+        self._loaded_at = {each: self._read_till(book, each)[0][0] for each in book.tellers}
+
+        def shorten_retain() -> None:
+            day = book.busy.time_of(book.busy.serial).date()
+            self._wait(self._going_on([book]), "the days before the horizon")
+            for mapping in self._mappings_of(book):
+                mapping["retain"] = retain_from(day)
+
+        for fault in faults:
+            self._shorten_pause()
+            shorten_retain()
+            before = ziptail.log().count("pruning")
+            command = spawn(ziptail.command("prune", "--yes"), stdout=subprocess.DEVNULL,
+                            stderr=subprocess.DEVNULL, env=ziptail.environment)
+            self._wait(lambda: ziptail.log().count("pruning") > before
+                       or command.poll() is not None, "the prune")
+            if fault == "kill" and self._jitter.random() < 0.5:
+                command.kill()
+            self._strike_soon("prune", fault, 0.05)
+            assert command.wait(TIMEOUT) in (0, 1, -signal.SIGKILL)
+        shorten_retain()
+        ziptail.run("prune", "--yes")
 
     def _hold(self, book: Book, faults: list[str], mend: Callable[[], object]) -> None:
         """Strikes as the table comes to be held, sees the others go on, and brings it back."""
@@ -464,7 +501,9 @@ class Round:
             assert sorted(ziptail.sql(f"SELECT * FROM {book.name}")) == sorted(
                 history.current.values())
             for mapping in self._mappings_of(book):
-                Model(history, mapping, MASK_KEY).assert_published(ziptail)
+                model = Model(history, mapping, MASK_KEY)
+                model.retained_from = ziptail.retained_from(model.target)
+                model.assert_published(ziptail)
         assert ziptail.status()["gaps"] == []
         ziptail.run("verify")
         self._auditors_done.set()
@@ -484,14 +523,16 @@ class Round:
         Zipper rows would not show a commit that was stored twice: the copy takes the time of the
         key's last operation, and of equal times only the last counts.
         """
-        target = self._mappings_of(book)[0]["target"]
-        load, *later = self._ziptail.history("--table", target, str(teller.till))
-        first: int = load["changed"]["serial"]["new"]
-        stored = [(each["changed"]["serial"]["new"], datetime.fromisoformat(each["time"]))
-                  for each in later]
+        (first, _), *stored = self._read_till(book, teller)
         made = [(serial, teller.time_of(serial)) for serial in range(first + 1, teller.serial + 1)]
         assert stored == made, (
             f"the history of teller {teller.number} in {book.name} is not what it committed: "
             f"{len(stored)} operations for {len(made)} commits; the first wrong one is "
             f"{next((have for have, want in zip(stored, made) if have != want), 'at the end')}")
-        return first
+        return self._loaded_at.get(teller, first)
+
+    def _read_till(self, book: Book, teller: bank.Teller) -> list[tuple[int, datetime]]:
+        """The serial and time of each operation in its chain."""
+        target = self._mappings_of(book)[0]["target"]
+        return [(each["changed"]["serial"]["new"], datetime.fromisoformat(each["time"]))
+                for each in self._ziptail.history("--table", target, str(teller.till))]

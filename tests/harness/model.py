@@ -86,6 +86,7 @@ class Model:
         self.history = history
         self.mapping = mapping
         self.mask_key = mask_key
+        self.retained_from: Optional[date] = None
         self.target: str = mapping.get("target") or f"dim_{mapping['source'].split('.')[1]}_zip"
         self.instant = mapping.get("grain") == "instant"
         self.soft_delete = mapping.get("soft_delete", {})
@@ -105,7 +106,7 @@ class Model:
 
     def versions(self, through: date = date.max) -> list[Version]:
         return [version for key in sorted(self.history.commits)
-                for version in self._versions_of(key, day_end(through))]
+                for version in self._versions_of(key, day_end(through)) if self._stays(version)]
 
     def changes(self, through: date = date.max) -> dict[date, list[Row]]:
         days: dict[date, list[Row]] = {}
@@ -118,7 +119,7 @@ class Model:
                     shown = self._published(live or soft_deleted or before or ())
                     days.setdefault(tick.date(), []).append((*shown, kind))
                 before = live
-        return days
+        return {day: rows for day, rows in days.items() if day >= (self.retained_from or day)}
 
     def as_of(self, when: datetime) -> list[Row]:
         rows = []
@@ -183,6 +184,13 @@ class Model:
         if "current_column" in self.mapping:
             row += (int(version.filed_under is None),)
         return version._replace(row=row)
+
+    def _stays(self, version: Version) -> bool:
+        """Whether it is open, or was replaced on a day that is retained."""
+        if not self.retained_from or not version.filed_under:
+            return True
+        first = self.retained_from - DAY * (self.mapping.get("interval") == "closed")
+        return bool(version.row[-1] >= self._shown(day_start(first)))
 
     def _deleted_before_load(self, key: Row) -> Iterator[tuple[datetime, Version]]:
         row = self.history.loaded.get(key)

@@ -62,6 +62,11 @@ def today() -> str:
     return datetime.now(TZINFO).date().isoformat()
 
 
+def retain_from(day: date) -> str:
+    """The `retain` whose first day that is, unless midnight comes in between."""
+    return f"{(datetime.now(TZINFO).date() - day).days}d"
+
+
 class Ziptail:
     def __init__(self, server: Server, folder: Path, database: Optional[str] = None):
         """Creates the source database, unless `database` names one that the caller sees to."""
@@ -163,6 +168,10 @@ class Ziptail:
     def table_status(self, target: str) -> Any:
         """A mapping's entry in `status`."""
         return next(each for each in self.status()["tables"] if each["target"] == target)
+
+    def retained_from(self, target: str) -> Optional[date]:
+        day = self.table_status(target)["retained_from"]
+        return date.fromisoformat(day) if day else None
 
     def history(self, *arguments: str) -> list[Any]:
         """The operations of a key, oldest first."""

@@ -339,6 +339,11 @@ UNIT_TEST(mappings_that_conflict)
     refuse(WITH_LINE_6("- {source: d.t, target: z, key: a}"), 6, "'key' differs");
     refuse(WITH_LINE_6("- {source: d.t, target: z, include: []}"), 6, "'include' differs");
     refuse(WITH_TABLE("include: [a], exclude: [b]"), 5, "cannot stand beside 'exclude'");
+    refuse(WITH_LINE_6("- {source: d.t, target: z, retain: 7d}"), 6, "'retain' differs");
+    refuse(WITH_TABLE("retain: 730"), 5, "like 730d");
+    refuse(WITH_TABLE("retain: 6m"), 5, "like 730d");
+    refuse(WITH_TABLE("retain: 0d"), 5, "like 730d");
+    accept(WITH_TABLE("retain: 30 Days") "- {source: d.t, target: z, retain: 30d}");
     refuse(WITH_TABLE("include: "), 5, "'include' has no value");
     refuse(WITH_LINE_6("- {source: d.t, target: z, exclude: a}"), 6, "'exclude' differs");
     refuse(WITH_LINE_6("- {source: d.t, target: z, soft_delete: {column: a}}"), 6, "differs");

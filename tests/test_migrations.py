@@ -203,15 +203,13 @@ def test_a_key_index_that_is_replaced_later_is_no_misreading(story):
     assert "is not as its DDL" not in story.log()
 
 
-def test_a_foreign_key_that_came_and_went_in_followed_statements_leaves_a_gap(story):
+def test_a_foreign_key_that_came_and_went_in_followed_statements_leaves_no_gap(story):
     story.load(f"CREATE TABLE p (id INT PRIMARY KEY); INSERT INTO p VALUES (1); {TABLE}")
     story.day(2, "ALTER TABLE t ADD a INT, ADD FOREIGN KEY (v) REFERENCES p (id) ON DELETE CASCADE")
     story.day(3, "DELETE FROM p")
     story.day(4, "ALTER TABLE t DROP FOREIGN KEY t_ibfk_1, ADD b INT")
-    story.publish()
-    [(first, last)] = story.gaps()
-    assert first == date(2) and last >= date(4)
-    assert story.ziptail.rows("dim_t_zip") == []
+    story.assert_history("id v a b", (1, 1, None, None, 1, 3))
+    story.assert_no_rescan()
 
 
 # Each type, then the ones that it widens to, with a value that only just fits.

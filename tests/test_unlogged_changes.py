@@ -57,18 +57,17 @@ def assert_family_followed(ziptail):
 @pytest.mark.parametrize("server", FAMILIES, indirect=True)
 def test_cascades_reach_the_same_open_rows_on_every_server(ziptail, server):
     load_family(ziptail)
-    are_logged = server.kind == "9.6"
     checked = ziptail.run("check")
-    assert ("parent" in checked.stdout + checked.stderr) != are_logged
+    assert "parent" not in checked.stdout + checked.stderr
     ziptail.commit("DELETE FROM parent WHERE id = 1", "UPDATE parent SET id = 7 WHERE id = 2",
                    at=on(2))
-    ziptail.once()
-    day = 2 if are_logged else NOW
-    assert versions(ziptail, "child") == [(1, 1, 1, day), (2, 2, 1, day), (2, 7, day, OPEN),
+    assert "rescan" not in ziptail.once().stderr
+    assert versions(ziptail, "child") == [(1, 1, 1, 2), (2, 2, 1, 2), (2, 7, 2, OPEN),
                                           (3, 3, 1, OPEN)]
-    assert versions(ziptail, "grandchild") == [(1, 1, 1, day), (1, None, day, OPEN),
-                                               (2, 2, 1, OPEN)]
-    assert len(gaps(ziptail)) == (0 if are_logged else 2)
+    assert versions(ziptail, "grandchild") == [(1, 1, 1, 2), (1, None, 2, OPEN), (2, 2, 1, OPEN)]
+    origin = "binlog" if server.kind == "9.6" else "cascade"
+    assert operations(ziptail, 1, "grandchild") == ["insert by load", f"update by {origin}"]
+    assert gaps(ziptail) == []
 
     ziptail.sql("SET foreign_key_checks = 0; DELETE FROM parent; SET foreign_key_checks = 1")
     assert "rescan" not in ziptail.once().stderr
@@ -112,7 +111,7 @@ def test_a_table_that_cascades_into_itself(ziptail):
     ziptail.once()
     ziptail.commit("DELETE FROM t WHERE id = 3", at=on(2))
     ziptail.once()
-    assert versions(ziptail) == [*LOADED, (3, 2, 1, 2), (4, 3, 1, NOW)]
+    assert versions(ziptail) == [*LOADED, (3, 2, 1, 2), (4, 3, 1, 2)]
 
 
 @pytest.mark.sanitize
@@ -199,10 +198,12 @@ def test_two_such_statements_that_cannot_be_told_apart_are_a_gap(ziptail):
 def test_such_statements_during_a_rescan_for_a_cascade_are_a_gap_too(ziptail, server):
     ziptail.sql("CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent VALUES (1), (2), (3)")
     create_t(ziptail)
-    ziptail.sql("ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES parent (id) ON DELETE CASCADE")
+    ziptail.sql("ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES parent (id) ON DELETE CASCADE;"
+                "CREATE TABLE root (id INT PRIMARY KEY); INSERT INTO root SELECT * FROM parent;"
+                "ALTER TABLE parent ADD FOREIGN KEY (id) REFERENCES root (id) ON DELETE CASCADE")
     map_table(ziptail)
     ziptail.once()
-    ziptail.sql("DELETE FROM parent WHERE id = 3")
+    ziptail.sql("DELETE FROM root WHERE id = 3")
     with server.session(ziptail.database) as session:
         # The rescan reads the definition, which this lock allows, and then waits to read rows.
         session.sql("SET binlog_format = STATEMENT; LOCK TABLES t WRITE, parent WRITE")

@@ -10,6 +10,7 @@ libziptail_a_SOURCES += \
     src/base/macros.h \
     src/base/memory.c src/base/memory.h \
     src/base/watchdog.c src/base/watchdog.h \
+    src/base/multimap.c src/base/multimap.h \
     src/base/queue.c src/base/queue.h \
     src/base/secret.c src/base/secret.h \
     src/base/stop.c src/base/stop.h \

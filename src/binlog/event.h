@@ -86,6 +86,11 @@ struct zt_rows_event {
     struct zt_bytes body; /* from the column count on */
 };
 
+static inline bool zt_rows_may_cascade(const struct zt_rows_event *rows)
+{
+    return rows->kind != ZT_ROWS_INSERT && !rows->hides_no_cascade;
+}
+
 struct zt_xa_event {
     bool is_one_phase; /* committed, not prepared */
     uint32_t format_id;

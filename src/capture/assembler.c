@@ -318,7 +318,7 @@ static bool take_rows(struct zt_assembler *assembler, const struct zt_rows_event
         return true;
     }
     struct zt_entry entry = {ZT_ENTRY_ROWS, .rows = *rows};
-    if (!watched->is_followed) {
+    if (!watched->is_followed && !(watched->has_traced_descendant && zt_rows_may_cascade(rows))) {
         entry.rows.body.size = 0;
     }
     return zt_transaction_buffer_add(assembler->transaction.buffer, &entry, err);

@@ -13,6 +13,7 @@
 #include "model/key.h"
 #include "model/renaming.h"
 #include "model/table_state.h"
+#include "schema/ancestry.h"
 #include "schema/soft_delete.h"
 #include "source/ddl_settings.h"
 
@@ -27,6 +28,7 @@ struct tracked {
 struct zt_capture {
     struct zt_capture_setup setup;
     struct zt_changes *changes;
+    struct zt_cascades *cascades;
     int64_t complete_until, late_before; /* the second is worked out from the first */
     uint64_t late_in;                    /* the last late transaction, by its number */
     struct zt_buf key, old_key, label;
@@ -36,6 +38,7 @@ struct zt_capture {
     struct zt_capture_tally *tally;
     uint64_t number, operations;
     bool must_repeat, has_fill;
+    enum zt_origin origin; /* of the row at hand */
 
     bool has_audits;
     struct zt_settings_cache server;
@@ -92,7 +95,7 @@ static bool put(struct zt_capture *capture, struct tracked *tracked, struct zt_b
 {
     struct zt_operation operation = {
         .kind = kind_of(tracked, row),
-        .origin = ZT_ORIGIN_BINLOG,
+        .origin = capture->origin,
         .time.micros = capture->transaction->time,
         .schema = (uint32_t)tracked->table->schema_count - 1,
         .row = row,
@@ -192,6 +195,34 @@ static bool take_row(void *context, size_t index, struct zt_bytes before, struct
     return put(capture, tracked, key, after, err);
 }
 
+static bool take_cascaded_row(void *context, size_t index, struct zt_bytes before,
+                              struct zt_bytes after, struct zt_error *err)
+{
+    struct zt_capture *capture = context;
+    capture->origin = ZT_ORIGIN_CASCADE;
+    bool ok = take_row(capture, index, before, after, err);
+    capture->origin = ZT_ORIGIN_BINLOG;
+    return ok;
+}
+
+static void note_cascade(struct zt_capture *capture, size_t index, int64_t since)
+{
+    struct tracked *tracked = &capture->tables[index];
+    struct zt_table *table = tracked->table;
+    if (is_loaded(tracked) && table->state != ZT_TABLE_DROPPED &&
+        (!table->cascaded_since || since < table->cascaded_since)) {
+        zt_table_note_cascade(table, since);
+        zt_writer_save_table(capture->setup.writer, table);
+        capture->tally->needs_rescan = true;
+    }
+}
+
+static void take_cascade(void *context, size_t index)
+{
+    struct zt_capture *capture = context;
+    note_cascade(capture, index, capture->transaction->time);
+}
+
 static bool close_all(struct zt_capture *capture, struct tracked *tracked, struct zt_error *err)
 {
     struct zt_view *view = zt_view_open_table(capture->setup.store, tracked->table->id, err);
@@ -272,10 +303,28 @@ static void follow_rename(struct zt_capture *capture, size_t index, struct zt_ta
                 label_of(capture));
     zt_renaming_move(zt_writer_save_table(capture->setup.writer, table), table, successor,
                      capture->setup.source->server.folds_names);
-    capture->tally->has_rename = true;
+    capture->tally->outdates_watch = true;
     if (!is_read) {
         suspend(capture, index, (struct zt_suspension){.cause = ZT_CAUSE_DDL});
     }
+}
+
+static struct zt_redefined redefine(struct zt_capture *capture, size_t index,
+                                    struct zt_redefinition how)
+{
+    struct zt_table *table = capture->tables[index].table;
+    struct zt_arena *arena = zt_writer_save_table(capture->setup.writer, table);
+    int64_t misread_since =
+        zt_family_disprove(arena, table, how.ddl->statement, &capture->transaction->start->place,
+                           how.server->folds_names);
+    if (misread_since) {
+        note_cascade(capture, index, ZT_MIN(misread_since, how.time));
+    }
+    bool had_ancestors = zt_definition_has_acting_key(&table->definition);
+    struct zt_redefined redefined = zt_redefine(arena, table, how);
+    capture->tally->outdates_watch |= had_ancestors || how.ddl->may_move_foreign_keys ||
+                                      zt_definition_has_acting_key(&table->definition);
+    return redefined;
 }
 
 static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, bool *is_read,
@@ -303,9 +352,9 @@ static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, 
     size_t schema_count = table->schema_count;
     int64_t time = capture->transaction->time;
     struct zt_arena *own = zt_writer_save_table(capture->setup.writer, table);
-    struct zt_redefined redefined = zt_redefine(
-        own, table,
-        (struct zt_redefinition){source->settings, server, ddl, time, successor, false});
+    struct zt_redefined redefined =
+        redefine(capture, index,
+                 (struct zt_redefinition){source->settings, server, ddl, time, successor, false});
     if (redefined.needs_refile) {
         table->key_change.transaction = zt_arena_text(own, label_of(capture));
         capture->tally->needs_rescan = true;
@@ -329,18 +378,6 @@ static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, 
     return zt_soft_delete_prepare(&tracked->soft_delete, table, err);
 }
 
-static void take_cascade(void *context, size_t index)
-{
-    struct zt_capture *capture = context;
-    struct tracked *tracked = &capture->tables[index];
-    struct zt_table *table = tracked->table;
-    if (is_loaded(tracked) && table->state != ZT_TABLE_DROPPED && !table->cascaded_since) {
-        zt_table_note_cascade(table, capture->transaction->time);
-        zt_writer_save_table(capture->setup.writer, table);
-        capture->tally->needs_rescan = true;
-    }
-}
-
 struct zt_capture *zt_capture_new(struct zt_capture_setup setup, struct zt_error *err)
 {
     size_t count = setup.watch->followed_count;
@@ -348,7 +385,8 @@ struct zt_capture *zt_capture_new(struct zt_capture_setup setup, struct zt_error
     capture->setup = setup;
     capture->table_count = count;
     capture->late_before = INT64_MIN;
-    capture->changes = zt_changes_new(setup.watch);
+    capture->cascades = zt_cascades_new(setup.watch, setup.writer, setup.tables);
+    capture->changes = zt_changes_new(setup.watch, capture->cascades);
     for (size_t i = 0; i < count; i++) {
         struct tracked *tracked = &capture->tables[i];
         tracked->table = setup.tables[i];
@@ -369,6 +407,7 @@ void zt_capture_note_commit(struct zt_capture *capture)
         capture->tables[i].audit = NULL;
     }
     capture->has_audits = false;
+    zt_cascades_rest(capture->cascades);
 }
 
 void zt_capture_free(struct zt_capture *capture)
@@ -381,6 +420,7 @@ void zt_capture_free(struct zt_capture *capture)
         zt_buf_free(&capture->tables[i].soft_delete.value);
     }
     zt_changes_free(capture->changes);
+    zt_cascades_free(capture->cascades);
     zt_arena_free(&capture->server.arena);
     zt_buf_free(&capture->key);
     zt_buf_free(&capture->old_key);
@@ -394,7 +434,8 @@ static bool park(struct zt_capture *capture, struct zt_error *err)
     struct zt_prepared prepared = {.writer = capture->setup.writer,
                                    .xid = transaction->xid,
                                    .tables = capture->setup.tables,
-                                   .table_count = capture->table_count};
+                                   .table_count = capture->table_count,
+                                   .cascades = capture->cascades};
     zt_writer_unpark(prepared.writer, prepared.xid);
     /* By the commit, a scan may have found that a table's last schema still holds. */
     for (size_t i = 0; i < capture->table_count; i++) {
@@ -403,6 +444,7 @@ static bool park(struct zt_capture *capture, struct zt_error *err)
             zt_changes_set_schema(capture->changes, i, zt_table_schema(tracked->table), false);
         }
     }
+    zt_cascades_begin(capture->cascades, transaction->time);
     zt_changes_begin(capture->changes, zt_prepared_sink(&prepared));
     bool ok =
         zt_writer_park(prepared.writer, prepared.xid, 0, (struct zt_bytes){0}, err) &&
@@ -432,8 +474,10 @@ static bool read_changes(struct zt_capture *capture, struct zt_error *err)
     bool is_parked = true;
     capture->must_repeat = false;
     capture->operations = 0;
-    zt_changes_begin(capture->changes, (struct zt_change_sink){take_row, take_ddl, take_unclear,
-                                                               take_cascade, evolve, capture});
+    zt_cascades_begin(capture->cascades, transaction->time);
+    zt_changes_begin(capture->changes,
+                     (struct zt_change_sink){take_row, take_cascaded_row, take_ddl, take_unclear,
+                                             take_cascade, evolve, capture});
     if (transaction->ending == ZT_ENDING_XA_COMMIT &&
         !zt_writer_read_parked(capture->setup.writer, transaction->xid, read_parked, capture,
                                &is_parked, err)) {

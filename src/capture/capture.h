@@ -17,7 +17,8 @@ struct zt_capture_setup {
 struct zt_capture_tally {
     uint64_t operations, late_commits;
     bool needs_rescan; /* a table has a new cause for one */
-    bool has_rename;   /* a table has another name, so the watch is out of date */
+    bool
+        outdates_watch; /* names or foreign keys have changed: go on with a new watch and capture */
 };
 
 struct zt_capture;

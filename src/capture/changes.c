@@ -22,22 +22,30 @@ struct reader {
 struct mapped_table {
     uint64_t id;
     const struct zt_watched *watched;
+    bool is_mariadb;
+    unsigned server_major;
 };
 
 struct zt_changes {
     const struct zt_watch *watch;
+    struct zt_cascades *cascades;
     struct zt_change_sink sink;
+    struct zt_buf *maps; /* the columns in each ancestor's last table map, by its number */
+    size_t map_count;
     struct zt_buf tables; /* each a struct mapped_table, one for each id in the transaction */
     struct zt_buf before, after;
     size_t count;
     struct reader readers[];
 };
 
-struct zt_changes *zt_changes_new(const struct zt_watch *watch)
+struct zt_changes *zt_changes_new(const struct zt_watch *watch, struct zt_cascades *cascades)
 {
     struct zt_changes *changes =
         zt_alloc(1, sizeof *changes + watch->followed_count * sizeof(struct reader));
     changes->watch = watch;
+    changes->cascades = cascades;
+    changes->map_count = watch->name_count;
+    changes->maps = zt_alloc(watch->name_count, sizeof *changes->maps);
     changes->count = watch->followed_count;
     return changes;
 }
@@ -57,6 +65,10 @@ void zt_changes_free(struct zt_changes *changes)
         drop_format(&changes->readers[i]);
         zt_buf_free(&changes->readers[i].columns);
     }
+    for (size_t i = 0; i < changes->map_count; i++) {
+        zt_buf_free(&changes->maps[i]);
+    }
+    free(changes->maps);
     zt_buf_free(&changes->tables);
     zt_buf_free(&changes->before);
     zt_buf_free(&changes->after);
@@ -93,12 +105,16 @@ static struct mapped_table *find_mapped(struct zt_changes *changes, uint64_t id)
 static void take_table_map(struct zt_changes *changes, const struct zt_table_map_event *map)
 {
     struct mapped_table table = {map->table_id,
-                                 zt_watch_find(changes->watch, map->database, map->table)};
+                                 zt_watch_find(changes->watch, map->database, map->table),
+                                 map->is_mariadb, map->server_major};
     struct mapped_table *known = find_mapped(changes, table.id);
     if (known) {
         *known = table;
     } else {
         zt_buf_add(&changes->tables, &table, sizeof table);
+    }
+    if (table.watched && table.watched->has_traced_descendant) {
+        zt_buf_set(&changes->maps[table.watched->number], map->columns);
     }
     for (const struct zt_watched *each = table.watched; each && each->is_followed;
          each = each->twin) {
@@ -117,6 +133,9 @@ static void take_table_map(struct zt_changes *changes, const struct zt_table_map
 
 static bool report(struct zt_changes *changes, size_t table, bool rows_still_fit, const char *cause)
 {
+    if (changes->cascades) {
+        zt_cascades_distrust(changes->cascades, table);
+    }
     changes->sink.unclear(changes->sink.context, table, rows_still_fit, cause);
     return true;
 }
@@ -164,6 +183,24 @@ static bool read_rows(struct zt_changes *changes, size_t table, const struct zt_
     return step == ZT_STEP_END || report_misfit(changes, table, &why);
 }
 
+static bool take_cascades(struct zt_changes *changes, const struct mapped_table *table,
+                          const struct zt_rows_event *rows, struct zt_error *err)
+{
+    const struct zt_watched *watched = table->watched;
+    for (size_t i = 0; i < watched->descendant_count; i++) {
+        const struct zt_descendant *descendant = &watched->descendants[i];
+        if (!descendant->is_traced &&
+            (rows->kind == ZT_ROWS_DELETE ? descendant->on_delete : descendant->on_update)) {
+            changes->sink.cascade(changes->sink.context, descendant->table);
+        }
+    }
+    struct zt_table_map_event map = {.columns = zt_buf_bytes(&changes->maps[watched->number]),
+                                     .is_mariadb = table->is_mariadb,
+                                     .server_major = table->server_major};
+    return !watched->has_traced_descendant ||
+           zt_cascades_take(changes->cascades, watched, &map, rows, &changes->sink, err);
+}
+
 static bool take_rows(struct zt_changes *changes, const struct zt_rows_event *rows,
                       struct zt_error *err)
 {
@@ -172,18 +209,11 @@ static bool take_rows(struct zt_changes *changes, const struct zt_rows_event *ro
     if (!watched) {
         return true; /* parked for a mapping that has been removed since */
     }
-    for (size_t i = 0; i < watched->descendant_count && !rows->hides_no_cascade; i++) {
-        const struct zt_descendant *descendant = &watched->descendants[i];
-        if (rows->kind == ZT_ROWS_DELETE ? descendant->on_delete
-                                         : rows->kind == ZT_ROWS_UPDATE && descendant->on_update) {
-            changes->sink.cascade(changes->sink.context, descendant->table);
-        }
-    }
     bool ok = true;
     for (; ok && watched && watched->is_followed; watched = watched->twin) {
         ok = read_rows(changes, watched->index, rows, err);
     }
-    return ok;
+    return ok && (!zt_rows_may_cascade(rows) || take_cascades(changes, table, rows, err));
 }
 
 static bool mentions(struct zt_bytes text, const char *word)
@@ -225,12 +255,15 @@ static bool take_touch(struct zt_changes *changes, const struct zt_watched *watc
     const struct zt_ddl_entry *ddl = whole->entry;
     struct zt_touch touch = *whole->touch;
     const struct zt_change_sink *sink = &changes->sink;
-    /* The watch has the foreign keys as they are now, and not as they were around this. */
+    /* Unless it traces a table, the watch has its foreign keys as they are now, and not as they
+     * were around this. */
     bool moves_keys = !changes->watch->logs_cascades && (mentions(ddl->input.text, "foreign") ||
                                                          mentions(ddl->input.text, "constraint") ||
                                                          mentions(ddl->input.text, "references"));
     for (size_t i = 0; i < watched->descendant_count; i++) {
-        if (moves_keys || (!changes->watch->logs_cascades && touch.effect != ZT_EFFECT_COSMETIC)) {
+        if (!watched->descendants[i].is_traced &&
+            (moves_keys ||
+             (!changes->watch->logs_cascades && touch.effect != ZT_EFFECT_COSMETIC))) {
             sink->cascade(sink->context, watched->descendants[i].table);
         }
     }
@@ -244,15 +277,15 @@ static bool take_touch(struct zt_changes *changes, const struct zt_watched *watc
         return true;
     }
     bool is_read = false;
-    whole->may_move_foreign_keys = moves_keys && touch.effect != ZT_EFFECT_COSMETIC;
+    whole->may_move_foreign_keys = moves_keys;
     if (sink->evolve && !sink->evolve(sink->context, watched->index, whole, &is_read, err)) {
         return false;
     }
-    if (moves_keys && touch.effect == ZT_EFFECT_COSMETIC) {
-        sink->cascade(sink->context, watched->index);
-    }
     if (is_read) {
         return true;
+    }
+    if (moves_keys && touch.effect == ZT_EFFECT_COSMETIC) {
+        sink->cascade(sink->context, watched->index);
     }
     if (touch.effect != ZT_EFFECT_COSMETIC) {
         return sink->ddl(sink->context, watched->index, &touch, err);

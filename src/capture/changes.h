@@ -3,6 +3,7 @@
 #ifndef ZT_CAPTURE_CHANGES_H
 #define ZT_CAPTURE_CHANGES_H
 
+#include "capture/cascades.h"
 #include "capture/entry.h"
 #include "capture/sink.h"
 #include "capture/watch.h"
@@ -11,8 +12,9 @@
 
 struct zt_changes;
 
-/* Borrows the watch. The caller frees the result. */
-struct zt_changes *zt_changes_new(const struct zt_watch *watch);
+/* Borrows both. `cascades` may be NULL if the watch traces no table. The caller frees the result.
+ */
+struct zt_changes *zt_changes_new(const struct zt_watch *watch, struct zt_cascades *cascades);
 void zt_changes_free(struct zt_changes *changes); /* accepts NULL */
 
 /* The schema, borrowed, by which a table's rows are read. Under NULL, as at first, any row of it

@@ -1,6 +1,7 @@
 libziptail_a_SOURCES += \
     src/capture/assembler.c src/capture/assembler.h \
     src/capture/capture.c src/capture/capture.h \
+    src/capture/cascades.c src/capture/cascades.h \
     src/capture/changes.c src/capture/changes.h \
     src/capture/departures.c src/capture/departures.h \
     src/capture/entry.c src/capture/entry.h \

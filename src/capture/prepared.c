@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "capture/entry.h"
+#include "model/key.h"
 
 #define MOST_HELD_BYTES ZT_MIB
 
@@ -13,6 +14,7 @@ enum item {
     ITEM_UNCLEAR,
     ITEM_MISFIT,
     ITEM_CASCADE,
+    ITEM_CASCADED_ROW,
 };
 
 /* Appends a digest of all that the reading of a row depends on. */
@@ -58,15 +60,43 @@ static bool park_all(struct zt_prepared *prepared, struct zt_error *err)
     return true;
 }
 
-static bool take_row(void *context, size_t table, struct zt_bytes before, struct zt_bytes after,
-                     struct zt_error *err)
+static bool rehearse(struct zt_prepared *prepared, size_t index, struct zt_bytes row,
+                     enum zt_operation_kind kind, struct zt_error *err)
 {
-    struct zt_prepared *prepared = context;
-    struct zt_buf *part = start_item(prepared, table, ITEM_ROW);
+    const struct zt_table *table = prepared->tables[index];
+    if (row.size == 0 || !zt_cascades_reads(prepared->cascades, index)) {
+        return true;
+    }
+    struct zt_operation operation = {.kind = kind,
+                                     .schema = (uint32_t)table->schema_count - 1,
+                                     .row = kind == ZT_OP_OPEN ? row : (struct zt_bytes){0}};
+    ZT_LOCAL_BUF(key);
+    zt_key_of_row(&key, zt_table_schema(table), row);
+    return zt_writer_put(prepared->writer, table, zt_buf_bytes(&key), &operation, err);
+}
+
+static bool add_row(struct zt_prepared *prepared, size_t table, enum item item,
+                    struct zt_bytes before, struct zt_bytes after, struct zt_error *err)
+{
+    struct zt_buf *part = start_item(prepared, table, item);
     zt_write_sized(part, before);
     zt_write_sized(part, after);
     prepared->size += before.size + after.size;
-    return prepared->size < MOST_HELD_BYTES || park_all(prepared, err);
+    return rehearse(prepared, table, before, ZT_OP_CLOSE, err) &&
+           rehearse(prepared, table, after, ZT_OP_OPEN, err) &&
+           (prepared->size < MOST_HELD_BYTES || park_all(prepared, err));
+}
+
+static bool take_row(void *context, size_t table, struct zt_bytes before, struct zt_bytes after,
+                     struct zt_error *err)
+{
+    return add_row(context, table, ITEM_ROW, before, after, err);
+}
+
+static bool take_cascaded_row(void *context, size_t table, struct zt_bytes before,
+                              struct zt_bytes after, struct zt_error *err)
+{
+    return add_row(context, table, ITEM_CASCADED_ROW, before, after, err);
 }
 
 static void take_unclear(void *context, size_t table, bool rows_still_fit, const char *cause)
@@ -91,12 +121,13 @@ static void take_cascade(void *context, size_t table)
 struct zt_change_sink zt_prepared_sink(struct zt_prepared *prepared)
 {
     prepared->parts = zt_alloc(prepared->table_count, sizeof *prepared->parts);
-    return (struct zt_change_sink){take_row, take_ddl, take_unclear, take_cascade, NULL, prepared};
+    return (struct zt_change_sink){
+        take_row, take_cascaded_row, take_ddl, take_unclear, take_cascade, NULL, prepared};
 }
 
 bool zt_prepared_finish(struct zt_prepared *prepared, bool is_whole, struct zt_error *err)
 {
-    bool ok = is_whole && park_all(prepared, err);
+    bool ok = is_whole && park_all(prepared, err) && zt_writer_rollback(prepared->writer, err);
     for (size_t i = 0; i < prepared->table_count; i++) {
         zt_buf_free(&prepared->parts[i]);
     }
@@ -114,17 +145,19 @@ bool zt_prepared_read(struct zt_bytes part, const struct zt_schema *schema,
     while (in.left > 0 && !in.overrun) {
         uint8_t item = zt_read_byte(&in);
         struct zt_bytes first = item == ITEM_CASCADE ? (struct zt_bytes){0} : zt_read_sized(&in);
-        struct zt_bytes second = item == ITEM_ROW ? zt_read_sized(&in) : (struct zt_bytes){0};
-        if (in.overrun || item < ITEM_ROW || item > ITEM_CASCADE) {
+        bool is_row = item == ITEM_ROW || item == ITEM_CASCADED_ROW;
+        struct zt_bytes second = is_row ? zt_read_sized(&in) : (struct zt_bytes){0};
+        if (in.overrun || item < ITEM_ROW || item > ITEM_CASCADED_ROW) {
             return zt_fail_as_damaged_transaction(err);
         }
         if (item == ITEM_CASCADE) {
             sink->cascade(sink->context, table);
-        } else if (item == ITEM_ROW && fits) {
-            if (!sink->row(sink->context, table, first, second, err)) {
+        } else if (is_row && fits) {
+            if (!(item == ITEM_ROW ? sink->row : sink->cascaded_row)(sink->context, table, first,
+                                                                     second, err)) {
                 return false;
             }
-        } else if (item == ITEM_ROW || !fits) {
+        } else if (is_row || !fits) {
             sink->unclear(sink->context, table, true,
                           "the commit of an XA transaction that was prepared before ziptail knew "
                           "the table's columns");

@@ -1,17 +1,22 @@
 /* A prepared XA transaction as the store keeps it: decoded, so that no excluded column is stored,
- * and table by table, so that a table takes its share to another cohort. */
+ * and table by table, so that a table takes its share to another cohort.
+ *
+ * It holds the locks on all that it has cascaded into, so those rows are worked out and parked too.
+ * For that its rows pass through the writer, which takes them back. */
 #ifndef ZT_CAPTURE_PREPARED_H
 #define ZT_CAPTURE_PREPARED_H
 
+#include "capture/cascades.h"
 #include "capture/sink.h"
 #include "store/writer.h"
 
-/* Set the first four members, which are borrowed, and zero the rest. */
+/* Set the first five members, which are borrowed, and zero the rest. */
 struct zt_prepared {
     struct zt_writer *writer;
     const char *xid;
     struct zt_table *const *tables; /* by their index in the watch */
     size_t table_count;
+    const struct zt_cascades *cascades;
 
     struct zt_buf *parts; /* likewise */
     size_t size;

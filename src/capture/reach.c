@@ -100,8 +100,8 @@ void zt_reach_add(struct zt_reach *reach, struct zt_arena *arena, const struct z
     const struct zt_dml_target *culprit = first_not_ignored(watch, &dml);
     bool is_ignored = dml.target_count > 0 && !culprit;
     /* So 5.7 notes that a restart has emptied a MEMORY table. A client's DELETE has a list. */
-    bool is_servers_own = dml.kind == ZT_DML_DELETE_ALL && watch->logs_restart_as_delete &&
-                          !query->databases.is_given;
+    bool is_servers_own =
+        dml.kind == ZT_DML_DELETE_ALL && watch->is_mysql_5 && !query->databases.is_given;
     if (!is_ignored && !is_servers_own) {
         struct zt_bytes names = query->databases.names;
         if (dml.kind == ZT_DML_UNKNOWN || names.size == 0) {

@@ -182,18 +182,18 @@ static struct zt_redefined try_to_adopt(struct zt_arena *arena, struct zt_table 
     }
     if (how.has_no_chains || zt_key_continues(zt_table_schema(table), zt_table_schema(&draft))) {
         *table = draft;
-        return how.ddl->may_move_foreign_keys ? (struct zt_redefined){.is_read = true} : redefined;
+        return redefined;
     }
     zt_identity_follow(arena, table, &result->touch);
     table->definition = draft.definition;
     zt_table_note_key_change(
         arena, table,
-        (struct zt_key_change){
-            .since = how.time,
-            .lineages = (struct zt_lineage *)result->lineages,
-            .lineage_count = result->lineages ? table->definition.schema.column_count : 0,
-            .adds_no_row = result->adds_no_row && !how.ddl->may_move_foreign_keys,
-            .removes_no_row = result->removes_no_row});
+        (struct zt_key_change){.since = how.time,
+                               .lineages = (struct zt_lineage *)result->lineages,
+                               .lineage_count =
+                                   result->lineages ? table->definition.schema.column_count : 0,
+                               .adds_no_row = result->adds_no_row,
+                               .removes_no_row = result->removes_no_row});
     return (struct zt_redefined){.needs_refile = true};
 }
 
@@ -248,6 +248,7 @@ struct zt_redefined zt_redefine(struct zt_arena *arena, struct zt_table *table,
     struct zt_family family = {table, how.server, how.ddl};
     struct result result = work_out(&work, &family, name);
     const struct zt_definition *definition = &result.evolution.definition;
+    bool is_on_ancestor = zt_family_has_ancestor_in(&family);
     size_t relative_count = 0;
     struct zt_relative *relatives = zt_family_follow(arena, &family, &relative_count);
     table->relatives = relatives;
@@ -263,7 +264,7 @@ struct zt_redefined zt_redefine(struct zt_arena *arena, struct zt_table *table,
     if (touch) {
         zt_identity_follow(arena, table, &result.touch);
     }
-    if (!touch && !definition->exists) {
+    if (!touch && !definition->exists && !is_on_ancestor) {
         return redefined;
     }
     /* While rows are read, the definition must be that of the newest schema. */

@@ -79,6 +79,36 @@ bool zt_family_is_touched(const struct zt_table *table, const struct zt_statemen
     return is_touched;
 }
 
+bool zt_family_has_ancestor_in(const struct zt_family *family)
+{
+    for (size_t i = 0; i < family->table->relative_count; i++) {
+        const struct zt_relative *relative = &family->table->relatives[i];
+        if (relative->lineage_count == 0 &&
+            names(family->ddl->statement, relative, family->server->folds_names)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+int64_t zt_family_disprove(struct zt_arena *arena, struct zt_table *table,
+                           const struct zt_statement *statement, const struct zt_log_place *place,
+                           bool folds_names)
+{
+    int64_t since = 0;
+    table->relatives = (void *)zt_arena_copy(arena, table->relatives,
+                                             table->relative_count * sizeof *table->relatives);
+    for (size_t i = 0; i < table->relative_count; i++) {
+        struct zt_relative *relative = &table->relatives[i];
+        if (relative->presumed_since && zt_log_place_compare(place, &relative->read_at) < 0 &&
+            names(statement, relative, folds_names)) {
+            since = since ? ZT_MIN(since, relative->presumed_since) : relative->presumed_since;
+            relative->definition = zt_definition_absent();
+        }
+    }
+    return since;
+}
+
 bool zt_family_is_own_name(const struct zt_family *family, struct zt_table_name name)
 {
     return name.table &&
@@ -194,12 +224,17 @@ static bool follow(struct zt_arena *arena, const struct zt_family *family,
                    const struct zt_relative *old, struct zt_relative *new)
 {
     ZT_LOCAL_ARENA(work);
+    struct zt_table_name name = {old->database, old->name};
     if (!names(family->ddl->statement, old, family->server->folds_names)) {
         *new = *old;
-        return true;
+        if (old->definition.foreign_key_count == 0 || !zt_family_has_ancestor_in(family)) {
+            return true;
+        }
+        /* Its foreign keys follow their parents' renames. */
+        new->definition = zt_family_evolve(arena, family, name).definition;
+        return new->definition.exists;
     }
-    struct zt_evolution evolution =
-        zt_family_evolve(&work, family, (struct zt_table_name){old->database, old->name});
+    struct zt_evolution evolution = zt_family_evolve(&work, family, name);
     if (!meet(arena, family, evolution.successor, &evolution, new)) {
         return false;
     }

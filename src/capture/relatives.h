@@ -1,5 +1,6 @@
 /* The other tables whose definitions a table's record keeps up with their DDL: the copies in which
- * tools such as pt-online-schema-change prepare a change, to rename them into its place. */
+ * tools such as pt-online-schema-change prepare a change, to rename them into its place, and the
+ * ancestors whose changes cascade into it. */
 #ifndef ZT_CAPTURE_RELATIVES_H
 #define ZT_CAPTURE_RELATIVES_H
 
@@ -17,6 +18,13 @@ struct zt_family {
 /* Whether the statement is about a relative, or makes a copy. */
 bool zt_family_is_touched(const struct zt_table *table, const struct zt_statement *statement,
                           bool folds_names);
+
+bool zt_family_has_ancestor_in(const struct zt_family *family);
+/* Takes away the presumed definitions that a statement at this place disproves, by replacing the
+ * record's array. Returns the earliest instant from which one was relied on, or 0. */
+int64_t zt_family_disprove(struct zt_arena *arena, struct zt_table *table,
+                           const struct zt_statement *statement, const struct zt_log_place *place,
+                           bool folds_names);
 
 bool zt_family_is_own_name(const struct zt_family *family, struct zt_table_name name);
 /* NULL if it has none of that name. */

@@ -4,7 +4,6 @@
 
 /* No UTF-8 name has it. */
 #define NAME_SEPARATOR 0xFF
-#define MYSQL_8 80000
 
 struct zt_watch zt_watch_new(const struct zt_source *source, const struct zt_settings *settings)
 {
@@ -12,7 +11,7 @@ struct zt_watch zt_watch_new(const struct zt_source *source, const struct zt_set
         .settings = settings,
         .folds_names = source->server.folds_names,
         .logs_cascades = source->logs_cascades,
-        .logs_restart_as_delete = !source->server.is_mariadb && source->server.version < MYSQL_8,
+        .is_mysql_5 = zt_source_is_mysql_5(source),
     };
 }
 
@@ -44,7 +43,8 @@ static struct zt_watched *enter(struct zt_watch *watch, const char *database, co
 {
     ZT_LOCAL_BUF(joined);
     struct zt_watched name = {.database = logged_name(watch, &watch->arena, database),
-                              .table = logged_name(watch, &watch->arena, table)};
+                              .table = logged_name(watch, &watch->arena, table),
+                              .number = watch->name_count};
     struct zt_watched *watched =
         zt_index_get(&watch->by_name, join_names(&joined, name.database, name.table));
     if (!watched) {
@@ -67,12 +67,15 @@ void zt_watch_add(struct zt_watch *watch, const char *database, const char *tabl
         *ZT_APPEND(&watch->arena, watch->names, watch->name_count) = followed;
     }
     followed->is_followed = true;
+    followed->is_traced = ancestors->is_traced;
     followed->index = watch->followed_count++;
     for (size_t i = 0; i < ancestors->count; i++) {
         const struct zt_ancestor *ancestor = &ancestors->items[i];
         struct zt_watched *name = enter(watch, ancestor->database, ancestor->table);
         *ZT_APPEND(&watch->arena, name->descendants, name->descendant_count) =
-            (struct zt_descendant){followed->index, ancestor->on_delete, ancestor->on_update};
+            (struct zt_descendant){followed->index, ancestor->on_delete, ancestor->on_update,
+                                   ancestors->is_traced};
+        name->has_traced_descendant |= ancestors->is_traced;
     }
 }
 

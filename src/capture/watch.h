@@ -8,11 +8,15 @@
 struct zt_descendant {
     size_t table; /* an index into the followed tables */
     bool on_delete, on_update;
+    bool is_traced; /* as that table is */
 };
 
 struct zt_watched {
     struct zt_bytes database, table;
+    size_t number; /* among the names */
     bool is_followed;
+    bool is_traced; /* its cascades are worked out by capture/cascades.h */
+    bool has_traced_descendant;
     size_t index; /* if so, among the followed tables */
     /* Two followed tables share a name while one of them awaits its rename. */
     struct zt_watched *twin;
@@ -27,7 +31,7 @@ struct zt_watch {
     size_t name_count;
     size_t followed_count;
     bool folds_names, logs_cascades;
-    bool logs_restart_as_delete; /* of each MEMORY table, where other servers log TRUNCATE */
+    bool is_mysql_5;
     struct zt_index by_name, databases;
     struct zt_arena arena;
 };

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "cli/check_cascades.h"
 #include "cli/command.h"
 #include "config/config.h"
 #include "daemon/client.h"
@@ -12,7 +13,6 @@
 #include "model/retention.h"
 #include "reconcile/renamed.h"
 #include "schema/identity.h"
-#include "source/foreign_keys.h"
 #include "source/requirements.h"
 #include "source/stream.h"
 #include "target/target.h"
@@ -79,31 +79,6 @@ static bool check_position(struct checker *checker, struct zt_error *err)
     }
     zt_stream_close(stream);
     return read != ZT_READ_ERROR;
-}
-
-static bool warn_of_cascades(struct checker *checker, const struct zt_table *table,
-                             struct zt_error *err)
-{
-    ZT_LOCAL_ARENA(arena);
-    struct zt_ancestors ancestors;
-    if (!zt_ancestors_read(&checker->source, &arena, table->database, table->name, &ancestors,
-                           err)) {
-        return false;
-    }
-    for (size_t i = 0; i < ancestors.count && !checker->source.logs_cascades; i++) {
-        const struct zt_ancestor *ancestor = &ancestors.items[i];
-        zt_findings_warning(&checker->findings,
-                            "%s.%s: foreign keys cascade changes of %s.%s into it, and the source "
-                            "does not log those rows; rescans will find and date them later",
-                            table->database, table->name, ancestor->database, ancestor->table);
-        if (ancestor->is_hidden) {
-            zt_findings_warning(&checker->findings,
-                                "%s.%s: ziptail cannot see what cascades into %s.%s in turn: GRANT "
-                                "SELECT on that table to source.user",
-                                table->database, table->name, ancestor->database, ancestor->table);
-        }
-    }
-    return true;
 }
 
 static void warn_of_soft_delete(struct checker *checker, const struct zt_survey *survey)
@@ -206,7 +181,8 @@ static void check_table(struct checker *checker, const struct zt_capture_rules *
         zt_findings_problem(&checker->findings, "%s.%s: %s", table.database, table.name,
                             table.hold.problem);
     }
-    if (zt_survey_preview(&survey, &err) && warn_of_cascades(checker, &table, &err)) {
+    if (zt_survey_preview(&survey, &err) &&
+        zt_check_cascades(&checker->source, &survey.draft, &checker->findings, &err)) {
         if (!survey.live.exists) {
             zt_findings_warning(&checker->findings, "%s.%s: the source has no such table now",
                                 table.database, table.name);

@@ -3,6 +3,7 @@ libziptail_a_SOURCES += \
     src/cli/as_of.c \
     src/cli/backup.c \
     src/cli/check.c \
+    src/cli/check_cascades.c src/cli/check_cascades.h \
     src/cli/command.c src/cli/command.h \
     src/cli/export.c \
     src/cli/export_files.c src/cli/export_files.h \

@@ -1,5 +1,7 @@
 #include "daemon/applier.h"
 
+#include "schema/ancestry.h"
+
 static bool watch_members(struct zt_applier *applier, struct zt_error *err)
 {
     struct zt_cohort *cohort = applier->cohort;
@@ -16,8 +18,10 @@ static bool watch_members(struct zt_applier *applier, struct zt_error *err)
         struct zt_member *member = cohort->members[i];
         tables[applier->watch.followed_count] = member->table;
         if (member->is_mapped) {
-            zt_watch_add(&applier->watch, member->table->database, member->table->name,
-                         &member->ancestors);
+            ZT_LOCAL_ARENA(arena);
+            struct zt_ancestors ancestors =
+                zt_ancestors_choose(applier->source, &arena, member->table, &member->ancestors);
+            zt_watch_add(&applier->watch, member->table->database, member->table->name, &ancestors);
         }
     }
     applier->awaits_place = zt_cohort_awaited_place(cohort, &applier->awaited_place);
@@ -80,12 +84,15 @@ bool zt_applier_commit(struct zt_applier *applier, bool sync, struct zt_error *e
     return true;
 }
 
-static bool take_rename(struct zt_applier *applier, struct zt_error *err)
+static bool renew_watch(struct zt_applier *applier, struct zt_error *err)
 {
-    applier->tally.has_rename = false;
+    const struct zt_source *source = applier->source;
+    applier->tally.outdates_watch = false;
     for (size_t i = 0; i < applier->cohort->count; i++) {
         struct zt_member *member = applier->cohort->members[i];
-        member->has_ancestors &= !member->table->renaming.from.table;
+        member->has_ancestors &= !member->table->renaming.from.table &&
+                                 (source->logs_cascades ||
+                                  zt_ancestry_is_known(member->table, source->server.folds_names));
     }
     return zt_applier_commit(applier, false, err) && watch_members(applier, err);
 }
@@ -114,7 +121,8 @@ enum zt_read zt_applier_step(struct zt_applier *applier, const struct zt_transac
     if ((*transaction)->ending != ZT_ENDING_NONE) {
         zt_cohort_progress(applier->cohort)->position_time = (*transaction)->time;
     }
-    return !applier->tally.has_rename || take_rename(applier, err) ? ZT_READ_ITEM : ZT_READ_ERROR;
+    return !applier->tally.outdates_watch || renew_watch(applier, err) ? ZT_READ_ITEM
+                                                                       : ZT_READ_ERROR;
 }
 
 bool zt_applier_finds_due(struct zt_applier *applier)

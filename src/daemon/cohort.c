@@ -207,11 +207,28 @@ static bool read_ancestors(struct zt_member *member, struct zt_source *source, s
     return true;
 }
 
+static bool define_ancestors(struct zt_cohort *cohort, struct zt_member *member,
+                             struct zt_source *source, struct zt_error *err)
+{
+    struct zt_table *table = member->table;
+    const struct zt_progress *progress = zt_cohort_progress(cohort);
+    if (!member->is_mapped || table->state == ZT_TABLE_UNLOADED || zt_table_is_detached(table) ||
+        !zt_ancestors_are_outdated(source, table, &progress->position.place)) {
+        return true;
+    }
+    return zt_ancestors_define(source, zt_writer_save_table(cohort->writer, table), table,
+                               &progress->position.place, progress->position_time,
+                               !member->has_ancestors, err);
+}
+
 bool zt_cohort_read_ancestors(struct zt_cohort *cohort, struct zt_source *source,
                               struct zt_error *err)
 {
     for (size_t i = 0; i < cohort->count; i++) {
         struct zt_member *member = cohort->members[i];
+        if (!define_ancestors(cohort, member, source, err)) {
+            return false;
+        }
         if (!member->is_mapped || member->has_ancestors) {
             continue;
         }

@@ -62,8 +62,9 @@ bool zt_cohort_mark_due(struct zt_cohort *cohort, struct zt_stream_mark mark);
 /* The first place at which that is worth doing again; false if there is none. */
 bool zt_cohort_awaited_place(const struct zt_cohort *cohort, struct zt_log_place *place);
 
-/* Reads the foreign keys of the mapped members, where those are not known. A member that is yet to
- * be reviewed becomes due if its own may not be read. */
+/* Reads the foreign keys of the mapped members, where those are not known, and gives their records
+ * the definitions of their ancestors. Does not commit. A member that is yet to be reviewed becomes
+ * due if its own may not be read. */
 ZT_MUST_CHECK bool zt_cohort_read_ancestors(struct zt_cohort *cohort, struct zt_source *source,
                                             struct zt_error *err);
 

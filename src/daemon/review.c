@@ -26,7 +26,7 @@ static bool find_suspects(struct zt_worker *worker, const struct zt_store_state 
         }
         struct zt_survey survey = {.source = &worker->source, .table = table};
         bool suits = zt_keep_going(err) && zt_survey_define(&survey, err);
-        if (!suits || zt_survey_differs(&survey)) {
+        if (!suits || zt_survey_differs(&survey) || zt_survey_has_other_keys(&survey)) {
             zt_buf_add(suspects, &table->id, sizeof table->id);
         }
         zt_survey_end(&survey);

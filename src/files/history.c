@@ -111,7 +111,8 @@ static bool send_link(struct walk *walk, const struct zt_link *link, bool is_car
 static bool send_operation(struct walk *walk, const struct zt_operation *operation,
                            struct zt_error *err)
 {
-    static const char *const origins[] = {"binlog", "load", "import", "rescan", "repair"};
+    static const char *const origins[] = {"binlog", "load",   "import",
+                                          "rescan", "repair", "cascade"};
     const char *load_position = walk->source->shape->table->load_position;
     struct zt_link link;
     if (!zt_chain_judge(&walk->chain, operation, &link)) {

@@ -124,6 +124,26 @@ static bool foreign_keys_match(const struct zt_foreign_key *a, const struct zt_f
     return match;
 }
 
+static const struct zt_foreign_key *find_surplus_key(const struct zt_definition *a,
+                                                     const struct zt_definition *b)
+{
+    for (size_t i = 0; i < a->foreign_key_count; i++) {
+        bool is_found = false;
+        for (size_t k = 0; !is_found && k < b->foreign_key_count; k++) {
+            is_found = foreign_keys_match(&a->foreign_keys[i], &b->foreign_keys[k]);
+        }
+        if (!is_found) {
+            return &a->foreign_keys[i];
+        }
+    }
+    return NULL;
+}
+
+bool zt_definitions_share_foreign_keys(const struct zt_definition *a, const struct zt_definition *b)
+{
+    return !find_surplus_key(a, b) && !find_surplus_key(b, a);
+}
+
 /* A unique index or a foreign key that `a` has and `b` lacks. */
 static const char *find_surplus(struct zt_arena *arena, const struct zt_definition *a,
                                 const struct zt_definition *b)
@@ -138,16 +158,8 @@ static const char *find_surplus(struct zt_arena *arena, const struct zt_definiti
             return zt_arena_printf(arena, "the index %s", index->name);
         }
     }
-    for (size_t i = 0; i < a->foreign_key_count; i++) {
-        bool is_found = false;
-        for (size_t k = 0; !is_found && k < b->foreign_key_count; k++) {
-            is_found = foreign_keys_match(&a->foreign_keys[i], &b->foreign_keys[k]);
-        }
-        if (!is_found) {
-            return zt_arena_printf(arena, "the foreign key %s", a->foreign_keys[i].name);
-        }
-    }
-    return NULL;
+    const struct zt_foreign_key *key = find_surplus_key(a, b);
+    return key ? zt_arena_printf(arena, "the foreign key %s", key->name) : NULL;
 }
 
 const char *zt_definition_difference(struct zt_arena *arena, const struct zt_definition *a,

@@ -79,6 +79,9 @@ const struct zt_table_index *zt_definition_index(const struct zt_definition *def
 struct zt_definition zt_definition_copy(struct zt_arena *arena,
                                         const struct zt_definition *definition);
 
+bool zt_definitions_share_foreign_keys(const struct zt_definition *a,
+                                       const struct zt_definition *b);
+
 /* NULL if the two can be of one table, or else the first thing that differs, in words. Plain
  * indexes, names that are in doubt and unconfirmed labels do not count. Nor does ON UPDATE on a
  * first TIMESTAMP that is NOT NULL, which any ALTER may add by a setting that is not logged. */

@@ -113,6 +113,12 @@ bool zt_column_is_text(const struct zt_column *column)
            column->type == ZT_TYPE_TEXT;
 }
 
+bool zt_column_pads(const struct zt_column *column)
+{
+    return zt_column_is_text(column) && !strstr(column->collation, "_0900_") &&
+           !strstr(column->collation, "_nopad_");
+}
+
 bool zt_column_is_utf8(const struct zt_column *column)
 {
     if (column->type == ZT_TYPE_ENUM || column->type == ZT_TYPE_SET) {

@@ -101,6 +101,8 @@ struct zt_schema zt_schema_copy(struct zt_arena *arena, const struct zt_schema *
 bool zt_column_is_text(const struct zt_column *column);
 /* Whether the values' bytes are UTF-8 as they stand. */
 bool zt_column_is_utf8(const struct zt_column *column);
+/* Whether it holds text whose collation ignores trailing spaces. */
+bool zt_column_pads(const struct zt_column *column);
 /* Whether a UTF-8 label only stands in for one that the catalog misprints. The mark is a space at
  * the end, which the server strips from every real one. */
 static inline bool zt_label_is_unconfirmed(struct zt_bytes label)

@@ -6,6 +6,7 @@
 
 #include "model/definition.h"
 #include "model/operation.h"
+#include "model/position.h"
 #include "model/schema.h"
 #include "model/settings.h"
 
@@ -49,13 +50,18 @@ struct zt_lineage {
     struct zt_bytes constant; /* if it is new: one value of model/value.h, or empty */
 };
 
-/* Another table whose definition is kept up with its DDL, for this one's sake. */
+/* Another table whose definition is kept up with its DDL, for this one's sake: a copy, or else
+ * an ancestor by foreign keys. */
 struct zt_relative {
     const char *database, *name;
     struct zt_definition definition;
     /* One for each column, if it is a copy that may be renamed into this table's place. */
     struct zt_lineage *lineages;
     size_t lineage_count;
+    /* Unless it is 0: the definition is the catalog's at that place in the log, and is taken to
+     * have held from this earlier instant. DDL on the way there disproves that. */
+    int64_t presumed_since;
+    struct zt_log_place read_at;
 };
 
 /* Why a table is suspended, and what that will mean for its history. */
@@ -138,6 +144,8 @@ struct zt_table {
     struct zt_suspension suspension;
     /* From this instant on, foreign keys may have changed rows unlogged. 0: they have not. */
     int64_t cascaded_since;
+    /* The time of the latest cascade that a scan may have seen before its turn in the log. */
+    int64_t scanned_ahead_until;
     struct zt_key_change key_change;
     bool is_misfiled; /* it has gone back to before a refile, and its chains have yet to */
     bool is_retired;  /* its history has ended, and it bears a name that the source never had */

@@ -111,7 +111,11 @@ void zt_table_note_definition(struct zt_table *table)
 void zt_table_note_cascade(struct zt_table *table, int64_t time)
 {
     assert(table->state != ZT_TABLE_UNLOADED);
-    table->cascaded_since = table->cascaded_since ? table->cascaded_since : time;
+    /* The rescan cannot tell which of the two causes made a difference. */
+    if (table->state == ZT_TABLE_SUSPENDED && table->suspension.has_gap) {
+        time = ZT_MIN(time, ZT_MAX(table->suspension.since, 1));
+    }
+    table->cascaded_since = table->cascaded_since ? ZT_MIN(table->cascaded_since, time) : time;
 }
 
 void zt_table_suspend(struct zt_arena *arena, struct zt_table *table, struct zt_suspension cause)

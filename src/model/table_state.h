@@ -21,8 +21,9 @@
  *   right after that transaction, so that all later ones are captured exactly. If the log then has
  *   something else that a scan cannot take back, the rescan is put off past that, with a gap. The
  *   row events in between are captured all the same, as long as the definition is known.
- * - A first load, a cascade, or a table that is detached from the log (imported, resynced, mapped
- *   again, or found changed): at the end of the log. Until then it stays in the main cohort.
+ * - A first load, a cascade that cannot be worked out, or a table that is detached from the log
+ * (imported, resynced, mapped again, or found changed): at the end of the log. Until then it stays
+ * in the main cohort.
  *
  * DDL that provably keeps every value needs no scan. The table then leaves for a moment, at the end
  * of the log, to have its new definition confirmed by the catalog.

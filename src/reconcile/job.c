@@ -55,3 +55,18 @@ int64_t zt_scan_job_time(const struct zt_scan_job *job)
                ? suspension->since
                : ZT_MAX(now, suspension->since);
 }
+
+void zt_scan_job_doubt_keys(struct zt_scan_job *job, int64_t since)
+{
+    if (job->survey.live.exists &&
+        zt_rewind_has_moved_keys(job->survey.rewind, job->survey.index)) {
+        zt_table_note_cascade(job->table, since);
+        zt_writer_save_table(job->writer, job->table);
+    }
+}
+
+void zt_scan_job_admit_cascades(struct zt_scan_job *job)
+{
+    job->table->scanned_ahead_until = zt_rewind_cascade_time(job->survey.rewind, job->survey.index);
+    zt_writer_save_table(job->writer, job->table);
+}

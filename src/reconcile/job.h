@@ -46,5 +46,10 @@ void zt_scan_job_admit_unlogged_rows(struct zt_scan_job *job, int64_t since);
 void zt_scan_job_admit_misreading(struct zt_scan_job *job, int64_t time);
 /* The instant at which what a rescan finds is dated. */
 int64_t zt_scan_job_time(const struct zt_scan_job *job);
+/* For a loaded table: leaves its cascades from `since` on to another rescan, if the definition that
+ * it has adopted may have later foreign keys. */
+void zt_scan_job_doubt_keys(struct zt_scan_job *job, int64_t since);
+/* Notes that the rows that it has stored may show cascades after the position. */
+void zt_scan_job_admit_cascades(struct zt_scan_job *job);
 
 #endif

@@ -194,6 +194,8 @@ bool zt_load_finish(struct zt_scan_job *job, int64_t time, struct zt_error *err)
     zt_publications_note(zt_writer_save_table(job->writer, job->table), job->table,
                          job->survey.source->settings);
     zt_scan_job_admit_unlogged_rows(job, time);
+    zt_scan_job_admit_cascades(job);
+    zt_scan_job_doubt_keys(job, time);
     return true;
 }
 

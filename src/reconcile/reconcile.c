@@ -160,6 +160,11 @@ static bool review(struct round *round, struct zt_scan_job *job, struct zt_error
         return true;
     }
     if (!zt_survey_differs(&job->survey)) {
+        if (zt_survey_has_other_keys(&job->survey)) {
+            zt_table_note_cascade(table, table->unconfirmed_since ? table->unconfirmed_since
+                                                                  : round->time);
+        }
+        zt_scan_job_doubt_keys(job, round->time);
         return !job->survey.live.exists || zt_scan_job_adopt(job, round->time, err);
     }
     zt_log_info("%s.%s needs a rescan: its definition or its settings have changed",

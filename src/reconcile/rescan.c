@@ -5,6 +5,7 @@
 #include "model/renaming.h"
 #include "model/table_state.h"
 #include "reconcile/compare.h"
+#include "schema/ancestry.h"
 
 struct mender {
     struct zt_scan_job *job;
@@ -12,6 +13,7 @@ struct mender {
     /* Set if a later cascade must not be dated at this rescan's statement. */
     struct zt_comparer *of_old_columns;
     uint64_t differences, postponed;
+    bool has_new_rows;
 };
 
 static struct zt_comparer *compare_old_columns(const struct zt_survey *survey)
@@ -49,6 +51,7 @@ static bool mend(void *context, const struct zt_difference *difference, struct z
     mender->operation.kind = difference->mend;
     mender->operation.row = difference->row;
     mender->differences++;
+    mender->has_new_rows |= !difference->stored;
     return zt_writer_put(mender->job->writer, mender->job->table, difference->key,
                          &mender->operation, err);
 }
@@ -86,7 +89,12 @@ static void settle_record(const struct mender *mender, const struct zt_survey *s
                             "changes that foreign keys cascaded"});
     }
     zt_scan_job_admit_unlogged_rows(job, time);
+    /* The cause may have been an ancestor's rows that did not fit its definition. */
+    if (table->cascaded_since && !zt_table_has_cause_in_log(table)) {
+        zt_ancestry_forget(zt_writer_save_table(job->writer, table), table);
+    }
     zt_table_finish_rescan(table, survey->live.exists, mender->postponed > 0 ? time : 0);
+    zt_scan_job_doubt_keys(job, time);
     zt_writer_save_table(job->writer, table);
 }
 
@@ -118,7 +126,8 @@ bool zt_rescan_finish(struct zt_scan_job *job, struct zt_error *err)
     zt_scan_job_admit_misreading(job, time);
     /* Even the same definition may bring back a column's name that was noted as dropped. */
     bool adopts = survey->live.exists &&
-                  (survey->has_changed || is_suspended || zt_table_awaits_confirmation(table));
+                  (survey->has_changed || is_suspended || zt_table_awaits_confirmation(table) ||
+                   zt_survey_has_other_keys(survey));
     struct zt_view *view = zt_view_open_table(job->store, table->id, err);
     bool ok = view && (!adopts || zt_scan_job_adopt(job, time, err)) &&
               zt_compare(survey, view, mend, &mender, err);
@@ -133,6 +142,9 @@ bool zt_rescan_finish(struct zt_scan_job *job, struct zt_error *err)
                     (unsigned long long)survey->rows, (unsigned long long)mender.differences);
     }
     note_revision(&mender, survey);
+    if (!has_cause_in_log || mender.has_new_rows) {
+        zt_scan_job_admit_cascades(job);
+    }
     if (!survey->is_blurred) {
         settle_record(&mender, survey);
     }

@@ -25,7 +25,7 @@ struct rewound_table {
     uint32_t id;
     const struct zt_schema *schema;
     struct zt_drift *drift;
-    bool is_keyless;
+    bool is_keyless, has_moved_keys;
     int64_t cascade_time;
     struct zt_disruption disruption;
     bool is_disrupted, has_drifted; /* by the current transaction */
@@ -143,6 +143,7 @@ static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, 
     struct zt_rewind *rewind = context;
     struct zt_source *source = rewind->setup.source;
     struct rewound_table *table = &rewind->tables[index];
+    table->has_moved_keys |= ddl->may_move_foreign_keys;
     if (!table->drift || table->disruption.has_ddl ||
         !(ddl->touch || zt_family_is_touched(zt_drift_table(table->drift), ddl->statement,
                                              source->server.folds_names))) {
@@ -157,6 +158,9 @@ static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, 
         zt_drift_follow(table->drift, (struct zt_redefinition){source->settings, server, ddl,
                                                                .time = rewind->current_time});
     *is_read = step != ZT_DRIFT_UNREAD;
+    if (*is_read && ddl->may_move_foreign_keys) {
+        table->cascade_time = ZT_MAX(table->cascade_time, rewind->current_time);
+    }
     if (step == ZT_DRIFT_BLURS || step == ZT_DRIFT_LOST) {
         disrupt(rewind, index, "DDL on the table")->has_ddl = step == ZT_DRIFT_LOST;
     }
@@ -182,7 +186,8 @@ static void take_unclear(void *context, size_t index, bool rows_still_fit, const
 static void take_cascade(void *context, size_t table)
 {
     struct zt_rewind *rewind = context;
-    rewind->tables[table].cascade_time = rewind->current_time;
+    int64_t *latest = &rewind->tables[table].cascade_time;
+    *latest = ZT_MAX(*latest, rewind->current_time);
     if (rewind->setup.minds_cascades) {
         take_unclear(context, table, true, "a change that foreign keys may have cascaded");
     }
@@ -262,8 +267,9 @@ static bool take_transaction(struct zt_rewind *rewind, const struct zt_transacti
     rewind->transactions++;
     rewind->current_time = transaction->time;
     rewind->earliest_time = ZT_MIN(rewind->earliest_time, transaction->time);
-    zt_changes_begin(rewind->changes, (struct zt_change_sink){take_row, take_ddl, take_unclear,
-                                                              take_cascade, evolve, rewind});
+    zt_changes_begin(rewind->changes,
+                     (struct zt_change_sink){take_row, take_row, take_ddl, take_unclear,
+                                             take_cascade, evolve, rewind});
     bool is_known =
         ending == ZT_ENDING_COMMIT || zt_index_put(&rewind->prepared, transaction->xid,
                                                    ending == ZT_ENDING_XA_PREPARE ? rewind : NULL);
@@ -316,7 +322,7 @@ static enum zt_read read_up_to(struct zt_rewind *rewind, struct zt_assembler *as
 
 static void start_reading(struct zt_rewind *rewind)
 {
-    rewind->changes = zt_changes_new(&rewind->watch);
+    rewind->changes = zt_changes_new(&rewind->watch, NULL);
     for (size_t i = 0; i < rewind->table_count; i++) {
         zt_changes_set_schema(rewind->changes, i, rewind->tables[i].schema,
                               rewind->tables[i].is_keyless);
@@ -382,6 +388,11 @@ int64_t zt_rewind_earliest_time(const struct zt_rewind *rewind)
 int64_t zt_rewind_cascade_time(const struct zt_rewind *rewind, size_t table)
 {
     return rewind->tables[table].cascade_time;
+}
+
+bool zt_rewind_has_moved_keys(const struct zt_rewind *rewind, size_t table)
+{
+    return rewind->tables[table].has_moved_keys;
 }
 
 bool zt_rewind_add_scanned(struct zt_rewind *rewind, size_t table, struct zt_bytes row,

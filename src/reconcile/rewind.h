@@ -50,9 +50,12 @@ ZT_MUST_CHECK bool zt_rewind_settle(struct zt_rewind *rewind, struct zt_error *e
 const struct zt_disruption *zt_rewind_disruption(const struct zt_rewind *rewind, size_t table);
 /* The earliest time of a transaction after the position; INT64_MAX if there is none. */
 int64_t zt_rewind_earliest_time(const struct zt_rewind *rewind);
-/* The time of the last change that foreign keys may have cascaded into the table, and that a scan
+/* The latest time of a change that foreign keys may have cascaded into the table, and that a scan
  * then sees too early; 0 if there is none. */
 int64_t zt_rewind_cascade_time(const struct zt_rewind *rewind, size_t table);
+
+/* Whether DDL may have changed its foreign keys, so that the catalog's are not the position's. */
+bool zt_rewind_has_moved_keys(const struct zt_rewind *rewind, size_t table);
 
 ZT_MUST_CHECK bool zt_rewind_add_scanned(struct zt_rewind *rewind, size_t table,
                                          struct zt_bytes row, struct zt_error *err);

@@ -80,6 +80,13 @@ bool zt_survey_finds_new_key(const struct zt_survey *survey)
            !zt_key_continues(zt_table_schema(survey->table), zt_table_schema(&survey->draft));
 }
 
+bool zt_survey_has_other_keys(const struct zt_survey *survey)
+{
+    const struct zt_definition *known = &survey->table->definition;
+    return !survey->source->logs_cascades && known->exists && survey->live.exists &&
+           !zt_definitions_share_foreign_keys(known, &survey->live);
+}
+
 bool zt_is_table_problem(const struct zt_error *err)
 {
     return err->kind == ZT_NEEDS_FIX || err->kind == ZT_FAILED ||

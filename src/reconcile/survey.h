@@ -44,6 +44,8 @@ ZT_MUST_CHECK bool zt_survey_define(struct zt_survey *survey, struct zt_error *e
 ZT_MUST_CHECK bool zt_survey_preview(struct zt_survey *survey, struct zt_error *err);
 /* Whether a defined survey has found anything other than what the record says. */
 bool zt_survey_differs(const struct zt_survey *survey);
+/* The same for foreign keys whose cascades are not logged. */
+bool zt_survey_has_other_keys(const struct zt_survey *survey);
 /* Whether the stored chains must be refiled before they can be held against its rows. */
 bool zt_survey_finds_new_key(const struct zt_survey *survey);
 

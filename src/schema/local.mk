@@ -1,4 +1,5 @@
 libziptail_a_SOURCES += \
+    src/schema/ancestry.c src/schema/ancestry.h \
     src/schema/column_type.c src/schema/column_type.h \
     src/schema/identity.c src/schema/identity.h \
     src/schema/key_choice.c src/schema/key_choice.h \

@@ -41,6 +41,11 @@ bool zt_source_fail_as_other_server(const char *first, const char *second, struc
 const char *zt_source_variable(const struct zt_source *source, const char *name);
 const char *zt_source_charset(const struct zt_source *source, unsigned collation_id);
 
+static inline bool zt_source_is_mysql_5(const struct zt_source *source)
+{
+    return !source->server.is_mariadb && source->server.version < 80000;
+}
+
 /* All that was committed before `clock` lies before `end`. */
 struct zt_probe {
     int64_t clock;     /* the source's */

@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include "base/stop.h"
+#include "store/references.h"
 
-static const enum zt_family table_families[] = {ZT_CHAINS, ZT_GAPS, ZT_CHANGES, ZT_DAYS};
+static const enum zt_family table_families[] = {ZT_CHAINS, ZT_GAPS, ZT_CHANGES, ZT_REFERENCES,
+                                                ZT_DAYS};
 
 /* Deletes the rest of the chain that the range stands in. */
 static bool discard_tail(struct zt_db *db, struct zt_range *chains, struct zt_bytes row_key,
@@ -76,7 +78,7 @@ bool zt_discard_operations(struct zt_db *db, uint32_t table, uint64_t sequence,
         }
         zt_range_advance(index);
     }
-    return step == ZT_STEP_END;
+    return step == ZT_STEP_END && zt_references_discard_after(db, table, sequence, err);
 }
 
 static void mark_for_purge(struct zt_batch *batch, struct zt_name from, struct zt_name end)

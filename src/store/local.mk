@@ -13,10 +13,12 @@ libziptail_a_SOURCES += \
     src/store/handle.h \
     src/store/ingestion.c src/store/ingestion.h \
     src/store/labels.c src/store/labels.h \
+    src/store/latest.c src/store/latest.h \
     src/store/parking.c src/store/parking.h \
     src/store/purge.c src/store/purge.h \
     src/store/read_ahead.c src/store/read_ahead.h \
     src/store/records.c src/store/records.h \
+    src/store/references.c src/store/references.h \
     src/store/refiling.c src/store/refiling.h \
     src/store/rewrite.c src/store/rewrite.h \
     src/store/rocks.h \
@@ -40,3 +42,4 @@ EXTRA_DIST += tests/unit/store_fixture.h
 UNIT_TESTS += tests/unit/store_format_test
 UNIT_TESTS += tests/unit/cohort_test
 UNIT_TESTS += tests/unit/label_test
+UNIT_TESTS += tests/unit/references_test

@@ -72,6 +72,11 @@ struct zt_name zt_part_name(uint64_t parking_number, uint64_t part)
     return with(with(zt_family_name(ZT_PARTS), parking_number, 8), part, 8);
 }
 
+struct zt_name zt_referrers_start(uint32_t table, size_t list, uint64_t hash)
+{
+    return with(zt_table_start(ZT_REFERENCES, table), ((uint64_t)list << 32) + hash, 6);
+}
+
 struct zt_name zt_changes_name(struct zt_change_id id)
 {
     return with(with(zt_table_start(ZT_CHANGES, id.table), id.last_sequence, 8), id.serial, 8);
@@ -201,7 +206,7 @@ bool zt_operation_read(struct zt_bytes value, struct zt_operation *operation)
     operation->carried = flags & HAS_CARRIED ? zt_read_sized(&in) : (struct zt_bytes){0};
     operation->row = zt_read_rest(&in);
     return !in.overrun && flags < FLAGS_END && kind <= ZT_OP_LOADED_DELETED &&
-           origin <= ZT_ORIGIN_REPAIR && schema <= UINT32_MAX;
+           origin <= ZT_ORIGIN_CASCADE && schema <= UINT32_MAX;
 }
 
 void zt_list_write(struct zt_buf *out, struct zt_bytes previous, struct zt_bytes item)

@@ -8,14 +8,15 @@
 
 /* A key's first byte. */
 enum zt_family {
-    ZT_CHAINS = 'C',  /* table, row key, sequence: an operation */
-    ZT_GAPS = 'G',    /* table, number: JSON, a gap that the table's record no longer lists */
-    ZT_CHANGES = 'I', /* table, last sequence, serial: row keys that changed on one day */
-    ZT_LABELS = 'L',  /* last sequence: the first one, and a label for each */
-    ZT_PARTS = 'P',   /* parking number, part: a piece of a prepared transaction */
-    ZT_STATE = 'S',   /* one of the below: JSON */
-    ZT_DAYS = 'T',    /* table, day, last sequence, serial: the times in that record of changes */
-    ZT_PURGES = 'X',  /* a random number: a range whose deleted records are still in the files */
+    ZT_CHAINS = 'C',     /* table, row key, sequence: an operation */
+    ZT_GAPS = 'G',       /* table, number: JSON, a gap that the table's record no longer lists */
+    ZT_CHANGES = 'I',    /* table, last sequence, serial: row keys that changed on one day */
+    ZT_LABELS = 'L',     /* last sequence: the first one, and a label for each */
+    ZT_PARTS = 'P',      /* parking number, part: a piece of a prepared transaction */
+    ZT_REFERENCES = 'R', /* table, foreign key, hash, row key: a row that may have that value */
+    ZT_STATE = 'S',      /* one of the below: JSON */
+    ZT_DAYS = 'T',   /* table, day, last sequence, serial: the times in that record of changes */
+    ZT_PURGES = 'X', /* a random number: a range whose deleted records are still in the files */
     ZT_FAMILY_END = 0xFF,
 };
 
@@ -54,6 +55,8 @@ struct zt_name zt_parked_name(uint32_t cohort);
 struct zt_name zt_gap_name(uint32_t table, uint64_t number);
 struct zt_name zt_labels_name(uint64_t last_sequence);
 struct zt_name zt_part_name(uint64_t parking_number, uint64_t part);
+/* Where the entries of a 32-bit hash start; one more gives their end. */
+struct zt_name zt_referrers_start(uint32_t table, size_t list, uint64_t hash);
 
 /* Tells one record of changes from all others. */
 struct zt_change_id {

@@ -4,6 +4,7 @@
 
 #include "base/stop.h"
 #include "store/discard.h"
+#include "store/references.h"
 #include "store/writer_handle.h"
 
 #define BATCH_BYTES ZT_MIB
@@ -20,6 +21,7 @@ struct zt_rewrite *zt_rewrite_begin(struct zt_store *store, struct zt_writer *wr
                                     struct zt_table *table, struct zt_error *err)
 {
     table->is_being_rewritten = true;
+    zt_references_discard(writer->batch, table->id);
     zt_writer_save_table(writer, table);
     struct zt_view *view =
         zt_writer_commit(writer, true, err) ? zt_view_open_table(store, table->id, err) : NULL;

@@ -266,6 +266,8 @@ static const struct zt_field relative_fields[] = {
     FIELD(zt_relative, name, TEXT),
     STRUCT(zt_relative, definition, zt_definition_fields),
     LIST(zt_relative, lineages, lineage_count, lineage_fields),
+    FIELD(zt_relative, presumed_since, NUMBER),
+    STRUCT(zt_relative, read_at, place_fields),
     {0},
 };
 
@@ -333,6 +335,7 @@ const struct zt_field zt_table_fields[] = {
     ENUM(zt_table, state, state_names),
     STRUCT(zt_table, suspension, suspension_fields),
     FIELD(zt_table, cascaded_since, NUMBER),
+    FIELD(zt_table, scanned_ahead_until, NUMBER),
     LIST(zt_table, schemas, schema_count, schema_fields),
     LIST(zt_table, column_names, column_name_count, column_name_fields),
     LIST(zt_table, aliases, alias_count, alias_fields),

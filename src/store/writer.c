@@ -23,6 +23,7 @@ struct zt_writer *zt_writer_new(struct zt_store *store, uint32_t cohort,
     writer->batch = zt_batch_open();
     writer->spiller = (struct zt_spiller){store, writer->batch, 0};
     writer->synced_at = zt_monotonic_now();
+    writer->committed = progress->sequence;
     state->id = zt_arena_text(&state->arena, identity->id);
     state->server_id = identity->server_id;
     state->epoch = identity->epoch;
@@ -184,6 +185,7 @@ static bool spill(struct zt_writer *writer, struct zt_error *err)
     empty(loaded, limits_of(writer));
     empty(changes, limits_of(writer));
     writer->ended_count = 0;
+    writer->generation++;
     return ok;
 }
 
@@ -288,6 +290,7 @@ void zt_writer_end(struct zt_writer *writer, struct zt_bytes label)
 bool zt_writer_rollback(struct zt_writer *writer, struct zt_error *err)
 {
     const struct zt_store_state *state = &writer->state;
+    writer->generation += writer->is_current_spilled || writer->changes.count > writer->ended_count;
     zt_sorter_truncate(&writer->changes, writer->ended_count);
     for (size_t i = 0; writer->is_current_spilled && i < state->table_count; i++) {
         if (!zt_discard_operations(writer->store->db, state->tables[i]->id,
@@ -359,6 +362,7 @@ bool zt_writer_conclude(struct zt_writer *writer, bool sync, struct zt_error *er
         return false;
     }
     writer->has_spilled = false;
+    writer->committed = writer->state.progress.sequence;
     if (writer->observer.on_commit) {
         writer->observer.on_commit(writer->observer.context, writer->cohort, &writer->state,
                                    has_edits);

@@ -26,6 +26,8 @@ struct zt_writer {
     bool is_current_spilled; /* part of it is in the database */
     bool is_current_kept;    /* it takes its sequence even with no operation */
     bool has_spilled;        /* since the last commit */
+    uint64_t committed;      /* the last commit's sequence */
+    uint64_t generation;     /* rises whenever records leave `changes` */
     bool is_taken_back;      /* its table has withdrawn operations above the head */
 
     struct zt_buf labels; /* the record being filled */

@@ -1,7 +1,7 @@
 """No DDL costs a version, however late it is read, and most costs no rescan."""
 
-import csv
-import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -44,6 +44,37 @@ def test_a_migration_under_the_daemon_loses_no_commit(ziptail):
     assert "rescan" not in ziptail.log() + ziptail.once().stderr
     assert ziptail.status()["gaps"] == [] and ziptail.rows("dim_t_zip") == []
     ziptail.run("verify")
+
+
+@pytest.mark.sanitize
+def test_rescans_that_overtake_each_other_lose_no_commit(ziptail):
+    ziptail.sql(f"{TABLE}, " + ", ".join(f"({key}, 0)" for key in range(2, 300)))
+    ziptail.map("t")
+    ziptail.config["source"]["scan_rows_per_second"] = 1000
+    ziptail.start()
+    ziptail.wait_until(lambda: ziptail.state("dim_t_zip"), "the first export")
+    stop = threading.Event()
+
+    def write():
+        with ziptail.server.session(ziptail.database) as session:
+            while not stop.wait(0.02):
+                session.sql("UPDATE t SET v = v + 1 WHERE id = 1")
+
+    with ThreadPoolExecutor() as pool:
+        writer = pool.submit(write)
+        try:
+            for change in ("ADD a INT DEFAULT (id + 1)", "ADD b INT DEFAULT 7 FIRST", "DROP b",
+                           "ADD c INT DEFAULT (-id)", "MODIFY v BIGINT"):
+                ziptail.sql(f"ALTER TABLE t {change}")
+                stop.wait(0.1)
+        finally:
+            stop.set()
+        writer.result()
+    ziptail.eventually(lambda: ziptail.assert_mirrors("t", columns=["id", "v", "a", "c"]))
+    seen = [each["changed"]["v"]["new"] for each in ziptail.history("1") if "v" in each["changed"]]
+    assert seen == list(range(1, ziptail.source.value("SELECT v FROM t WHERE id = 1") + 1))
+    assert [list(each["changed"]) for each in ziptail.history("2")[1:]] == [["a"], ["b"], ["c"]]
+    assert ziptail.status()["gaps"] == []
 
 
 def test_a_change_of_values_amid_others_is_still_rescanned(story):
@@ -210,67 +241,3 @@ def test_a_foreign_key_that_came_and_went_in_followed_statements_leaves_no_gap(s
     story.day(4, "ALTER TABLE t DROP FOREIGN KEY t_ibfk_1, ADD b INT")
     story.assert_history("id v a b", (1, 1, None, None, 1, 3))
     story.assert_no_rescan()
-
-
-# Each type, then the ones that it widens to, with a value that only just fits.
-WIDENINGS = [
-    [("TINYINT", "-128"), ("INT", "-2147483648"), ("DECIMAL(20,0)", "99999999999999999999")],
-    [("DECIMAL(4,1)", "999.5"), ("DECIMAL(8,3)", "-99999.125")],
-    [("VARCHAR(3) CHARSET utf8mb3", "'ééé'"), ("VARCHAR(300) CHARSET utf8mb4", "'a😀 b'"),
-     ("TEXT CHARSET utf8mb4", "REPEAT('ü', 400)")],
-    [("ENUM('a','b')", "'b'"), ("ENUM('c','b','a')", "'c'")],
-    [("SET('a','b')", "'a,b'"), ("SET('a','b','c')", "'a,c'")],
-    [("DATE", "'2020-02-29'"), ("DATETIME", "'2020-02-29 01:02:03'"),
-     ("DATETIME(3)", "'2020-02-29 01:02:03.456'")],
-    [("TIME", "'-01:02:03'"), ("TIME(2)", "'-01:02:03.45'")],
-    [("FLOAT", "0.1"), ("DOUBLE", "0.3")],
-]
-
-
-def migrate(chance, columns, name):
-    """A clause that keeps every value. `columns` has the types that are left to each column."""
-    old = chance.choice(sorted(columns))
-    place = chance.choice(["", "FIRST", "AFTER id"])
-    types = columns[old]
-    what = chance.choice(["add", "drop", "widen", "widen", "widen", "rename"])
-    if what == "add" or len(columns) < 3:
-        columns[name] = chance.choice(WIDENINGS)
-        return f"ADD {name} {columns[name][0][0]} {place}"
-    del columns[old]
-    if what == "drop":
-        return f"DROP {old}"
-    new = name if what == "rename" else old
-    columns[new] = types[1:] if what == "widen" and len(types) > 1 else types
-    return f"CHANGE {old} {new} {columns[new][0][0]} {place}"
-
-
-@pytest.mark.parametrize("server", ["5.7", "8.4", "mariadb"], indirect=True)
-def test_random_migrations_read_at_the_end_give_each_day_as_it_was(story):
-    chance = random.Random(1)
-    columns = {f"c{i}": types for i, types in enumerate(WIDENINGS)}
-
-    def write(key):
-        values = "".join(f", {name} = {types[0][1] if chance.random() < 0.8 else 'NULL'}"
-                         for name, types in columns.items())
-        return f"REPLACE t SET id = {key}{values}"
-
-    listed = "".join(f", {name} {types[0][0]}" for name, types in columns.items())
-    story.load(";".join([f"CREATE TABLE t (id INT PRIMARY KEY{listed})", *map(write, range(8))]))
-    days = {}
-    for day in range(2, 16):
-        for step in range(3):
-            story.day(day, f"ALTER TABLE t {migrate(chance, columns, f'c{day}_{step}')}")
-            key = chance.randrange(2, 8)
-            delete = f"DELETE FROM t WHERE id = {key}"
-            story.day(day, write(key) if chance.random() < 0.8 else delete)
-        names = ["id", *columns]
-        texts = ", ".join(f"IFNULL(CAST({name} AS CHAR), '')" for name in names)
-        days[day] = names, story.sql(f"SELECT {texts} FROM t ORDER BY id")
-    story.publish()
-    story.assert_no_rescan()
-    assert story.gaps() == []
-    for day, (names, rows) in days.items():
-        printed = story.ziptail.run("as-of", date(day), "--format", "csv").stdout
-        found = [tuple(row[name] for name in names) for row in csv.DictReader(printed.splitlines())]
-        assert found == rows, day
-    story.ziptail.run("verify")

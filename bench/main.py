@@ -8,6 +8,7 @@ from typing import Optional
 
 import beside
 import catch_up
+import erasing
 import live
 import long_chains
 import migrations
@@ -19,13 +20,13 @@ from measure import Report
 
 PARTS = {"catch-up": catch_up.run, "publishing": publishing.run, "live": live.run,
          "tables": tables.run, "beside": beside.run, "long-chains": long_chains.run,
-         "migrations": migrations.run, "retention": retention.run}
+         "migrations": migrations.run, "retention": retention.run, "erasing": erasing.run}
 
 
 def run(report: Report, parts: list[str]) -> Report:
     for part in parts:
         # Syncing would only slow down the writing of a backlog, which is not measured.
-        server = workloads.new_server(syncs=part in ("publishing", "tables", "beside"))
+        server = workloads.new_server(syncs=part in ("publishing", "tables", "beside", "erasing"))
         with server, tempfile.TemporaryDirectory() as folder:
             PARTS[part](report, server, Path(folder))
     return report

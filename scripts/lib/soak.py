@@ -11,7 +11,8 @@ import traceback
 from contextlib import closing
 from pathlib import Path
 
-from harness.faults import Round, Tally
+from harness.erasing import Erasures
+from harness.faults import ERASURE, Round, Tally
 from harness.product import Ziptail
 from harness.server import Server
 
@@ -31,6 +32,13 @@ def play(seed: int, tally: Tally, folder: Path) -> None:
         with closing(Ziptail(source, folder)) as ziptail:
             ziptail.publish_to(target)
             Round(ziptail, str(seed), tally).play(FAULTS_PER_SCENE, dear)
+        for with_daemon in False, True:
+            with closing(Ziptail(source, folder / f"erasures-{with_daemon}")) as ziptail:
+                ziptail.publish_to(target)
+                erasures = Erasures(ziptail, str(seed))
+                erasures.play(FAULTS_PER_SCENE, with_daemon)
+                tally.faults.update({(ERASURE, fault): count
+                                     for fault, count in erasures.faults.items()})
     print(f", {time.monotonic() - started:.0f} s; {tally.faults.total()} faults so far", flush=True)
 
 

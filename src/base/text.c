@@ -33,6 +33,16 @@ char *zt_text_lower(struct zt_arena *arena, const char *text)
     return zt_arena_copy(arena, lower.data, lower.size);
 }
 
+char *zt_text_trim(struct zt_arena *arena, const char *text)
+{
+    text += strspn(text, " ");
+    size_t size = strlen(text);
+    while (size > 0 && text[size - 1] == ' ') {
+        size--;
+    }
+    return zt_arena_copy(arena, text, size);
+}
+
 size_t zt_text_length(const char *text)
 {
     return u8_mbsnlen((const uint8_t *)text, strlen(text));

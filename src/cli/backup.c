@@ -7,6 +7,9 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "daemon/client.h"
+#include "target/erasures.h"
+
+#define TARGET_TIMEOUT_SECONDS 5
 
 static bool back_up(struct zt_invocation *call, struct zt_error *err)
 {
@@ -19,9 +22,35 @@ static bool back_up(struct zt_invocation *call, struct zt_error *err)
     return ok;
 }
 
+/* An export looks again, but the commands that read the store do not. */
+static void ask_target(const struct zt_settings *settings, struct zt_erasures *erasures)
+{
+    struct zt_error err;
+    struct zt_target target = {zt_sql_connect(&settings->target, TARGET_TIMEOUT_SECONDS, &err),
+                               .database = settings->target_database};
+    bool ok = target.sql;
+    for (size_t i = 0; ok && i < settings->mapping_count; i++) {
+        target.mapping = &settings->mappings[i];
+        ok = zt_target_read_erasures(&target, erasures, &err);
+    }
+    zt_sql_close(target.sql);
+    if (!ok) {
+        zt_log_warning("the target's record of erasures is left to the first export: %s",
+                       err.message);
+    }
+}
+
 static bool restore(struct zt_invocation *call, struct zt_error *err)
 {
-    if (!zt_store_restore(call->operands[0], call->settings.store_path, err)) {
+    const char *path = zt_option(call, "erasures");
+    ZT_LOCAL_ERASURES(erasures);
+    if (path && !zt_erasures_read_file(&erasures, path, err)) {
+        return false;
+    }
+    if (call->settings.target_database) {
+        ask_target(&call->settings, &erasures);
+    }
+    if (!zt_store_restore(call->operands[0], call->settings.store_path, &erasures, err)) {
         return false;
     }
     zt_log_info("restored the store in %s; `ziptail run` replays the binlog from there",
@@ -50,11 +79,14 @@ const struct zt_command zt_backup_command = {
 const struct zt_command zt_restore_command = {
     .name = "restore",
     .summary = "fill an empty store from a backup",
-    .help = "usage: ziptail restore [-c FILE] DIR\n\n"
+    .help = "usage: ziptail restore [-c FILE] [--erasures FILE] DIR\n\n"
             "Verifies the backup in DIR and copies it to store.path, which must hold no store.\n"
-            "The next `run` replays the binlog from where the backup stood.\n\n"
+            "The next `run` replays the binlog from where the backup stood, and repeats the\n"
+            "later erasures that the target has recorded.\n\n"
+            "  --erasures FILE   also those in the file `erasures` of the earlier store\n\n"
             "example:\n"
             "  ziptail restore /backups/ziptail-2024-03-05 && ziptail run --once\n",
+    .options = (const char *const[]){"erasures=", NULL},
     .min_operands = 1,
     .max_operands = 1,
     .config = ZT_CONFIG_NO_PASSWORDS,

@@ -58,6 +58,7 @@ static inline bool zt_flag(const struct zt_invocation *call, const char *name)
 extern const struct zt_command zt_as_of_command;
 extern const struct zt_command zt_backup_command;
 extern const struct zt_command zt_check_command;
+extern const struct zt_command zt_erase_command;
 extern const struct zt_command zt_export_command;
 extern const struct zt_command zt_forget_command;
 extern const struct zt_command zt_history_command;

@@ -5,18 +5,22 @@ libziptail_a_SOURCES += \
     src/cli/check.c \
     src/cli/check_cascades.c src/cli/check_cascades.h \
     src/cli/command.c src/cli/command.h \
+    src/cli/erase.c \
+    src/cli/erase_subjects.c src/cli/erase_subjects.h \
     src/cli/export.c \
     src/cli/export_files.c src/cli/export_files.h \
     src/cli/forget.c \
     src/cli/history.c \
     src/cli/import.c \
     src/cli/init.c \
+    src/cli/key_file.c src/cli/key_file.h \
     src/cli/prune.c \
     src/cli/reading.c src/cli/reading.h \
     src/cli/rollback.c \
     src/cli/run.c \
     src/cli/status.c \
     src/cli/status_report.c src/cli/status_report.h \
+    src/cli/typed_key.c src/cli/typed_key.h \
     src/cli/verify.c \
     src/cli/when.c src/cli/when.h
 

@@ -14,7 +14,7 @@ static const struct zt_command *const commands[] = {
     &zt_init_command,   &zt_check_command,  &zt_run_command,     &zt_status_command,
     &zt_export_command, &zt_as_of_command,  &zt_history_command, &zt_rollback_command,
     &zt_verify_command, &zt_backup_command, &zt_restore_command, &zt_import_command,
-    &zt_prune_command,  &zt_forget_command,
+    &zt_erase_command,  &zt_prune_command,  &zt_forget_command,
 };
 
 static void print_overview(FILE *out)

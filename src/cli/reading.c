@@ -2,10 +2,12 @@
 
 #include "cli/arguments.h"
 #include "daemon/client.h"
+#include "store/erasures.h"
 
 bool zt_reading_open(struct zt_reading *reading, const struct zt_invocation *call,
                      const struct zt_mapping *mapping, struct zt_error *err)
 {
+    reading->folder = call->settings.store_path;
     reading->store = zt_client_open_store(call->settings.store_path, NULL, err);
     reading->view = reading->store ? zt_view_open(reading->store, err) : NULL;
     if (reading->view) {
@@ -30,8 +32,12 @@ bool zt_reading_need_rows(const struct zt_reading *reading, const struct zt_mapp
                        "does that, and `ziptail check` shows what stands in the way",
                        mapping->source.database, mapping->source.table);
     }
-    return (reading->table && reading->table->state != ZT_TABLE_UNLOADED) ||
-           ZT_FAIL(err, ZT_FAILED,
+    if (reading->table && reading->table->state != ZT_TABLE_UNLOADED) {
+        ZT_LOCAL_ERASURES(erasures);
+        return zt_erasures_read(&erasures, reading->folder, err) &&
+               zt_erasures_check(&erasures, zt_view_state(reading->view), reading->table, err);
+    }
+    return ZT_FAIL(err, ZT_FAILED,
                    "the first load of %s.%s is not done; `ziptail run` does it, and "
                    "`ziptail status` shows how far it is",
                    mapping->source.database, mapping->source.table);

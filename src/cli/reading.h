@@ -7,6 +7,7 @@
 #include "store/view.h"
 
 struct zt_reading {
+    const char *folder;
     struct zt_store *store;
     struct zt_view *view;
     const struct zt_table *table; /* NULL if the store has never heard of it */
@@ -18,7 +19,7 @@ ZT_MUST_CHECK bool zt_reading_open(struct zt_reading *reading, const struct zt_i
                                    const struct zt_mapping *mapping, struct zt_error *err);
 void zt_reading_close(struct zt_reading *reading);
 
-/* Fails unless the table's first load is done. */
+/* Fails unless the table's first load is done, and it holds nothing that has been erased. */
 ZT_MUST_CHECK bool zt_reading_need_rows(const struct zt_reading *reading,
                                         const struct zt_mapping *mapping, struct zt_error *err);
 

@@ -91,7 +91,9 @@ static bool repair_store(const struct zt_settings *settings, uint32_t table_id,
     bool is_running = false;
     return zt_client_repair(settings->store_path, table_id, &is_running, err) &&
            (is_running ||
-            zt_daemon_run(settings, (struct zt_run_options){.once = true, .repair_table = table_id},
+            zt_daemon_run(settings,
+                          (struct zt_run_options){
+                              .once = true, .exports_nothing = true, .repair_table = table_id},
                           err));
 }
 

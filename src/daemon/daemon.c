@@ -15,6 +15,7 @@
 #include "daemon/notifier.h"
 #include "daemon/socket.h"
 #include "daemon/waiting.h"
+#include "store/erasures.h"
 #include "store/purge.h"
 
 #define FULL_DISK_PAUSE (2 * ZT_SECOND)
@@ -60,7 +61,7 @@ static bool conclude(struct daemon *daemon, struct zt_error *err)
     if (daemon->options.repair_table && atomic_load(&daemon->activity.is_repaired)) {
         return true;
     }
-    bool ok = daemon->options.repair_table || !daemon->settings->target_database ||
+    bool ok = daemon->options.exports_nothing || !daemon->settings->target_database ||
               zt_export_once(&request, err);
     if (!unfinished->kind) {
         return ok;
@@ -187,7 +188,13 @@ bool zt_daemon_run(const struct zt_settings *settings, struct zt_run_options opt
     zt_stop_on_signals();
     zt_watchdog_guard_this_thread();
     struct zt_notifier *notifier = options.once ? NULL : zt_notifier_start(&daemon.activity);
+    uint64_t erasures = zt_erasures_size(settings->store_path);
     bool ok = run_while_there_is_room(&daemon, err);
+    /* The export has brought erasures from the target, which must be applied first. */
+    if (!ok && options.once && !zt_stop_requested() &&
+        zt_erasures_size(settings->store_path) != erasures) {
+        ok = run_while_there_is_room(&daemon, err);
+    }
     if (!ok && !zt_keep_going(err) && !options.once) {
         zt_log_info("stopped");
         ok = true;

@@ -7,7 +7,9 @@
 struct zt_run_options {
     bool once, resync;
     struct zt_configuration_file file; /* unless `once`: what SIGHUP reads */
-    uint32_t repair_table; /* with `once`: repair the table with this id, and do not export */
+    /* With `once`: */
+    bool exports_nothing;
+    uint32_t repair_table; /* the id of one to repair */
 };
 
 /* Takes over SIGTERM and SIGINT, which are a success unless `once` is set. Borrows the settings. */

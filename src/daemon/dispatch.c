@@ -5,6 +5,7 @@
 
 #include "base/stop.h"
 #include "daemon/removals.h"
+#include "removal/erase.h"
 
 #define SHORTEST_STOP (ZT_SECOND / 4)
 #define SHORT_LEG ZT_SECOND
@@ -79,6 +80,22 @@ static void take_repair_request(struct zt_session *session)
     zt_activity_answer_repair(session->activity, id, false);
 }
 
+/* Exports stand still while the file is damaged, and say so. Capture need not. */
+static bool note_erasures(struct zt_dispatch *dispatch, struct zt_error *err)
+{
+    struct zt_cohort *main = dispatch->session->main;
+    const char *folder = main->configuration->settings.store_path;
+    uint64_t size = zt_erasures_size(folder);
+    ZT_LOCAL_ERASURES(list);
+    bool has_grown = size != dispatch->noted_erasures;
+    dispatch->noted_erasures = size;
+    if (!has_grown || !zt_erasures_read(&list, folder, err)) {
+        return true;
+    }
+    zt_erase_take_note(main->writer, &list);
+    return zt_applier_commit(dispatch->applier, false, err);
+}
+
 /* A table is not captured while it is away, so those that are due by themselves take turns. */
 static bool dispatch_removal(struct zt_dispatch *dispatch, struct zt_error *err)
 {
@@ -112,7 +129,7 @@ bool zt_dispatch_at_end(struct zt_dispatch *dispatch, struct zt_error *err)
     if (!dispatch->is_reviewing) {
         request_review(dispatch);
     }
-    return dispatch_removal(dispatch, err);
+    return note_erasures(dispatch, err) && dispatch_removal(dispatch, err);
 }
 
 static void take_review(struct zt_dispatch *dispatch, struct zt_review *review)
@@ -196,6 +213,7 @@ static bool meet_one(struct zt_dispatch *dispatch, struct zt_cohort *cohort,
         return true;
     }
     meeting->has_absorbed = true;
+    dispatch->noted_erasures = 0;
     return zt_session_absorb(session, cohort, err);
 }
 

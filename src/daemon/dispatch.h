@@ -13,8 +13,9 @@ struct zt_dispatch {
 
     struct zt_cohort *returned; /* a list, until the main position can be a goal */
     bool is_reviewing;
-    bool wants_probe;    /* a table may be waiting for the end of the log */
-    struct zt_news news; /* the latest, without its lists */
+    uint64_t noted_erasures; /* the size of their file when the main cohort last read it */
+    bool wants_probe;        /* a table may be waiting for the end of the log */
+    struct zt_news news;     /* the latest, without its lists */
 };
 
 void zt_dispatch_free(struct zt_dispatch *dispatch);

@@ -7,6 +7,7 @@ libziptail_a_SOURCES += \
     src/daemon/cohort.c src/daemon/cohort.h \
     src/daemon/configuration.c src/daemon/configuration.h \
     src/daemon/control.c src/daemon/control.h \
+    src/daemon/current.c src/daemon/current.h \
     src/daemon/daemon.c src/daemon/daemon.h \
     src/daemon/dispatch.c src/daemon/dispatch.h \
     src/daemon/export_log.c src/daemon/export_log.h \

@@ -111,17 +111,18 @@ static bool send_link(struct walk *walk, const struct zt_link *link, bool is_car
 static bool send_operation(struct walk *walk, const struct zt_operation *operation,
                            struct zt_error *err)
 {
-    static const char *const origins[] = {"binlog", "load",   "import",
-                                          "rescan", "repair", "cascade"};
+    static const char *const origins[] = {"binlog", "load",    "import", "rescan",
+                                          "repair", "cascade", "erasure"};
     const char *load_position = walk->source->shape->table->load_position;
     struct zt_link link;
     if (!zt_chain_judge(&walk->chain, operation, &link)) {
         return true;
     }
     walk->label.size = 0;
-    if (operation->sequence == 0) {
+    if (operation->origin != ZT_ORIGIN_ERASURE && operation->sequence == 0) {
         zt_buf_add_text(&walk->label, load_position ? load_position : "");
-    } else if (!zt_labels_add(walk->labels, operation->sequence, &walk->label, err)) {
+    } else if (operation->origin != ZT_ORIGIN_ERASURE &&
+               !zt_labels_add(walk->labels, operation->sequence, &walk->label, err)) {
         return false;
     }
     walk->row[ORIGIN] = zt_text_cell(origins[operation->origin]);

@@ -19,6 +19,7 @@ enum zt_origin {
     ZT_ORIGIN_RESCAN,
     ZT_ORIGIN_REPAIR,
     ZT_ORIGIN_CASCADE,
+    ZT_ORIGIN_ERASURE, /* the row that a live key keeps */
 };
 
 /* A time that was given as a date or a DATETIME stays a wall time, so that it keeps its day if

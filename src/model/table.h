@@ -5,6 +5,7 @@
 #define ZT_MODEL_TABLE_H
 
 #include "model/definition.h"
+#include "model/erasure.h"
 #include "model/operation.h"
 #include "model/position.h"
 #include "model/schema.h"
@@ -180,7 +181,9 @@ struct zt_table {
     size_t repair_count;
     /* See store/rewrite.h. */
     bool is_being_rewritten;
-    uint64_t rewrites; /* that have finished */
+    uint64_t rewrites;                 /* that have finished */
+    struct zt_table_erasure *erasures; /* in the order in which they are applied */
+    size_t erasure_count;
     struct zt_retention retention;
     struct zt_publication *publications;
     size_t publication_count;

@@ -48,7 +48,10 @@ bool zt_store_backup(struct zt_store *store, const char *backup_folder, struct z
         return ZT_FAIL(err, ZT_FAILED, "%s is not empty; back up into a new or empty folder",
                        backup_folder);
     }
-    bool ok = zt_store_build(backup_folder, ZT_STORE_BACKUP, copy_records, store, err);
+    ZT_LOCAL_ERASURES(erasures);
+    bool ok = zt_erasures_read(&erasures, store->folder, err) &&
+              zt_store_build(backup_folder, ZT_STORE_BACKUP, copy_records, store, err) &&
+              zt_erasures_save(backup_folder, erasures.lines, erasures.count, err);
     if (!ok && is_new) {
         rmdir(backup_folder);
     }
@@ -64,7 +67,8 @@ static bool make_folder_for_service(const char *folder, const char *backup_folde
            zt_store_folder_make_for(folder, owner, err);
 }
 
-bool zt_store_restore(const char *backup_folder, const char *folder, struct zt_error *err)
+bool zt_store_restore(const char *backup_folder, const char *folder, struct zt_erasures *erasures,
+                      struct zt_error *err)
 {
     if (!zt_store_exists(backup_folder)) {
         return ZT_FAIL(err, ZT_FAILED,
@@ -81,7 +85,10 @@ bool zt_store_restore(const char *backup_folder, const char *folder, struct zt_e
     if (!zt_store_open_idle(backup_folder, &backup, err)) {
         return false;
     }
-    bool ok = backup ? make_folder_for_service(folder, backup_folder, err) &&
+    bool ok = backup ? zt_erasures_read(erasures, backup_folder, err) &&
+                           make_folder_for_service(folder, backup_folder, err) &&
+                           zt_store_folder_make(folder, err) &&
+                           zt_erasures_save(folder, erasures->lines, erasures->count, err) &&
                            zt_store_build(folder, ZT_STORE_RESTORED, restore_records, backup, err)
                      : ZT_FAIL(err, ZT_FAILED,
                                "%s is a store in use, not a backup; copy it with `ziptail backup`",

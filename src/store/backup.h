@@ -3,7 +3,7 @@
 #ifndef ZT_STORE_BACKUP_H
 #define ZT_STORE_BACKUP_H
 
-#include "store/store.h"
+#include "store/erasures.h"
 
 /* Copies a store that is open for reading into a folder that is missing or empty. The copy
  * shares no file with it. */
@@ -12,8 +12,8 @@ ZT_MUST_CHECK bool zt_store_backup(struct zt_store *store, const char *backup_fo
 
 /* Verifies a backup and copies it to a folder that holds no store. The backup is not altered.
  * Root gives the store to the folder's owner; a missing folder, to its parent's or else the
- * backup's. */
+ * backup's. The store's file of erasures gets those of the list and the backup, before all else. */
 ZT_MUST_CHECK bool zt_store_restore(const char *backup_folder, const char *folder,
-                                    struct zt_error *err);
+                                    struct zt_erasures *erasures, struct zt_error *err);
 
 #endif

@@ -7,6 +7,7 @@ libziptail_a_SOURCES += \
     src/store/cursor.c src/store/cursor.h \
     src/store/database.c src/store/database.h \
     src/store/discard.c src/store/discard.h \
+    src/store/erasures.c src/store/erasures.h \
     src/store/fields.c src/store/fields.h \
     src/store/files.c src/store/files.h \
     src/store/fills.c src/store/fills.h \

@@ -104,6 +104,18 @@ void zt_parking_miss(struct zt_parking *parking, uint32_t table)
     miss_unseen(parking, table, NULL);
 }
 
+void zt_parking_give_up(struct zt_parking *parking, uint32_t table)
+{
+    for (size_t i = 0; i < parking->list.count; i++) {
+        struct zt_parked *share = &parking->list.transactions[i];
+        if (share->table == table && share->parts > 0) {
+            zt_buf_add(&parking->released, share, sizeof *share);
+            *share = (struct zt_parked){share->xid, table, .is_missed = true};
+            parking->has_changed = true;
+        }
+    }
+}
+
 void zt_parking_renumber(struct zt_parking *parking, uint32_t table, uint32_t new_id)
 {
     for (size_t i = parking->list.count; i > 0; i--) {

@@ -25,6 +25,8 @@ void zt_parking_add(struct zt_parking *parking, struct zt_numbering *numbering, 
 void zt_parking_release(struct zt_parking *parking, const char *xid);
 /* Notes that none of the transactions has this table's share. */
 void zt_parking_miss(struct zt_parking *parking, uint32_t table);
+/* Releases the table's shares, and notes that they are missed. */
+void zt_parking_give_up(struct zt_parking *parking, uint32_t table);
 /* Gives the table's shares another id; 0 releases them. */
 void zt_parking_renumber(struct zt_parking *parking, uint32_t table, uint32_t new_id);
 

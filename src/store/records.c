@@ -206,7 +206,7 @@ bool zt_operation_read(struct zt_bytes value, struct zt_operation *operation)
     operation->carried = flags & HAS_CARRIED ? zt_read_sized(&in) : (struct zt_bytes){0};
     operation->row = zt_read_rest(&in);
     return !in.overrun && flags < FLAGS_END && kind <= ZT_OP_LOADED_DELETED &&
-           origin <= ZT_ORIGIN_CASCADE && schema <= UINT32_MAX;
+           origin <= ZT_ORIGIN_ERASURE && schema <= UINT32_MAX;
 }
 
 void zt_list_write(struct zt_buf *out, struct zt_bytes previous, struct zt_bytes item)

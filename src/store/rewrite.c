@@ -60,6 +60,22 @@ void zt_rewrite_put(struct zt_rewrite *rewrite, struct zt_bytes key,
     zt_batch_put(rewrite->batch, zt_buf_bytes(&rewrite->name), zt_buf_bytes(&rewrite->value));
 }
 
+bool zt_rewrite_insert(struct zt_rewrite *rewrite, struct zt_bytes key,
+                       const struct zt_operation *operation, struct zt_error *err)
+{
+    struct zt_writer *writer = rewrite->writer;
+    struct zt_spiller spiller = {writer->store, rewrite->batch, writer->spiller.serial};
+    ZT_SCOPED(zt_sorter_free) struct zt_sorter sorter = {0};
+    /* After any deletion of it in the batch, which a large row's ingestion would overtake. */
+    zt_rewrite_put(rewrite, key, operation);
+    zt_sorter_add(&sorter, zt_buf_bytes(&rewrite->name), zt_buf_bytes(&rewrite->value),
+                  (struct zt_bytes){0});
+    bool ok =
+        zt_spill(&spiller, zt_sorter_sort(&sorter, 0, 1), writer->state.progress.sequence, err);
+    writer->spiller.serial = spiller.serial;
+    return ok;
+}
+
 void zt_rewrite_delete(struct zt_rewrite *rewrite, struct zt_bytes key, uint64_t sequence)
 {
     zt_chain_key_write(&rewrite->name, (struct zt_chain_key){rewrite->table->id, key, sequence});

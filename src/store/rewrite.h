@@ -23,6 +23,10 @@ struct zt_view *zt_rewrite_view(const struct zt_rewrite *rewrite);
 /* Replaces the key's operation of the same sequence, or stores one that store/fills.h makes up. */
 void zt_rewrite_put(struct zt_rewrite *rewrite, struct zt_bytes key,
                     const struct zt_operation *operation);
+/* The same, and the change index lists it as of the table's last sequence, which the writer must
+ * have taken since it was opened. */
+ZT_MUST_CHECK bool zt_rewrite_insert(struct zt_rewrite *rewrite, struct zt_bytes key,
+                                     const struct zt_operation *operation, struct zt_error *err);
 /* Does nothing if none is stored. */
 void zt_rewrite_delete(struct zt_rewrite *rewrite, struct zt_bytes key, uint64_t sequence);
 /* Says that the edits so far may be written without those that follow. Call it often. */

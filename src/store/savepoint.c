@@ -17,6 +17,7 @@ const char *zt_savepoint_take(struct zt_writer *writer, struct zt_table *table,
         .table = *table,
     };
     savepoint.table.departure_count = savepoint.table.publication_count = 0;
+    savepoint.table.erasure_count = 0;
     ZT_LOCAL_BUF(text);
     zt_fields_write(&text, zt_savepoint_fields, &savepoint);
     return zt_arena_text(zt_writer_save_table(writer, table), zt_buf_text(&text));
@@ -159,6 +160,15 @@ void zt_writers_take_back(struct zt_writers *writers, struct zt_table *table, co
     }
     table->revision++;
     table->withdrawals++;
+    /* The log will bring back what they removed from there on. */
+    for (size_t i = 0; i < table->erasure_count; i++) {
+        struct zt_table_erasure *entry = &table->erasures[i];
+        if (entry->sequence == 0 ? entry->erasure.time >= earlier.progress.position_time
+                                 : entry->sequence > earlier.progress.sequence) {
+            *entry = (struct zt_table_erasure){entry->erasure,
+                                               .needs_rescan = !entry->erasure.is_of_columns};
+        }
+    }
     restore(table, &earlier.table, savepoint);
 
     struct zt_writer *to =

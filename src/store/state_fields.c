@@ -1,6 +1,7 @@
 #include "store/state_fields.h"
 
 #include "model/definition.h"
+#include "store/erasures.h"
 
 /* clang-format off */
 #define FIELD(type, member, how) {ZT_FIELD_AT(type, member), .kind = ZT_FIELD_##how}
@@ -319,6 +320,39 @@ static const struct zt_field retention_fields[] = {
     {0},
 };
 
+static const struct zt_field erasure_column_fields[] = {
+    FIELD(zt_erasure_column, id, NUMBER),
+    FIELD(zt_erasure_column, name, TEXT),
+    {0},
+};
+
+static const struct zt_field erasure_fields[] = {
+    FIELD(zt_erasure, id, TEXT),
+    FIELD(zt_erasure, history, TEXT),
+    STRUCT(zt_erasure, source, table_name_fields),
+    FIELD(zt_erasure, time, NUMBER),
+    FIELD(zt_erasure, log_file, TEXT),
+    FIELD(zt_erasure, log_offset, NUMBER),
+    FIELD(zt_erasure, gtids, TEXT_OR_NULL),
+    FIELD(zt_erasure, is_of_columns, BOOL),
+    LIST(zt_erasure, columns, column_count, erasure_column_fields),
+    {0},
+};
+
+const struct zt_field zt_erasure_line_fields[] = {
+    STRUCT(zt_erasure_line, erasure, erasure_fields),
+    FIELD(zt_erasure_line, hashes, TEXT),
+    {0},
+};
+
+static const struct zt_field table_erasure_fields[] = {
+    STRUCT(zt_table_erasure, erasure, erasure_fields),
+    FIELD(zt_table_erasure, is_done, BOOL),
+    FIELD(zt_table_erasure, sequence, NUMBER),
+    FIELD(zt_table_erasure, needs_rescan, BOOL),
+    {0},
+};
+
 const struct zt_field zt_table_fields[] = {
     FIELD(zt_table, id, NUMBER),
     FIELD(zt_table, first_id, NUMBER),
@@ -350,6 +384,7 @@ const struct zt_field zt_table_fields[] = {
     LIST_OF(zt_table, repairs, repair_count, NUMBER, NULL),
     FIELD(zt_table, is_being_rewritten, BOOL),
     FIELD(zt_table, rewrites, NUMBER),
+    LIST(zt_table, erasures, erasure_count, table_erasure_fields),
     LIST(zt_table, publications, publication_count, publication_fields),
     LIST(zt_table, gaps, gap_count, zt_gap_fields),
     FIELD(zt_table, archived_gaps, NUMBER),

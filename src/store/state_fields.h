@@ -46,6 +46,7 @@ extern const struct zt_field zt_head_fields[];
 extern const struct zt_field zt_parked_list_fields[];
 extern const struct zt_field zt_table_fields[];
 extern const struct zt_field zt_gap_fields[];
+extern const struct zt_field zt_erasure_line_fields[];
 extern const struct zt_field zt_definition_fields[];
 
 #endif

@@ -328,6 +328,11 @@ void zt_writer_miss_parked(struct zt_writer *writer, const struct zt_table *tabl
     zt_parking_miss(&writer->parking, table->id);
 }
 
+void zt_writer_give_up_parked(struct zt_writer *writer, const struct zt_table *table)
+{
+    zt_parking_give_up(&writer->parking, table->id);
+}
+
 bool zt_writer_is_full(const struct zt_writer *writer)
 {
     return writer->has_spilled || memory_used(writer) >= limits_of(writer)->full;

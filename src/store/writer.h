@@ -71,6 +71,8 @@ ZT_MUST_CHECK bool zt_writer_park(struct zt_writer *writer, const char *xid, uin
                                   struct zt_bytes part, struct zt_error *err);
 /* Notes that the table was not watched when the waiting transactions were prepared. */
 void zt_writer_miss_parked(struct zt_writer *writer, const struct zt_table *table);
+/* The same for those that hold rows of the table, which it deletes. */
+void zt_writer_give_up_parked(struct zt_writer *writer, const struct zt_table *table);
 /* Visits each table's parts in order, uncommitted ones too. The visitor may put operations. */
 ZT_MUST_CHECK bool zt_writer_read_parked(struct zt_writer *writer, const char *xid,
                                          zt_part_visitor *visit, void *context, bool *is_parked,

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "target/claim.h"
 #include "target/ddl.h"
+#include "target/erasures.h"
 #include "target/expiry.h"
 #include "target/increment.h"
 #include "target/lock.h"
@@ -22,7 +23,7 @@ static bool publish_unlisted(struct zt_job *job, struct zt_export_result *result
         !zt_job_plan(job, job->published.pinned_to, err)) {
         return false;
     }
-    if (zt_job_find_obstacle(job, continues) ||
+    if (job->new_erasures || zt_job_find_obstacle(job, continues) ||
         job->published.retained_from != job->next.retained_from) {
         return true;
     }
@@ -57,6 +58,12 @@ static bool publish(struct zt_job *job, struct zt_export_options options,
         !zt_job_plan(job, pinned_to, err) ||
         !(job->inventory.has_state_table || zt_state_create_table(target, err)) ||
         !zt_ddl_drop_work(job, err)) {
+        return false;
+    }
+    /* The form has all erasures that the store knows of, so any other makes it differ. */
+    if ((options.full || !continues ||
+         strcmp(job->published.form_digest, job->next.form_digest) != 0) &&
+        !zt_job_share_erasures(job, err)) {
         return false;
     }
     if (!options.full) {

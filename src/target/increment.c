@@ -8,6 +8,7 @@
 #include "sql/quote.h"
 #include "store/changes.h"
 #include "target/ddl.h"
+#include "target/erasures.h"
 #include "target/staging.h"
 #include "target/ties.h"
 
@@ -101,6 +102,23 @@ static bool take_row(void *context, const struct zt_target_row *row, struct zt_e
         }
     }
     return zt_outbox_add(&increment->writes, &increment->row, err);
+}
+
+static bool take_erased_row(void *context, const struct zt_target_row *row, struct zt_error *err)
+{
+    struct increment *increment = context;
+    struct zt_row_batch *removal = &increment->outdated[0].removal;
+    set_row(removal, ZT_ROW_BATCH_DELETE, row);
+    return zt_outbox_add(&increment->removals, removal, err);
+}
+
+/* The store no longer has their chains, so only the tables can say which rows those had. */
+static bool gather_erased(struct increment *increment, struct zt_error *err)
+{
+    return !increment->job->new_erasures ||
+           (zt_job_find_erased_rows(increment->job, take_erased_row, increment,
+                                    &increment->obstacle, err) &&
+            !increment->obstacle);
 }
 
 static bool gather(struct increment *increment, struct zt_error *err)
@@ -301,7 +319,8 @@ bool zt_increment_export(struct zt_job *job, struct zt_export_result *result, co
     increment.writes = (struct zt_outbox){
         .server = server, .take = zt_staging_add, .context = &increment.staged_writes};
     zt_ties_index(&increment.ties, job->published.ties);
-    bool ok = gather(&increment, err) && provide_tables(&increment, err) && commit(&increment, err);
+    bool ok = gather_erased(&increment, err) && gather(&increment, err) &&
+              provide_tables(&increment, err) && commit(&increment, err);
     if (ok) {
         result->rows_written = increment.writes.row_count;
         result->rows_removed = increment.removals.row_count;

@@ -93,7 +93,7 @@ bool zt_job_advance(struct zt_job *job, bool is_rebuild, size_t cost, struct zt_
 }
 
 /* Of all that decides, beside the operations, what the rows are. */
-static const char *digest_form(struct zt_job *job)
+static const char *digest_form(struct zt_job *job, size_t erasures)
 {
     ZT_LOCAL_BUF(subject);
     zt_buf_printf(&subject, "%s %s %s %zu %" PRId64 " %" PRId64,
@@ -106,14 +106,34 @@ static const char *digest_form(struct zt_job *job)
     if (job->table->first_id) { /* it has been refiled */
         zt_buf_printf(&subject, " %" PRIu32, job->table->id);
     }
+    for (size_t i = 0; i < erasures; i++) {
+        zt_buf_printf(&subject, " erased %s", job->table->erasures[i].erasure.id);
+    }
     return zt_digest_text(&job->arena, &subject);
+}
+
+/* Those that took whole chains since the last export, which an increment can follow. */
+static size_t count_new_erasures(struct zt_job *job)
+{
+    const struct zt_table *table = job->table;
+    for (size_t count = table->erasure_count; count-- > 0;) {
+        const struct zt_table_erasure *entry = &table->erasures[count];
+        if (entry->erasure.is_of_columns || entry->sequence <= job->published.sequence) {
+            break;
+        }
+        if (strcmp(job->published.form_digest, digest_form(job, count)) == 0) {
+            return table->erasure_count - count;
+        }
+    }
+    return 0;
 }
 
 static void note_layout(struct zt_job *job)
 {
     job->next.columns_digest =
         zt_layout_digest(&job->arena, zt_sql_server(job->target->sql), &job->layout);
-    job->next.form_digest = digest_form(job);
+    job->next.form_digest = digest_form(job, job->table->erasure_count);
+    job->new_erasures = count_new_erasures(job);
 }
 
 /* The store counts only the settings that `run` has seen, and a restore takes its count back. So
@@ -145,7 +165,8 @@ bool zt_job_plan(struct zt_job *job, int64_t pinned_to, struct zt_error *err)
 {
     const struct zt_target *target = job->target;
     int64_t until = pinned_to == ZT_NO_DAY ? INT64_MAX : zt_day_start(pinned_to + 1);
-    if (!zt_shape_make(&job->arena, job->table, target->mapping, until, &job->shape, err) ||
+    if (!(zt_table_has_erased_all(job->table) || zt_fail_for_erasure(job->table, err)) ||
+        !zt_shape_make(&job->arena, job->table, target->mapping, until, &job->shape, err) ||
         !zt_layout_make(target->sql, &job->arena, &job->shape, &job->layout, err) ||
         !zt_layout_follow(target->sql, &job->arena, &job->layout, job->published.columns_digest,
                           err)) {
@@ -227,8 +248,8 @@ const char *zt_job_find_obstacle(const struct zt_job *job, bool continues)
     if (!continues) {
         return "the store is not the one that published it";
     }
-    if (strcmp(published->form_digest, job->next.form_digest) != 0) {
-        return "its settings, columns or pin have changed";
+    if (strcmp(published->form_digest, job->next.form_digest) != 0 && !job->new_erasures) {
+        return "its settings, columns or pin have changed, or history was erased";
     }
     if (published->sequence < job->table->retention.last_pruned) {
         return "`retain` has removed changes that it had not got yet";

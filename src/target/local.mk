@@ -10,6 +10,7 @@ libziptail_a_SOURCES += \
     src/target/ddl.c src/target/ddl.h \
     src/target/dialect.c src/target/dialect.h \
     src/target/digest.h \
+    src/target/erasures.c src/target/erasures.h \
     src/target/expiry.c src/target/expiry.h \
     src/target/export.c \
     src/target/increment.c src/target/increment.h \

@@ -101,7 +101,8 @@ bool zt_migrate(struct zt_job *job, const char **obstacle, struct zt_error *err)
         ok = is_refusal(err) || err->kind == ZT_NEEDS_FIX;
     } else {
         last.next.inventory_digest = job->next.inventory_digest;
-        ok = zt_job_find_obstacle(&last, true) || migrate(job, &last, obstacle, err);
+        ok = zt_job_find_obstacle(&last, true) || last.new_erasures ||
+             migrate(job, &last, obstacle, err);
     }
     if (!ok && is_refusal(err) && !published->is_rebuilding) {
         *obstacle = zt_arena_printf(&job->arena, "its rows could not be copied: %s", err->message);

@@ -184,7 +184,9 @@ static bool verify(struct verifier *verifier, struct zt_error *err)
         return false;
     }
     if (strcmp(published->form_digest, job->next.form_digest) != 0) {
-        return add_fault(verifier, "its settings have changed since its last export" FIX);
+        return add_fault(
+            verifier,
+            "its settings have changed, or history was erased, since its last export" FIX);
     }
     if (published->retained_from != job->next.retained_from ||
         published->sequence < job->table->retention.last_pruned) {

@@ -217,3 +217,37 @@ void zt_carrier_read(struct zt_carrier *carrier, const struct zt_operation *oper
         later->sequence = operation->sequence;
     }
 }
+
+static void filter_image(struct zt_reader *entry, zt_carried_test *keeps, void *context,
+                         struct zt_buf *out)
+{
+    ZT_LOCAL_BUF(list);
+    uint64_t schema = zt_read_varint(entry);
+    for (struct zt_reader values = zt_reader_of(zt_read_sized(entry)); values.left > 0;) {
+        uint64_t id = zt_read_varint(&values);
+        struct zt_bytes value = zt_read_sized(&values);
+        if (keeps(context, schema, id, value)) {
+            zt_write_varint(&list, id);
+            zt_write_sized(&list, value);
+        }
+    }
+    zt_write_varint(out, schema);
+    zt_write_sized(out, zt_buf_bytes(&list));
+}
+
+void zt_carried_filter(struct zt_bytes carried, zt_carried_test *keeps, void *context,
+                       struct zt_buf *out)
+{
+    out->size = 0;
+    for (struct zt_reader in = zt_reader_of(carried); in.left > 0;) {
+        struct zt_reader entry = zt_reader_of(zt_read_sized(&in));
+        ZT_LOCAL_BUF(kept);
+        zt_buf_add_byte(&kept, zt_read_byte(&entry));
+        zt_write_sized(&kept, zt_read_sized(&entry));
+        zt_write_signed(&kept, zt_read_signed(&entry));
+        while (entry.left > 0) {
+            filter_image(&entry, keeps, context, &kept);
+        }
+        zt_write_sized(out, zt_buf_bytes(&kept));
+    }
+}

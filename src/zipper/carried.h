@@ -35,4 +35,12 @@ void zt_carrier_write(struct zt_carrier *carrier, const struct zt_operation *ope
 void zt_carrier_read(struct zt_carrier *carrier, const struct zt_operation *operation,
                      struct zt_tick_run *run, struct zt_link *link);
 
+typedef bool zt_carried_test(void *context, uint64_t schema, uint64_t column_id,
+                             struct zt_bytes value);
+
+/* Replaces the contents of `out` with an operation's entries, less the values that fail the test.
+ */
+void zt_carried_filter(struct zt_bytes carried, zt_carried_test *keeps, void *context,
+                       struct zt_buf *out);
+
 #endif

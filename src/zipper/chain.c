@@ -54,7 +54,8 @@ bool zt_chain_judge(struct zt_chain *chain, const struct zt_operation *operation
         return false;
     }
     int64_t time = zt_calendar_instant(chain->calendar, operation->time);
-    time = operation->sequence == 0 ? ZT_MIN(time, chain->load_time) : ZT_MAX(time, chain->time);
+    bool is_loaded = operation->sequence == 0 && operation->origin != ZT_ORIGIN_ERASURE;
+    time = is_loaded ? ZT_MIN(time, chain->load_time) : ZT_MAX(time, chain->time);
     *link = (struct zt_link){operation->kind,   time,           time,
                              operation->schema, operation->row, operation->sequence};
     if (operation->kind == ZT_OP_LOADED_DELETED) {

@@ -317,3 +317,13 @@ bool zt_shape_make(struct zt_arena *arena, const struct zt_table *table,
     }
     return find_key(&b, err) && name_columns(&b, err);
 }
+
+bool zt_shape_has_column(const struct zt_shape *shape, uint32_t id)
+{
+    for (size_t i = 0; i < shape->column_count; i++) {
+        if (shape->columns[i].id == id) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -49,4 +49,6 @@ ZT_MUST_CHECK bool zt_shape_make(struct zt_arena *arena, const struct zt_table *
                                  const struct zt_mapping *mapping, int64_t until,
                                  struct zt_shape *shape, struct zt_error *err);
 
+bool zt_shape_has_column(const struct zt_shape *shape, uint32_t id);
+
 #endif

@@ -30,6 +30,8 @@ PHASES = {"load": "scan", "live": "live", "backlog": "backlog", "sorted files": 
 # And those that a scene knows by what it has just done, or by the step at the observer's gate.
 TABLE_PHASES = ("reload", "added table", "hold", "mend", "rescan apart", "catch-up", "rejoin",
                 "prune")
+# That of harness.erasing.
+ERASURE = "erasure"
 # For a fault that came just after the phase that it was aimed at.
 MISSED = "other"
 FAULTS = ("kill", "kill at write", "stop", "cut", "stall", "silence", "source restart",
@@ -74,7 +76,7 @@ class Tally:
     def table(self) -> str:
         """In Markdown."""
         rows: list[list[object]] = [["phase", *FAULTS, "all"], ["---"] * (len(FAULTS) + 2)]
-        every = [*PHASES, *TABLE_PHASES, MISSED]
+        every = [*PHASES, *TABLE_PHASES, ERASURE, MISSED]
         for name, phases in [*((phase, [phase]) for phase in every), ("all", every)]:
             counts = [sum(self.faults[phase, fault] for phase in phases) for fault in FAULTS]
             rows.append([name, *counts, sum(counts)])

@@ -47,8 +47,9 @@ def _contents(folder: Path) -> Iterator[tuple[Path, bytes]]:
 
 def in_files(folder: Path, *markers: str) -> list[str]:
     """The files under a store's or an export's folder that hold any marker, decompressed."""
-    forms = [form for marker in markers
-             for form in (marker.encode(), marker.encode().hex().upper().encode())]
+    # The store's JSON has some bytes in hex, and the tools print all in hex again.
+    stored = [form for marker in markers for form in (marker, marker.encode().hex())]
+    forms = [form.encode() for text in stored for form in (text, text.encode().hex().upper())]
     found = []
     for path, content in list(_contents(folder)):
         content += _decoded(path, content)

@@ -115,6 +115,12 @@ static void assert_private(const char *pattern)
     globfree(&found);
 }
 
+static bool restore(const char *backup_folder, const char *folder)
+{
+    ZT_LOCAL_ERASURES(erasures);
+    return zt_store_restore(backup_folder, folder, &erasures, &err);
+}
+
 UNIT_TEST(one_writer_at_a_time)
 {
     struct zt_store *reader = NULL;
@@ -232,12 +238,12 @@ UNIT_TEST(a_restored_store_is_the_same_but_for_its_epoch)
     assert_null(zt_store_open(path_of("backup"), &err));
     assert_error(ZT_NEEDS_FIX, "ziptail restore");
 
-    assert_false(zt_store_restore(path_of("backup"), path_of("store"), &err));
+    assert_false(restore(path_of("backup"), path_of("store")));
     assert_error(ZT_FAILED, "holds a store already");
-    assert_false(zt_store_restore(path_of("nowhere"), path_of("restored"), &err));
+    assert_false(restore(path_of("nowhere"), path_of("restored")));
     assert_error(ZT_FAILED, "no backup");
     uint64_t size = zt_folder_size(path_of("backup"));
-    MUST(zt_store_restore(path_of("backup"), path_of("restored"), &err));
+    MUST(restore(path_of("backup"), path_of("restored")));
     assert_int_equal(zt_folder_size(path_of("backup")), size);
 
     struct zt_view *view = open_view(store);
@@ -303,7 +309,7 @@ UNIT_TEST(damage_is_refused_and_left_as_it_is)
 
         assert_int_equal(count_idle(name), -1);
         assert_error(ZT_NEEDS_FIX, "is damaged");
-        assert_false(zt_store_restore(path_of(name), path_of("restored"), &err));
+        assert_false(restore(path_of(name), path_of("restored")));
         assert_error(ZT_NEEDS_FIX, "is damaged");
         assert_false(zt_store_exists(path_of("restored")));
         /* A flipped bit among the rows shows only when they are read. */

@@ -1,0 +1,13 @@
+/* For a command that must see all that the source has committed. */
+#ifndef ZT_DAEMON_CURRENT_H
+#define ZT_DAEMON_CURRENT_H
+
+#include "base/error.h"
+#include "model/settings.h"
+
+/* Waits until the store has that for one table. If no daemon runs, it reads the log itself, and
+ * exports nothing. Any failure is ZT_FAILED. The caller may have no store open. */
+ZT_MUST_CHECK bool zt_make_current(const struct zt_settings *settings,
+                                   const struct zt_capture_rules *rules, struct zt_error *err);
+
+#endif

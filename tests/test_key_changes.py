@@ -251,18 +251,19 @@ def hold(story, change):
      "on 2024-01-01 two rows had the same new key")], ids=["lacking", "colliding"])
 def test_a_new_target_starts_a_new_history_and_keeps_the_old(story, change, cause):
     ziptail = story.ziptail
-    story.load(ORDERS)
+    story.load(ORDERS, changes="t_changes")
     message = hold(story, change)
     assert cause in message and "a new `target`" in message and "`key:" not in message
     assert ziptail.rows("dim_t_zip_all") == OLD and kinds(story, 1) == ["update"]
     assert cause in ziptail.run("check", status=78).stdout
-    ziptail.config["tables"][0]["target"] = "anew"
+    ziptail.config["tables"][0].update(target="anew", changes="anew_changes")
     retired = re.search("`source: (.*?)`", ziptail.once().stderr)[1]
     assert ziptail.rows("anew_all", "id, v, start_date, end_date") == [
         ("1", "1", date(3), date(OPEN)), ("2", "0", date(3), date(4)),
         ("2", "4", date(4), date(5)), ("2", "5", date(5), date(OPEN))]
     assert ziptail.rows("dim_t_zip_all") == OLD
-    ziptail.config["tables"].append({"source": retired, "target": "dim_t_zip"})
+    ziptail.config["tables"].append(
+        {"source": retired, "target": "dim_t_zip", "changes": "t_changes"})
     ziptail.once()
     assert ziptail.rows("dim_t_zip_all") == [(*row[:4], min(row[4], date(3))) for row in OLD]
     assert len(ziptail.history("1", "--table", "dim_t_zip")) == 3 and story.gaps() == []
@@ -351,6 +352,8 @@ def test_random_changes_of_key(ziptail, seed):
                           ignore=rng.choice([[], ["d"], ["v"]]),
                           soft_delete={"column": "gone", "keep": rng.choice(["both", "deleted"])})
     ziptail.once()
+    if seed % 2:
+        ziptail.start()
     loaded, snapshots = ziptail.sql("SELECT * FROM t"), []
     key, now, length = ["id"], datetime(2024, 1, 2), 20
     for step in range(60):
@@ -369,10 +372,11 @@ def test_random_changes_of_key(ziptail, seed):
             ziptail.commit(*(random_write(rng) for _ in range(rng.randint(1, 4))), at=now)
             snapshots.append((now, ziptail.sql("SELECT * FROM t")))
         if step == 59 or rng.random() < 0.03:
-            assert "rescan" not in ziptail.once().stderr
+            assert ziptail.running or "rescan" not in ziptail.once().stderr
             history = History(COLUMNS, key, loaded)
             for at, rows in snapshots:
                 history.snapshot(at, rows)
-            Model(history, mapping).assert_published(ziptail)
-    assert ziptail.status()["gaps"] == []
+            model = Model(history, mapping)
+            ziptail.eventually(lambda: model.assert_published(ziptail))
+    assert ziptail.status()["gaps"] == [] and "rescan" not in ziptail.log()
     ziptail.run("verify")

@@ -40,6 +40,7 @@ include src/zipper/local.mk
 include src/rows/local.mk
 include src/removal/local.mk
 include src/target/local.mk
+include src/parquet/local.mk
 include src/files/local.mk
 include src/daemon/local.mk
 include src/cli/local.mk

@@ -12,6 +12,7 @@ import erasing
 import live
 import long_chains
 import migrations
+import parquet
 import publishing
 import retention
 import tables
@@ -20,7 +21,8 @@ from measure import Report
 
 PARTS = {"catch-up": catch_up.run, "publishing": publishing.run, "live": live.run,
          "tables": tables.run, "beside": beside.run, "long-chains": long_chains.run,
-         "migrations": migrations.run, "retention": retention.run, "erasing": erasing.run}
+         "migrations": migrations.run, "retention": retention.run, "erasing": erasing.run,
+         "parquet": parquet.run}
 
 
 def run(report: Report, parts: list[str]) -> Report:
@@ -63,7 +65,7 @@ def main() -> None:
     report = run(Report(options.rows, options.runs, has_baselines=True), parts)
     scaled = None if options.no_scale else run(
         Report(10 * options.rows, options.runs, has_baselines=False),
-        [part for part in parts if part in ("catch-up", "publishing")])
+        [part for part in parts if part in ("catch-up", "publishing", "parquet")])
     print_table(report, scaled)
 
 

@@ -1,7 +1,6 @@
 """Real readers get the awkward values of cases/values.sql back from each format."""
 
 import json
-import subprocess
 from itertools import product
 
 import pytest
@@ -9,8 +8,8 @@ import pytest
 from harness import manual
 from harness.compare import Table, assert_same_rows, assert_same_table
 from harness.product import CASES
-from harness.server import CACHE
 from harness.session import quote
+from harness.warehouse import duckdb
 
 BINARY = {"binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob", "point", "geometry",
           "vector"}
@@ -81,14 +80,6 @@ def test_load_data_reads_tsv(ziptail, server, tables):
         assert ziptail.sql("SHOW WARNINGS") == [], table.name
         assert_same_table(table._replace(name="copy"), table._replace(where=f"NOT ({left_out})"))
         ziptail.sql("DROP TABLE copy")
-
-
-def duckdb(query):
-    done = subprocess.run(
-        [CACHE / "duckdb" / "bin" / "duckdb", "-init", "/dev/null", "-json", "-c",
-         f"SET autoinstall_known_extensions = false; {query}"], capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
-    return [tuple(row.values()) for row in json.loads(done.stdout)]
 
 
 def as_json(digits):

@@ -1,5 +1,6 @@
 /* `as-of`: the source's rows at a time in the past. */
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "base/log.h"
 #include "cli/arguments.h"
@@ -69,11 +70,12 @@ static bool print_as_of(struct zt_invocation *call, struct zt_error *err)
 {
     const struct zt_mapping *mapping = zt_one_source(call, err);
     enum zt_format format;
+    const char *path = NULL;
     int64_t until = 0;
     struct zt_shape shape;
     ZT_LOCAL_READING(reading);
-    if (!mapping || !zt_format_option(call, &format, err) || !read_until(call, &until, err) ||
-        !zt_reading_open(&reading, call, mapping, err) ||
+    if (!mapping || !zt_format_option(call, &format, err) || !zt_output_option(call, &path, err) ||
+        !read_until(call, &until, err) || !zt_reading_open(&reading, call, mapping, err) ||
         !zt_reading_need_rows(&reading, mapping, err) ||
         !zt_retention_check_day(reading.table, zt_day_of(until - 1), err) ||
         !zt_shape_make(&call->arena, reading.table, mapping, until, &shape, err) ||
@@ -81,25 +83,29 @@ static bool print_as_of(struct zt_invocation *call, struct zt_error *err)
         return false;
     }
     struct zt_listing listing = zt_snapshot_listing(&call->arena, reading.view, &shape);
-    return zt_print_listing(&listing, format, NULL, err);
+    /* The store is open, so every file made from here on is the user's. */
+    umask(call->user_umask);
+    return zt_print_listing(&listing, format, path, err);
 }
 
 const struct zt_command zt_as_of_command = {
     .name = "as-of",
     .summary = "print a table's rows as they were at a day's end or an instant",
-    .help = "usage: ziptail as-of [-c FILE] [--table T] [--format F] WHEN\n\n"
+    .help = "usage: ziptail as-of [-c FILE] [--table T] [--format F] [--output PATH] WHEN\n\n"
             "Prints the source's live rows, in its columns of then, from the store. It warns if\n"
             "WHEN is before capture began, in a gap, or not yet stored.\n\n"
             "WHEN is a day, and means its end: 2020-06-22, 20200622, 2020/6/22 or yesterday.\n"
             "Or it is an instant: now, a time in time_zone, or ISO 8601 with an offset.\n\n"
             "  --table T       a source or target name; needed if several tables are mapped\n"
-            "  --format F      table (the default), csv, tsv or jsonl\n"
+            "  --format F      table (the default), csv, tsv, jsonl or parquet\n"
+            "  --output PATH   by default standard output; a name in .gz is compressed\n"
             "  --spreadsheet   with csv: add a BOM, and keep text from being evaluated\n\n"
             "examples:\n"
             "  ziptail as-of 2020-06-22\n"
             "  ziptail as-of --table mall_user '2020-06-22 10:30:00'\n"
-            "  ziptail as-of 2020-06-22T02:30:00Z --format csv > users.csv\n",
-    .options = (const char *const[]){"table=", "format=", "spreadsheet", NULL},
+            "  ziptail as-of 2020-06-22T02:30:00Z --format csv > users.csv\n"
+            "  ziptail as-of yesterday --format parquet --output users.parquet\n",
+    .options = (const char *const[]){"table=", "format=", "output=", "spreadsheet", NULL},
     .min_operands = 1,
     .max_operands = 2,
     .config = ZT_CONFIG_NO_PASSWORDS,

@@ -7,6 +7,7 @@
 #include "base/stop.h"
 #include "cli/arguments.h"
 #include "cli/reading.h"
+#include "files/all_tables.h"
 #include "files/export.h"
 
 /* Each look at a running daemon's store costs it a checkpoint. */
@@ -44,6 +45,13 @@ static bool require(bool holds, const char *complaint, struct zt_error *err)
     return holds || ZT_FAIL(err, ZT_USAGE, "%s; see `ziptail export --help`", complaint);
 }
 
+/* With --partitioned, no --table means all. */
+static bool takes_all(const struct zt_invocation *call)
+{
+    return zt_flag(call, "partitioned") && !zt_flag(call, "table") &&
+           call->settings.mapping_count > 1;
+}
+
 static bool check_days(const struct zt_invocation *call, const struct zt_file_request *request,
                        struct zt_error *err)
 {
@@ -59,7 +67,7 @@ static bool check_days(const struct zt_invocation *call, const struct zt_file_re
                    err) &&
            require(!has_through || request->since <= request->through, "--since is after --through",
                    err) &&
-           require(!zt_flag(call, "wait") || has_day || has_through,
+           require(!zt_flag(call, "wait") || has_day || has_through || takes_all(call),
                    "--wait needs --day or --through, to know which day to wait for", err);
 }
 
@@ -82,9 +90,10 @@ static bool read_partitioning(const struct zt_invocation *call, struct zt_file_r
                require(request->since == ZT_NO_DAY, "--since needs --partitioned", err);
     }
     request->partition_column = column ? column : "dt";
-    return require(request->format == ZT_FORMAT_JSONL,
-                   "--partitioned needs --format jsonl, whose readers match columns by name",
-                   err) &&
+    return require(
+               request->format == ZT_FORMAT_JSONL || request->format == ZT_FORMAT_PARQUET,
+               "--partitioned needs --format parquet or jsonl, whose readers match columns by name",
+               err) &&
            require(request->path && strcmp(request->path, "-") != 0,
                    "--partitioned needs --output, with a folder", err) &&
            require(request->since == ZT_NO_DAY || request->part == ZT_PART_ALL,
@@ -98,21 +107,21 @@ static bool read_request(struct zt_invocation *call, struct zt_file_request *req
 {
     static const char *const parts[] = {"all", "open", "expired", "changes", NULL};
     if (!zt_flag(call, "format")) {
-        return ZT_FAIL(err, ZT_USAGE, "--%s is for files: add --format csv, tsv, jsonl or table",
+        return ZT_FAIL(err, ZT_USAGE,
+                       "--%s is for files: add --format csv, tsv, jsonl, parquet or table",
                        first_file_option(&call->arena, call));
     }
     unsigned part = 0;
     *request = (struct zt_file_request){
-        .mapping = zt_one_mapping(call, err),
+        .mapping = takes_all(call) ? call->settings.mappings : zt_one_mapping(call, err),
         .time_zone = call->settings.time_zone,
-        .path = zt_option(call, "output"),
     };
     if (!request->mapping || !zt_format_option(call, &request->format, err) ||
         !zt_choice_option(call, "part", parts, &part, err)) {
         return false;
     }
     request->part = (enum zt_part)part;
-    return require(!request->path || request->path[0], "--output is empty", err) &&
+    return zt_output_option(call, &request->path, err) &&
            read_day(call, "day", &request->day, err) &&
            read_day(call, "through", &request->through, err) &&
            read_day(call, "since", &request->since, err) && check_days(call, request, err) &&
@@ -129,55 +138,125 @@ static bool read_wait(const struct zt_invocation *call, int64_t *micros, struct 
                    text);
 }
 
-/* Leaves the reading open, also if the day is still not complete. */
-static bool wait_for_day(struct zt_reading *reading, const struct zt_invocation *call,
-                         const struct zt_file_request *request, int64_t patience,
-                         struct zt_error *err)
+/* The rows to write, from one reading of the store. */
+struct job {
+    struct zt_invocation *call;
+    struct zt_file_request request; /* of the first mapping; the others follow that one */
+    size_t mapping_count;
+    int64_t patience;
+    struct zt_reading reading;
+};
+
+static struct zt_file_request turn_to(struct job *job, size_t index)
 {
-    int64_t deadline = zt_monotonic_now() + patience;
+    struct zt_file_request request = job->request;
+    request.mapping += index;
+    zt_reading_turn_to(&job->reading, request.mapping);
+    return request;
+}
+
+static bool check_ready(const struct job *job, const struct zt_file_request *request,
+                        struct zt_error *err)
+{
+    const struct zt_reading *reading = &job->reading;
+    return (job->mapping_count == 1 ||
+            zt_files_check_in_step(reading->table, request->mapping, err)) &&
+           zt_files_check_complete(reading->view, reading->table, request, err);
+}
+
+static bool check_all_ready(struct job *job, struct zt_error *err)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < job->mapping_count; i++) {
+        struct zt_file_request request = turn_to(job, i);
+        ok = check_ready(job, &request, err);
+    }
+    return ok;
+}
+
+/* Opens the reading once every mapping is ready, or else once the wait is over. */
+static bool wait_until_ready(struct job *job, struct zt_error *err)
+{
+    int64_t deadline = zt_monotonic_now() + job->patience;
     for (int64_t pause = FIRST_PAUSE;; pause = ZT_MIN(pause + pause / 8, LONGEST_PAUSE)) {
-        if (!zt_reading_open(reading, call, request->mapping, err)) {
+        if (!zt_reading_open(&job->reading, job->call, job->request.mapping, err)) {
             return false;
-        }
-        if (zt_files_check_complete(reading->view, reading->table, request, err)) {
-            return true;
         }
         int64_t left = deadline - zt_monotonic_now();
-        if (left <= 0) {
-            return false;
+        if (left <= 0 || check_all_ready(job, err)) {
+            return true;
         }
         if (pause == FIRST_PAUSE) {
             zt_log_info("waiting: %s", err->message);
         }
-        zt_reading_close(reading);
+        zt_reading_close(&job->reading);
         if (!zt_pause(ZT_MIN(pause, left), err)) {
             return false;
         }
     }
 }
 
-bool zt_export_files(struct zt_invocation *call, struct zt_error *err)
+static bool export_mapping(struct job *job, size_t index, struct zt_error *err)
 {
-    struct zt_file_request request;
-    int64_t patience = 0;
-    ZT_LOCAL_READING(reading);
-    if (!read_request(call, &request, err) || !read_wait(call, &patience, err)) {
-        return false;
-    }
-    if (!wait_for_day(&reading, call, &request, patience, err)) {
-        if (err->kind != ZT_INCOMPLETE) {
-            return false;
-        }
-        if (!zt_flag(call, "partial")) {
+    struct zt_file_request request = turn_to(job, index);
+    const struct zt_reading *reading = &job->reading;
+    bool is_alone = job->mapping_count == 1;
+    if (!check_ready(job, &request, err)) {
+        if (!zt_flag(job->call, "partial")) {
             return ZT_FAIL(err, ZT_INCOMPLETE,
                            "%s. With `ziptail run` going, add %s --wait; or take the rows as they "
                            "stand with --partial",
-                           err->message, patience ? "a longer" : "a");
+                           err->message, job->patience ? "a longer" : "a");
         }
         zt_log_warning("%s", err->message);
     }
+    if (!zt_reading_need_rows(reading, request.mapping, err)) {
+        err->kind = is_alone ? err->kind : ZT_INCOMPLETE;
+        return false;
+    }
+    if (!is_alone) {
+        request.path = zt_files_folder_of(&job->call->arena, request.path, request.mapping, err);
+    }
+    return (is_alone || request.path) &&
+           zt_files_export(reading->view, reading->table, &request, err);
+}
+
+/* One mapping's trouble stops no other. The exit is 75 only if waiting would mend it all. */
+static bool export_all(struct job *job, struct zt_error *err)
+{
+    ZT_LOCAL_BUF(missing);
+    enum zt_failure kind = ZT_INCOMPLETE;
+    for (size_t i = 0; i < job->mapping_count; i++) {
+        if (export_mapping(job, i, err)) {
+            continue;
+        }
+        if (err->kind == ZT_STOPPED) {
+            return false;
+        }
+        zt_log_error("%s", err->message);
+        kind = kind == ZT_INCOMPLETE ? err->kind : kind;
+        zt_buf_printf(&missing, "%s%s", missing.size ? ", " : "", job->request.mapping[i].target);
+    }
+    return missing.size == 0 || ZT_FAIL(err, kind, "not exported: %s", zt_buf_text(&missing));
+}
+
+static bool run_job(struct job *job, struct zt_error *err)
+{
+    bool is_alone = job->mapping_count == 1;
+    if (!(is_alone || zt_files_check_parent(job->request.path, err)) ||
+        !wait_until_ready(job, err)) {
+        return false;
+    }
     /* The store is open, so every file made from here on is the user's. */
-    umask(call->user_umask);
-    return zt_reading_need_rows(&reading, request.mapping, err) &&
-           zt_files_export(reading.view, reading.table, &request, err);
+    umask(job->call->user_umask);
+    return is_alone ? export_mapping(job, 0, err) : export_all(job, err);
+}
+
+bool zt_export_files(struct zt_invocation *call, struct zt_error *err)
+{
+    struct job job = {call, .mapping_count = takes_all(call) ? call->settings.mapping_count : 1};
+    bool ok = read_request(call, &job.request, err) && read_wait(call, &job.patience, err) &&
+              run_job(&job, err);
+    zt_reading_close(&job.reading);
+    return ok;
 }

@@ -46,7 +46,7 @@ const struct zt_command zt_history_command = {
             "Give one value for each column of the key, in the key's order. Text must match\n"
             "exactly; a binary value is 0x and hex digits. Put -- before a value like -x.\n\n"
             "  --table T       a source or target name; needed if several tables are mapped\n"
-            "  --format F      table (the default), csv, tsv or jsonl\n"
+            "  --format F      table (the default), csv, tsv, jsonl or parquet\n"
             "  --spreadsheet   with csv: add a BOM, and keep text from being evaluated\n\n"
             "examples:\n"
             "  ziptail history 1001\n"

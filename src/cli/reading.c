@@ -11,9 +11,14 @@ bool zt_reading_open(struct zt_reading *reading, const struct zt_invocation *cal
     reading->store = zt_client_open_store(call->settings.store_path, NULL, err);
     reading->view = reading->store ? zt_view_open(reading->store, err) : NULL;
     if (reading->view) {
-        reading->table = zt_store_find_mapped(zt_view_state(reading->view), &mapping->source);
+        zt_reading_turn_to(reading, mapping);
     }
     return reading->view != NULL;
+}
+
+void zt_reading_turn_to(struct zt_reading *reading, const struct zt_mapping *mapping)
+{
+    reading->table = zt_store_find_mapped(zt_view_state(reading->view), &mapping->source);
 }
 
 void zt_reading_close(struct zt_reading *reading)
@@ -46,7 +51,7 @@ bool zt_reading_need_rows(const struct zt_reading *reading, const struct zt_mapp
 bool zt_format_option(const struct zt_invocation *call, enum zt_format *format,
                       struct zt_error *err)
 {
-    static const char *const names[] = {"table", "csv", "tsv", "jsonl", NULL};
+    static const char *const names[] = {"table", "csv", "tsv", "jsonl", "parquet", NULL};
     unsigned choice = 0;
     if (!zt_choice_option(call, "format", names, &choice, err)) {
         return false;
@@ -55,4 +60,10 @@ bool zt_format_option(const struct zt_invocation *call, enum zt_format *format,
     *format = is_spreadsheet ? ZT_FORMAT_SPREADSHEET : (enum zt_format)choice;
     return !is_spreadsheet || choice == ZT_FORMAT_CSV ||
            ZT_FAIL(err, ZT_USAGE, "--spreadsheet needs --format csv");
+}
+
+bool zt_output_option(const struct zt_invocation *call, const char **path, struct zt_error *err)
+{
+    *path = zt_option(call, "output");
+    return !*path || **path || ZT_FAIL(err, ZT_USAGE, "--output is empty");
 }

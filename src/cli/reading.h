@@ -17,6 +17,8 @@ struct zt_reading {
 /* The store as it stands now. Close the reading, also after a failure; it can be opened again. */
 ZT_MUST_CHECK bool zt_reading_open(struct zt_reading *reading, const struct zt_invocation *call,
                                    const struct zt_mapping *mapping, struct zt_error *err);
+/* Makes another mapping's table the open reading's. */
+void zt_reading_turn_to(struct zt_reading *reading, const struct zt_mapping *mapping);
 void zt_reading_close(struct zt_reading *reading);
 
 /* Fails unless the table's first load is done, and it holds nothing that has been erased. */
@@ -25,6 +27,9 @@ ZT_MUST_CHECK bool zt_reading_need_rows(const struct zt_reading *reading,
 
 /* Reads --format, by default `table`, and --spreadsheet. */
 ZT_MUST_CHECK bool zt_format_option(const struct zt_invocation *call, enum zt_format *format,
+                                    struct zt_error *err);
+/* Reads --output, by default NULL. */
+ZT_MUST_CHECK bool zt_output_option(const struct zt_invocation *call, const char **path,
                                     struct zt_error *err);
 
 #endif

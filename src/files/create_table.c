@@ -4,8 +4,6 @@
 #include "files/heading.h"
 #include "sql/quote.h"
 
-#define MAX_DECIMAL_DIGITS 38
-
 /* Clients split a script at semicolons and replace ${...} before they parse it. */
 static void add_string(struct zt_buf *out, const char *start, const char *text)
 {
@@ -20,50 +18,31 @@ static void add_string(struct zt_buf *out, const char *start, const char *text)
     zt_buf_add_byte(out, '\'');
 }
 
-/* Of an INT, BIT or YEAR column's greatest value. */
-static uint32_t magnitude_bits(const struct zt_column *column)
+static void add_type(struct zt_buf *out, const struct zt_column *column, enum zt_dialect dialect,
+                     enum zt_format format)
 {
-    if (column->type == ZT_TYPE_INT) {
-        return 8 * column->length - !column->is_unsigned;
-    }
-    return column->type == ZT_TYPE_BIT ? column->length : 12;
-}
-
-static void add_exact_type(struct zt_buf *out, const struct zt_column *column)
-{
-    if (column->type != ZT_TYPE_DECIMAL) {
-        uint32_t bits = magnitude_bits(column);
-        zt_buf_add_text(out, bits < 32 ? "INT" : bits < 64 ? "BIGINT" : "DECIMAL(20,0)");
-    } else if (column->length <= MAX_DECIMAL_DIGITS) {
-        zt_buf_printf(out, "DECIMAL(%u,%u)", column->length, column->scale);
-    } else {
-        zt_buf_add_text(out, "STRING");
-    }
-}
-
-static const char *other_type(const struct zt_column *column, bool is_spark)
-{
-    switch (zt_family_of(column)) {
-    case ZT_FAMILY_REAL:
-        return column->length == sizeof(float) ? "FLOAT" : "DOUBLE";
-    case ZT_FAMILY_DATETIME:
-        return column->type == ZT_TYPE_DATE ? "DATE" : is_spark ? "TIMESTAMP_NTZ" : "TIMESTAMP";
-    case ZT_FAMILY_TIMESTAMP:
-        return "TIMESTAMP";
-    case ZT_FAMILY_BINARY:
+    static const char *const names[] = {
+        [ZT_PARQUET_INT32] = "INT",
+        [ZT_PARQUET_INT64] = "BIGINT",
+        [ZT_PARQUET_FLOAT] = "FLOAT",
+        [ZT_PARQUET_DOUBLE] = "DOUBLE",
+        [ZT_PARQUET_DATE] = "DATE",
+        [ZT_PARQUET_INSTANT] = "TIMESTAMP",
+        [ZT_PARQUET_LOCAL_TIME] = "TIMESTAMP_NTZ",
+        [ZT_PARQUET_STRING] = "STRING",
+        [ZT_PARQUET_BYTES] = "BINARY",
+    };
+    struct zt_parquet_column shown = zt_warehouse_column(column);
+    bool is_hive = dialect == ZT_DIALECT_HIVE;
+    if (shown.type == ZT_PARQUET_DECIMAL) {
+        zt_buf_printf(out, "DECIMAL(%u,%u)", shown.precision, shown.scale);
+    } else if (is_hive && shown.type == ZT_PARQUET_LOCAL_TIME) {
+        zt_buf_add_text(out, "TIMESTAMP");
+    } else if (is_hive && shown.type == ZT_PARQUET_BYTES && format == ZT_FORMAT_JSONL) {
         /* Only Spark's reader decodes base64. */
-        return is_spark ? "BINARY" : "STRING";
-    default:
-        return "STRING";
-    }
-}
-
-static void add_type(struct zt_buf *out, const struct zt_column *column, bool is_spark)
-{
-    if (zt_family_of(column) == ZT_FAMILY_EXACT) {
-        add_exact_type(out, column);
+        zt_buf_add_text(out, "STRING");
     } else {
-        zt_buf_add_text(out, other_type(column, is_spark));
+        zt_buf_add_text(out, names[shown.type]);
     }
 }
 
@@ -75,12 +54,14 @@ static void add_comment(struct zt_buf *out, const struct zt_column *column)
     }
 }
 
-static void add_columns(struct zt_buf *out, const struct zt_listing *listing, bool is_spark)
+static void add_columns(struct zt_buf *out, const struct zt_external_table *table,
+                        enum zt_dialect dialect)
 {
+    const struct zt_listing *listing = table->listing;
     for (size_t i = 0; i < listing->heading_count; i++) {
         const struct zt_column *column = &listing->headings[i];
         zt_sql_format(out, "%s\n  %N ", i ? "," : "", column->name);
-        add_type(out, column, is_spark);
+        add_type(out, column, dialect, table->format);
         add_comment(out, column);
     }
 }
@@ -95,10 +76,15 @@ static void add_location(struct zt_buf *out, const char *name, const char *folde
 static void add_spark_table(struct zt_buf *out, const struct zt_external_table *table)
 {
     zt_sql_format(out, "CREATE TABLE IF NOT EXISTS %N (", table->name);
-    add_columns(out, table->listing, true);
-    zt_sql_format(out, ",\n  %N STRING\n)\nUSING json\nOPTIONS (timeZone ",
-                  table->partition_column);
-    add_string(out, "", table->time_zone);
+    add_columns(out, table, ZT_DIALECT_SPARK);
+    zt_sql_format(out, ",\n  %N STRING\n)\n", table->partition_column);
+    if (table->format == ZT_FORMAT_PARQUET) {
+        /* Spark 3 refuses early dates from other writers, unless it is told their calendar. */
+        zt_buf_add_text(out, "USING parquet\nOPTIONS (datetimeRebaseMode 'CORRECTED'");
+    } else {
+        zt_buf_add_text(out, "USING json\nOPTIONS (timeZone ");
+        add_string(out, "", table->time_zone);
+    }
     zt_sql_format(out, ")\nPARTITIONED BY (%N)\n", table->partition_column);
     add_location(out, table->name, table->folder);
 }
@@ -106,12 +92,12 @@ static void add_spark_table(struct zt_buf *out, const struct zt_external_table *
 static void add_hive_table(struct zt_buf *out, const struct zt_external_table *table)
 {
     zt_sql_format(out, "CREATE EXTERNAL TABLE IF NOT EXISTS %N (", table->name);
-    add_columns(out, table->listing, false);
-    zt_sql_format(out,
-                  "\n)\nPARTITIONED BY (%N STRING)\n"
-                  "ROW FORMAT SERDE 'org.apache.hive.hcatalog.data.JsonSerDe'\n"
-                  "STORED AS TEXTFILE\n",
-                  table->partition_column);
+    add_columns(out, table, ZT_DIALECT_HIVE);
+    zt_sql_format(out, "\n)\nPARTITIONED BY (%N STRING)\n", table->partition_column);
+    zt_buf_add_text(out, table->format == ZT_FORMAT_PARQUET
+                             ? "STORED AS PARQUET\n"
+                             : "ROW FORMAT SERDE 'org.apache.hive.hcatalog.data.JsonSerDe'\n"
+                               "STORED AS TEXTFILE\n");
     add_location(out, table->name, table->folder);
 }
 
@@ -140,7 +126,7 @@ static void add_hive_view(struct zt_buf *out, const struct zt_external_table *ta
     zt_sql_format(out, "\n  %N\n) AS SELECT", partition);
     for (size_t i = 0; i < listing->heading_count; i++) {
         zt_buf_printf(out, "\n  CAST(j.c%zu AS ", i);
-        add_type(out, &listing->headings[i], false);
+        add_type(out, &listing->headings[i], ZT_DIALECT_HIVE, table->format);
         zt_buf_printf(out, ") AS c%zu,", i);
     }
     zt_sql_format(out, "\n  t.%N AS p\nFROM %N t LATERAL VIEW json_tuple(t.%N", partition, lines,
@@ -173,7 +159,7 @@ void zt_create_table_add(struct zt_buf *out, const struct zt_external_table *tab
     ZT_LOCAL_BUF(statements);
     if (is_spark) {
         add_spark_table(&statements, table);
-    } else if (embeds_json(table->listing)) {
+    } else if (table->format == ZT_FORMAT_JSONL && embeds_json(table->listing)) {
         add_hive_view(&statements, table);
     } else {
         add_hive_table(&statements, table);

@@ -15,6 +15,7 @@ struct zt_external_table {
     const char *partition_column;
     const char *folder; /* absolute */
     const char *time_zone;
+    enum zt_format format;
 };
 
 /* Appends statements that can be run again after each export, and that drop nothing. */

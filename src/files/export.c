@@ -109,6 +109,11 @@ static const char *describe_form(const struct export *export)
         zt_buf_printf(&columns, "%u %s %u %u %u %u\n", column->id, column->name, family,
                       has_digits ? column->type : 0, has_digits ? column->scale : 0,
                       family == ZT_FAMILY_REAL ? column->length : 0);
+        if (export->request->format == ZT_FORMAT_PARQUET) {
+            struct zt_parquet_column stored = zt_warehouse_column(column);
+            zt_buf_printf(&columns, "%u %u %u\n", stored.type, stored.precision,
+                          column->type == ZT_TYPE_GEOMETRY);
+        }
     }
     return zt_arena_printf(export->arena, "%s%s%08lx",
                            zt_table_fingerprint(export->shape.table, export->request->mapping).text,
@@ -128,6 +133,7 @@ static struct zt_manifest describe(const struct export *export)
         .source = zt_arena_printf(export->arena, "%s.%s", table->database, table->name),
         .rows = export->selection.is_changes ? "changes" : "versions",
         .partition_column = request->partition_column,
+        .format = zt_folder_format_name(request->format),
         .table_id = zt_table_history_id(table),
         .revision = (int64_t)zt_table_revision(table, request->mapping),
         .form = describe_form(export),
@@ -149,6 +155,10 @@ static bool check_owner(const struct zt_folder *folder, const struct zt_manifest
     if (!old->store) {
         return ZT_FAIL(err, ZT_NEEDS_FIX, "%s holds partitions that ziptail did not write; %s",
                        folder->path, fix);
+    }
+    if (strcmp(old->format, new->format) != 0) {
+        return ZT_FAIL(err, ZT_NEEDS_FIX, "%s holds %s files, and a folder has one format; %s",
+                       folder->path, old->format, fix);
     }
     bool is_same_history = strcmp(old->store, new->store) == 0 && old->table_id == new->table_id;
     if ((!is_same_history && strcmp(old->source, new->source) != 0) ||
@@ -219,8 +229,9 @@ static bool write_statements(const struct export *export, struct zt_folder *fold
                              enum zt_dialect dialect, struct zt_error *err)
 {
     const struct zt_mapping *mapping = export->request->mapping;
-    struct zt_external_table table = {mapping->target, &export->listing, folder->partition_column,
-                                      folder->path, export->request->time_zone};
+    struct zt_external_table table = {
+        mapping->target, &export->listing,           folder->partition_column,
+        folder->path,    export->request->time_zone, folder->format};
     int64_t offset = 0;
     if (zt_offset_parse(table.time_zone, &offset)) {
         /* Java reads only two digits for the hour. */
@@ -276,6 +287,12 @@ static bool write_folder(struct export *export, struct zt_folder *folder, struct
                                     &export->request->mapping->source, old.retained_from);
         new.retained_from = zt_retained_from(export->shape.table);
     }
+    if (folder->has_partitions && export->request->part != ZT_PART_ALL &&
+        strcmp(old.form, new.form) != 0) {
+        zt_log_warning("columns, settings or the store have changed since %s was written: export "
+                       "its other partitions again, so that all read alike",
+                       folder->path);
+    }
     /* What will still be true if the export is killed. */
     struct zt_manifest meanwhile = new;
     meanwhile.retained_from = ZT_MIN(old.retained_from, new.retained_from);
@@ -324,8 +341,9 @@ bool zt_files_export(struct zt_view *view, const struct zt_table *table,
         return zt_print_listing(&export.listing, request->format, request->path, err);
     }
     struct zt_folder folder;
-    bool ok = zt_folder_open(&folder, request->path, request->partition_column, err) &&
-              write_folder(&export, &folder, err);
+    bool ok =
+        zt_folder_open(&folder, request->path, request->partition_column, request->format, err) &&
+        write_folder(&export, &folder, err);
     zt_folder_close(&folder);
     return ok;
 }

@@ -152,11 +152,16 @@ static void add_datetime(struct zt_buf *out, const struct zt_column *column, uin
 
 static bool is_ascii(struct zt_bytes text)
 {
-    uint8_t seen = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        seen |= text.data[i];
+    uint64_t seen = 0;
+    size_t at = 0;
+    for (uint64_t word; at + sizeof word <= text.size; at += sizeof word) {
+        memcpy(&word, text.data + at, sizeof word);
+        seen |= word;
     }
-    return seen < 0x80;
+    for (; at < text.size; at++) {
+        seen |= text.data[at];
+    }
+    return (seen & UINT64_C(0x8080808080808080)) == 0;
 }
 
 static struct zt_bytes as_utf8(struct plan *plan, struct zt_bytes text)
@@ -198,13 +203,4 @@ void zt_printed_cell_of_value(struct zt_cell_printer *fields, size_t column,
     }
     bool is_unicode = plan->kind == ZT_PRINTED_TEXT || plan->kind == ZT_PRINTED_JSON;
     *field = (struct zt_printed_cell){plan->kind, is_unicode ? as_utf8(plan, text) : text};
-}
-
-void zt_printed_cell_of_wall(struct zt_cell_printer *fields, size_t column, int64_t wall,
-                             struct zt_printed_cell *field)
-{
-    struct plan *plan = &fields->plans[column];
-    plan->text.size = 0;
-    add_wall(fields, &plan->text, plan->heading, wall);
-    *field = (struct zt_printed_cell){ZT_PRINTED_TEMPORAL, zt_buf_bytes(&plan->text)};
 }

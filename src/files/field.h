@@ -37,8 +37,5 @@ void zt_cell_printer_free(struct zt_cell_printer *fields);
 /* TIMESTAMP is in the configured zone. */
 void zt_printed_cell_of_value(struct zt_cell_printer *fields, size_t column,
                               const struct zt_typed_value *typed, struct zt_printed_cell *field);
-/* For a DATE or DATETIME heading. */
-void zt_printed_cell_of_wall(struct zt_cell_printer *fields, size_t column, int64_t wall,
-                             struct zt_printed_cell *field);
 
 #endif

@@ -10,17 +10,17 @@
 
 #include "base/folder.h"
 #include "base/log.h"
+#include "files/output.h"
 #include "files/printer.h"
 #include "files/spool.h"
 
-#define DATA_FILE "part-00000.jsonl"
-#define SPOOL_BYTES (32 * ZT_MIB)
+#define SPOOL_BYTES (16 * ZT_MIB)
 
 struct filling {
     struct zt_printer *printer;
     struct zt_spool *spool;
-    struct zt_output *open_rows; /* most rows are open, and these need no sorting */
-    struct zt_buf line;
+    struct zt_row_file *open_rows; /* most rows are open, and these need no sorting */
+    struct zt_buf row;
 };
 
 static bool take_lock(const struct zt_folder *folder)
@@ -47,9 +47,10 @@ static void note_entry(struct zt_folder *folder, const char *name)
 }
 
 bool zt_folder_open(struct zt_folder *folder, const char *path, const char *partition_column,
-                    struct zt_error *err)
+                    enum zt_format format, struct zt_error *err)
 {
-    *folder = (struct zt_folder){.partition_column = partition_column, .lock = -1};
+    *folder =
+        (struct zt_folder){.partition_column = partition_column, .format = format, .lock = -1};
     char real[PATH_MAX];
     if (!zt_folder_create(path, ACCESSPERMS) || !realpath(path, real)) {
         return zt_fail_on_file(err, "create the folder", path);
@@ -73,6 +74,11 @@ void zt_folder_close(struct zt_folder *folder)
     zt_arena_free(&folder->arena);
 }
 
+const char *zt_folder_format_name(enum zt_format format)
+{
+    return format == ZT_FORMAT_PARQUET ? "parquet" : "jsonl";
+}
+
 const char *zt_folder_path(struct zt_folder *folder, const char *name)
 {
     return zt_arena_printf(&folder->arena, "%s/%s", folder->path, name);
@@ -94,11 +100,16 @@ static const char *partition_path(struct zt_folder *folder, int64_t day)
                            zt_day_text(day).text);
 }
 
+static const char *data_file(struct zt_folder *folder)
+{
+    return zt_arena_printf(&folder->arena, "part-00000.%s", zt_folder_format_name(folder->format));
+}
+
 static bool clear_partition(struct zt_folder *folder, int64_t day, bool keeps_data,
                             struct zt_error *err)
 {
     const char *path = partition_path(folder, day);
-    return (keeps_data ? zt_folder_clear(path, DATA_FILE) : zt_folder_remove(path)) ||
+    return (keeps_data ? zt_folder_clear(path, data_file(folder)) : zt_folder_remove(path)) ||
            zt_fail_on_file(err, "clear", path);
 }
 
@@ -126,30 +137,36 @@ bool zt_folder_remove_before(struct zt_folder *folder, int64_t day, struct zt_er
     return true;
 }
 
-static struct zt_output *begin_partition(struct zt_folder *folder, int64_t day,
-                                         struct zt_error *err)
+static struct zt_row_file *begin_partition(struct zt_folder *folder, struct zt_printer *printer,
+                                           int64_t day, struct zt_error *err)
 {
     const char *path = partition_path(folder, day);
     if (mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST) {
         zt_fail_on_file(err, "create the folder", path);
         return NULL;
     }
-    return clear_partition(folder, day, true, err)
-               ? zt_output_open(zt_arena_printf(&folder->arena, "%s/" DATA_FILE, path), err)
-               : NULL;
+    const char *file = zt_arena_printf(&folder->arena, "%s/%s", path, data_file(folder));
+    return clear_partition(folder, day, true, err) ? zt_row_file_open(printer, file, err) : NULL;
 }
 
-static bool file_row(void *context, const struct zt_printed_cell *row, int64_t day,
+static bool file_row(void *context, const struct zt_typed_value *row, int64_t day,
                      struct zt_error *err)
 {
     struct filling *filling = context;
     if (day == ZT_OPEN_PARTITION) {
-        zt_printer_add_row(filling->printer, zt_output_buffer(filling->open_rows), row);
-        return zt_output_drain(filling->open_rows, err);
+        return zt_printer_add_row(filling->printer, zt_row_file_buffer(filling->open_rows), row,
+                                  err) &&
+               zt_row_file_end_row(filling->open_rows, err);
     }
-    filling->line.size = 0;
-    zt_printer_add_row(filling->printer, &filling->line, row);
-    return zt_spool_add(filling->spool, day, zt_buf_bytes(&filling->line), err);
+    filling->row.size = 0;
+    return zt_printer_add_row(filling->printer, &filling->row, row, err) &&
+           zt_spool_add(filling->spool, day, zt_buf_bytes(&filling->row), err);
+}
+
+static bool copy_row(void *file, struct zt_bytes row, struct zt_error *err)
+{
+    zt_buf_add_bytes(zt_row_file_buffer(file), row);
+    return zt_row_file_end_row(file, err);
 }
 
 static int compare_days(const void *a, const void *b)
@@ -159,16 +176,17 @@ static int compare_days(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static bool write_days(struct zt_folder *folder, struct zt_spool *spool,
+static bool write_days(struct zt_folder *folder, const struct filling *filling,
                        struct zt_selection selection, struct zt_error *err)
 {
     const int64_t *days = NULL;
-    size_t count = zt_spool_days(spool, &days);
+    size_t count = zt_spool_days(filling->spool, &days);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        struct zt_output *output = begin_partition(folder, days[i], err);
-        ok = output && zt_spool_copy(spool, i, output, err) && zt_output_finish(output, err);
-        zt_output_close(output);
+        struct zt_row_file *file = begin_partition(folder, filling->printer, days[i], err);
+        ok = file && zt_spool_read(filling->spool, i, copy_row, file, err) &&
+             zt_row_file_finish(file, err);
+        zt_row_file_close(file);
     }
     for (size_t i = 0; ok && i < folder->day_count; i++) {
         int64_t day = folder->days[i];
@@ -185,17 +203,22 @@ bool zt_folder_fill(struct zt_folder *folder, const struct zt_listing *listing,
 {
     bool has_open_rows = selection.last_day >= ZT_OPEN_PARTITION;
     struct filling filling = {
-        .printer = zt_printer_new(listing, ZT_FORMAT_JSONL),
+        .printer = zt_printer_new(listing, folder->format),
         .spool = zt_spool_new(folder->path, SPOOL_BYTES),
-        .open_rows = has_open_rows ? begin_partition(folder, ZT_OPEN_PARTITION, err) : NULL,
     };
+    if (has_open_rows) {
+        filling.open_rows = begin_partition(folder, filling.printer, ZT_OPEN_PARTITION, err);
+    }
     bool ok = (!has_open_rows || filling.open_rows) &&
               listing->walk(listing, file_row, &filling, err) &&
-              write_days(folder, filling.spool, selection, err) &&
-              (!has_open_rows || zt_output_finish(filling.open_rows, err));
-    zt_output_close(filling.open_rows);
+              write_days(folder, &filling, selection, err) &&
+              (!has_open_rows || zt_row_file_finish(filling.open_rows, err));
+    if (ok) {
+        zt_printer_warn(filling.printer);
+    }
+    zt_row_file_close(filling.open_rows);
     zt_spool_free(filling.spool);
     zt_printer_free(filling.printer);
-    zt_buf_free(&filling.line);
+    zt_buf_free(&filling.row);
     return ok;
 }

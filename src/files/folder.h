@@ -1,4 +1,4 @@
-/* A folder in Hive's layout: one folder for each day, with one file of JSON lines in it. */
+/* A folder in Hive's layout: one folder for each day, with one file of JSON lines or Parquet. */
 #ifndef ZT_FILES_FOLDER_H
 #define ZT_FILES_FOLDER_H
 
@@ -9,6 +9,7 @@ struct zt_folder {
     struct zt_arena arena;
     const char *path; /* absolute */
     const char *partition_column;
+    enum zt_format format;
     int lock;
     bool has_partitions; /* under any column's name */
     int64_t *days;       /* of the partitions that it had when it was opened */
@@ -18,8 +19,12 @@ struct zt_folder {
 /* Creates it if it is missing, and waits for any other export into it. Close it, also after a
  * failure. */
 ZT_MUST_CHECK bool zt_folder_open(struct zt_folder *folder, const char *path,
-                                  const char *partition_column, struct zt_error *err);
+                                  const char *partition_column, enum zt_format format,
+                                  struct zt_error *err);
 void zt_folder_close(struct zt_folder *folder);
+
+/* As --format has it, and the files' names. */
+const char *zt_folder_format_name(enum zt_format format);
 
 /* A path inside it, which lasts until it is closed. */
 const char *zt_folder_path(struct zt_folder *folder, const char *name);

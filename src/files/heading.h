@@ -3,6 +3,7 @@
 #define ZT_FILES_HEADING_H
 
 #include "model/schema.h"
+#include "parquet/column.h"
 
 enum zt_family {
     ZT_FAMILY_TEXT,
@@ -16,5 +17,8 @@ enum zt_family {
 };
 
 enum zt_family zt_family_of(const struct zt_column *column);
+
+/* Its type in Parquet, and so in Spark and Hive. Borrows the name. */
+struct zt_parquet_column zt_warehouse_column(const struct zt_column *column);
 
 #endif

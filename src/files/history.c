@@ -29,12 +29,17 @@ struct walk {
     struct zt_chain chain;
     struct zt_labels *labels;
     struct zt_cells *old_cells, *new_cells;
-    struct zt_cell_printer *values, *fields;
-    struct zt_buf label, changed;
-    struct zt_printed_cell row[HEADING_COUNT];
+    struct zt_cell_printer *values;
+    struct zt_buf time, label, changed;
+    struct zt_typed_value row[HEADING_COUNT];
     zt_listed_row_visitor *visit;
     void *context;
 };
+
+static struct zt_value text_value(const char *text)
+{
+    return (struct zt_value){ZT_VALUE_BYTES, .bytes = zt_bytes_text(text)};
+}
 
 static void add_value(struct walk *walk, size_t column, const struct zt_cell *cell)
 {
@@ -71,7 +76,7 @@ static void add_difference(struct walk *walk, size_t column, const struct zt_cel
     zt_buf_add_text(out, is_json ? "}" : "");
 }
 
-static struct zt_printed_cell describe_change(struct walk *walk, const struct zt_link *link)
+static struct zt_value describe_change(struct walk *walk, const struct zt_link *link)
 {
     const struct zt_image *live = &walk->chain.live.image;
     bool is_json = !walk->source->is_for_people;
@@ -89,8 +94,7 @@ static struct zt_printed_cell describe_change(struct walk *walk, const struct zt
         }
     }
     zt_buf_add(&walk->changed, "}", is_json);
-    return (struct zt_printed_cell){is_json ? ZT_PRINTED_JSON : ZT_PRINTED_TEXT,
-                                    zt_buf_bytes(&walk->changed)};
+    return text_value(zt_buf_text(&walk->changed));
 }
 
 static bool send_link(struct walk *walk, const struct zt_link *link, bool is_carried,
@@ -101,9 +105,12 @@ static bool send_link(struct walk *walk, const struct zt_link *link, bool is_car
         kind = is_carried ? "retained" : walk->chain.live.image.is_present ? "update" : "insert";
     }
     int64_t wall = zt_calendar_wall(walk->chain.calendar, link->time);
-    zt_printed_cell_of_wall(walk->fields, TIME, wall, &walk->row[TIME]);
-    walk->row[KIND] = zt_text_cell(kind);
-    walk->row[CHANGED] = describe_change(walk, link);
+    struct zt_civil civil = zt_civil_from_micros(wall);
+    walk->time.size = 0;
+    zt_put_datetime(&walk->time, &civil);
+    walk->row[TIME].value = zt_value_of(zt_buf_bytes(&walk->time));
+    walk->row[KIND].value = text_value(kind);
+    walk->row[CHANGED].value = describe_change(walk, link);
     zt_chain_add(&walk->chain, link);
     return walk->visit(walk->context, walk->row, zt_whole_days(wall), err);
 }
@@ -125,9 +132,9 @@ static bool send_operation(struct walk *walk, const struct zt_operation *operati
                !zt_labels_add(walk->labels, operation->sequence, &walk->label, err)) {
         return false;
     }
-    walk->row[ORIGIN] = zt_text_cell(origins[operation->origin]);
-    walk->row[TRANSACTION] = (struct zt_printed_cell){
-        walk->label.size ? ZT_PRINTED_TEXT : ZT_PRINTED_NULL, zt_buf_bytes(&walk->label)};
+    walk->row[ORIGIN].value = text_value(origins[operation->origin]);
+    walk->row[TRANSACTION].value = (struct zt_value){
+        walk->label.size ? ZT_VALUE_BYTES : ZT_VALUE_NULL, .bytes = zt_buf_bytes(&walk->label)};
     if (link.kind == ZT_OP_LOADED_DELETED) {
         struct zt_link birth = link;
         birth.kind = ZT_OP_OPEN;
@@ -150,10 +157,12 @@ static bool walk_history(const struct zt_listing *listing, zt_listed_row_visitor
         .old_cells = zt_cells_new(shape),
         .new_cells = zt_cells_new(shape),
         .values = zt_cell_printer_new(source->columns, shape->column_count),
-        .fields = zt_cell_printer_new(listing->headings, listing->heading_count),
         .visit = visit,
         .context = context,
     };
+    for (size_t i = 0; i < HEADING_COUNT; i++) {
+        walk.row[i].column = &listing->headings[i];
+    }
     zt_chain_init(&walk.chain, shape->table, shape->mapping, shape->until);
     struct zt_cursor *cursor = zt_cursor_open(source->view, shape->table);
     zt_cursor_seek(cursor, source->key);
@@ -169,7 +178,7 @@ static bool walk_history(const struct zt_listing *listing, zt_listed_row_visitor
     zt_cells_free(walk.old_cells);
     zt_cells_free(walk.new_cells);
     zt_cell_printer_free(walk.values);
-    zt_cell_printer_free(walk.fields);
+    zt_buf_free(&walk.time);
     zt_buf_free(&walk.label);
     zt_buf_free(&walk.changed);
     return step == ZT_STEP_END;
@@ -208,7 +217,8 @@ bool zt_history_listing(struct zt_arena *arena, struct zt_view *view, const stru
     headings[KIND] = zt_added_column("kind", ZT_TYPE_TEXT);
     headings[ORIGIN] = zt_added_column("origin", ZT_TYPE_TEXT);
     headings[TRANSACTION] = zt_added_column("transaction", ZT_TYPE_TEXT);
-    headings[CHANGED] = zt_added_column("changed", ZT_TYPE_JSON);
-    *listing = (struct zt_listing){headings, HEADING_COUNT, walk_history, source};
+    headings[CHANGED] = zt_added_column("changed", is_for_people ? ZT_TYPE_TEXT : ZT_TYPE_JSON);
+    *listing =
+        (struct zt_listing){"the history", headings, HEADING_COUNT, NULL, walk_history, source};
     return check_key(source, err);
 }

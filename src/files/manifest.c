@@ -18,13 +18,13 @@ static bool unpack(struct zt_arena *arena, json_t *document, struct zt_manifest 
     json_int_t last_gap_end = 0;
     json_int_t last_repair = 0;
     const char *day = NULL;
-    struct zt_manifest found = {0};
+    struct zt_manifest found = {.format = "jsonl"};
     struct zt_error ignored;
-    if (json_unpack(document, "{s:s, s:s, s:s, s:s, s:I, s:I, s:s, s?s, s?I, s?I}", "store",
+    if (json_unpack(document, "{s:s, s:s, s:s, s:s, s:I, s:I, s:s, s?s, s?I, s?I, s?s}", "store",
                     &found.store, "source", &found.source, "rows", &found.rows, "partition_column",
                     &found.partition_column, "table_id", &table_id, "revision", &revision, "form",
                     &found.form, "complete_through", &day, "last_gap_end", &last_gap_end,
-                    "last_repair", &last_repair) != 0) {
+                    "last_repair", &last_repair, "format", &found.format) != 0) {
         return false;
     }
     *manifest = (struct zt_manifest){
@@ -32,6 +32,7 @@ static bool unpack(struct zt_arena *arena, json_t *document, struct zt_manifest 
         .source = zt_arena_text(arena, found.source),
         .rows = zt_arena_text(arena, found.rows),
         .partition_column = zt_arena_text(arena, found.partition_column),
+        .format = zt_arena_text(arena, found.format),
         .table_id = table_id,
         .revision = revision,
         .form = zt_arena_text(arena, found.form),
@@ -69,12 +70,13 @@ bool zt_manifest_write(const char *folder, const struct zt_manifest *manifest, s
     bool has_day = manifest->complete_through != ZT_NO_DAY;
     struct zt_time_text day = zt_day_text(has_day ? manifest->complete_through : 0);
     json_t *document = json_pack(
-        "{s:s, s:s, s:I, s:s*, s:s, s:s, s:I, s:s, s:o*, s:o*}", "source", manifest->source, "rows",
-        manifest->rows, "revision", (json_int_t)manifest->revision, "complete_through",
-        has_day ? day.text : NULL, "partition_column", manifest->partition_column, "store",
-        manifest->store, "table_id", (json_int_t)manifest->table_id, "form", manifest->form,
-        "last_gap_end", manifest->last_gap_end ? json_integer(manifest->last_gap_end) : NULL,
-        "last_repair", manifest->last_repair ? json_integer(manifest->last_repair) : NULL);
+        "{s:s, s:s, s:s, s:I, s:s*, s:s, s:s, s:I, s:s, s:o*, s:o*}", "source", manifest->source,
+        "rows", manifest->rows, "format", manifest->format, "revision",
+        (json_int_t)manifest->revision, "complete_through", has_day ? day.text : NULL,
+        "partition_column", manifest->partition_column, "store", manifest->store, "table_id",
+        (json_int_t)manifest->table_id, "form", manifest->form, "last_gap_end",
+        manifest->last_gap_end ? json_integer(manifest->last_gap_end) : NULL, "last_repair",
+        manifest->last_repair ? json_integer(manifest->last_repair) : NULL);
     if (document && manifest->retained_from != ZT_NO_DAY) {
         json_object_set_new(document, "retained_from",
                             json_string(zt_day_text(manifest->retained_from).text));

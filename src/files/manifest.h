@@ -14,6 +14,7 @@ struct zt_manifest {
     const char *source;
     const char *rows; /* "versions" or "changes" */
     const char *partition_column;
+    const char *format; /* "jsonl" or "parquet" */
     int64_t table_id;
 
     int64_t revision;

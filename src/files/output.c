@@ -124,6 +124,20 @@ bool zt_output_finish(struct zt_output *output, struct zt_error *err)
             zt_fail_on_file(err, "write", output->name));
 }
 
+bool zt_output_is_terminal(const struct zt_output *output)
+{
+    return isatty(output->fd);
+}
+
+const char *zt_output_scratch_folder(struct zt_output *output)
+{
+    const char *folder = getenv("TMPDIR");
+    if (output->destination) {
+        return zt_path_parent(&output->arena, output->destination);
+    }
+    return folder && folder[0] ? folder : "/tmp";
+}
+
 bool zt_output_lost_its_reader(const struct zt_output *output)
 {
     return output->has_lost_reader;

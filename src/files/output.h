@@ -1,4 +1,4 @@
-/* Where an export's text goes: standard output, or a file that appears whole or not at all. */
+/* Where an export's bytes go: standard output, or a file that appears whole or not at all. */
 #ifndef ZT_FILES_OUTPUT_H
 #define ZT_FILES_OUTPUT_H
 
@@ -17,6 +17,10 @@ void zt_output_close(struct zt_output *output);
 struct zt_buf *zt_output_buffer(struct zt_output *output);
 ZT_MUST_CHECK bool zt_output_drain(struct zt_output *output, struct zt_error *err);
 ZT_MUST_CHECK bool zt_output_finish(struct zt_output *output, struct zt_error *err);
+
+bool zt_output_is_terminal(const struct zt_output *output);
+/* For nameless files that its writer needs: the file's own, or else the system's. Borrowed. */
+const char *zt_output_scratch_folder(struct zt_output *output);
 
 /* Whether the last failure was that of a closed pipe. */
 bool zt_output_lost_its_reader(const struct zt_output *output);

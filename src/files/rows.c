@@ -7,15 +7,13 @@
 struct source {
     struct zt_view *view;
     const struct zt_shape *shape;
-    bool is_snapshot;
+    size_t *snapshot_columns;      /* for a snapshot: each heading's index in a walk's rows */
     struct zt_selection selection; /* otherwise */
-    size_t *columns;               /* each heading's index in a walk's rows */
 };
 
 struct lister {
     const struct zt_listing *listing;
-    struct zt_cell_printer *fields;
-    struct zt_printed_cell *row;
+    struct zt_typed_value *row; /* of a snapshot, which leaves some columns out */
     zt_listed_row_visitor *visit;
     void *context;
 };
@@ -24,9 +22,11 @@ static bool list_row(void *context, const struct zt_typed_row *row, struct zt_er
 {
     const struct lister *lister = context;
     const struct source *source = lister->listing->source;
+    if (!source->snapshot_columns) {
+        return lister->visit(lister->context, row->values, row->day, err);
+    }
     for (size_t i = 0; i < lister->listing->heading_count; i++) {
-        zt_printed_cell_of_value(lister->fields, i, &row->values[source->columns[i]],
-                                 &lister->row[i]);
+        lister->row[i] = row->values[source->snapshot_columns[i]];
     }
     return lister->visit(lister->context, lister->row, row->day, err);
 }
@@ -35,53 +35,53 @@ static bool list_rows(const struct zt_listing *listing, zt_listed_row_visitor *v
                       struct zt_error *err)
 {
     const struct source *source = listing->source;
-    struct lister lister = {listing, zt_cell_printer_new(listing->headings, listing->heading_count),
-                            zt_alloc(listing->heading_count, sizeof *lister.row), visit, context};
+    struct lister lister = {listing, zt_alloc(listing->heading_count, sizeof *lister.row), visit,
+                            context};
     struct zt_walk walk = {source->view, source->shape, list_row, .context = &lister};
-    bool ok = source->is_snapshot ? zt_walk_live(&walk, err)
-                                  : zt_walk_days(&walk, source->selection, err);
+    bool ok = source->snapshot_columns ? zt_walk_live(&walk, err)
+                                       : zt_walk_days(&walk, source->selection, err);
     free(lister.row);
-    zt_cell_printer_free(lister.fields);
     return ok;
 }
 
-static struct source *new_source(struct zt_arena *arena, struct zt_view *view,
-                                 const struct zt_shape *shape)
+static struct zt_listing make_listing(struct zt_arena *arena, struct source source,
+                                      const char *name, struct zt_column *headings, size_t count)
 {
-    struct source *source = zt_arena_alloc(arena, 1, sizeof *source);
-    source->view = view;
-    source->shape = shape;
-    source->columns =
-        zt_arena_alloc(arena, shape->column_count + ZT_MOST_ADDED_COLUMNS, sizeof *source->columns);
-    return source;
+    struct source *kept = zt_arena_alloc(arena, 1, sizeof *kept);
+    bool *is_key = zt_arena_alloc(arena, count, sizeof *is_key);
+    *kept = source;
+    for (size_t i = 0; i < count; i++) {
+        size_t column = source.snapshot_columns ? source.snapshot_columns[i] : i;
+        for (size_t part = 0; part < source.shape->key_count; part++) {
+            is_key[i] |= source.shape->key[part] == column;
+        }
+    }
+    return (struct zt_listing){name, headings, count, is_key, list_rows, kept};
 }
 
 struct zt_listing zt_listing_of_rows(struct zt_arena *arena, struct zt_view *view,
                                      const struct zt_shape *shape, struct zt_selection selection)
 {
-    struct source *source = new_source(arena, view, shape);
-    source->selection = selection;
     size_t count = 0;
     struct zt_column *headings = zt_row_columns(arena, shape, selection.is_changes, &count);
-    for (size_t i = 0; i < count; i++) {
-        source->columns[i] = i;
-    }
-    return (struct zt_listing){headings, count, list_rows, source};
+    return make_listing(arena, (struct source){view, shape, NULL, selection},
+                        shape->mapping->target, headings, count);
 }
 
 struct zt_listing zt_snapshot_listing(struct zt_arena *arena, struct zt_view *view,
                                       const struct zt_shape *shape)
 {
-    struct source *source = new_source(arena, view, shape);
-    source->is_snapshot = true;
+    size_t *columns = zt_arena_alloc(arena, shape->column_count, sizeof *columns);
     struct zt_column *headings = zt_arena_alloc(arena, shape->column_count, sizeof *headings);
     size_t count = 0;
     for (size_t i = 0; i < shape->column_count; i++) {
         const struct zt_column *then = shape->columns[i].versions[shape->schema_count - 1];
         if (then) {
-            source->columns[count] = i;
+            columns[count] = i;
             headings[count++] = *then;
         }
     }
-    return (struct zt_listing){headings, count, list_rows, source};
+    const char *name = zt_arena_printf(arena, "%s.%s", shape->table->database, shape->table->name);
+    return make_listing(arena, (struct source){view, shape, .snapshot_columns = columns}, name,
+                        headings, count);
 }

@@ -1,4 +1,4 @@
-/* Each overflow writes one run: a chunk for each day that has lines in memory, in order of day.
+/* Each overflow writes one run: a chunk for each day that has rows in memory, in order of day.
  * So reading needs only a place in each run. */
 #include "files/spool.h"
 
@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/temp_file.h"
+#include "base/wire.h"
 
 #define READ_SIZE (256 * ZT_KIB)
 
@@ -22,7 +23,7 @@ struct zt_spool {
     const char *folder;
     size_t max_bytes, held_bytes;
     int64_t *days; /* sorted */
-    struct zt_buf *lines;
+    struct zt_buf *rows;
     size_t day_count;
     struct zt_temp_file file;
     off_t file_size;
@@ -40,16 +41,16 @@ struct zt_spool *zt_spool_new(const char *folder, size_t max_bytes)
 void zt_spool_free(struct zt_spool *spool)
 {
     for (size_t i = 0; i < spool->day_count; i++) {
-        zt_buf_free(&spool->lines[i]);
+        zt_buf_free(&spool->rows[i]);
     }
     zt_temp_file_close(&spool->file);
     free(spool->days);
-    free(spool->lines);
+    free(spool->rows);
     free(spool->runs);
     free(spool);
 }
 
-static struct zt_buf *lines_of(struct zt_spool *spool, int64_t day)
+static struct zt_buf *rows_of(struct zt_spool *spool, int64_t day)
 {
     size_t low = 0;
     for (size_t high = spool->day_count; low < high;) {
@@ -63,13 +64,13 @@ static struct zt_buf *lines_of(struct zt_spool *spool, int64_t day)
     if (low == spool->day_count || spool->days[low] != day) {
         size_t later = spool->day_count++ - low;
         spool->days = zt_realloc(spool->days, spool->day_count, sizeof *spool->days);
-        spool->lines = zt_realloc(spool->lines, spool->day_count, sizeof *spool->lines);
+        spool->rows = zt_realloc(spool->rows, spool->day_count, sizeof *spool->rows);
         memmove(&spool->days[low + 1], &spool->days[low], later * sizeof *spool->days);
-        memmove(&spool->lines[low + 1], &spool->lines[low], later * sizeof *spool->lines);
+        memmove(&spool->rows[low + 1], &spool->rows[low], later * sizeof *spool->rows);
         spool->days[low] = day;
-        spool->lines[low] = (struct zt_buf){0};
+        spool->rows[low] = (struct zt_buf){0};
     }
-    return &spool->lines[low];
+    return &spool->rows[low];
 }
 
 static bool write_run(struct zt_spool *spool)
@@ -79,17 +80,17 @@ static bool write_run(struct zt_spool *spool)
     }
     off_t start = spool->file_size;
     for (size_t i = 0; i < spool->day_count; i++) {
-        struct zt_buf *lines = &spool->lines[i];
-        struct chunk_header header = {spool->days[i], lines->size};
-        if (lines->size == 0) {
+        struct zt_buf *rows = &spool->rows[i];
+        struct chunk_header header = {spool->days[i], rows->size};
+        if (rows->size == 0) {
             continue;
         }
         if (!zt_write_all(spool->file.fd, zt_bytes_of(&header, sizeof header)) ||
-            !zt_write_all(spool->file.fd, zt_buf_bytes(lines))) {
+            !zt_write_all(spool->file.fd, zt_buf_bytes(rows))) {
             return false;
         }
-        spool->file_size += (off_t)(sizeof header + lines->size);
-        zt_buf_free(lines);
+        spool->file_size += (off_t)(sizeof header + rows->size);
+        zt_buf_free(rows);
     }
     spool->runs = zt_realloc(spool->runs, spool->run_count + 1, sizeof *spool->runs);
     spool->runs[spool->run_count++] = (struct run){start, spool->file_size};
@@ -97,10 +98,10 @@ static bool write_run(struct zt_spool *spool)
     return true;
 }
 
-bool zt_spool_add(struct zt_spool *spool, int64_t day, struct zt_bytes line, struct zt_error *err)
+bool zt_spool_add(struct zt_spool *spool, int64_t day, struct zt_bytes row, struct zt_error *err)
 {
-    zt_buf_add_bytes(lines_of(spool, day), line);
-    spool->held_bytes += line.size;
+    zt_write_sized(rows_of(spool, day), row);
+    spool->held_bytes += 1 + row.size;
     return spool->held_bytes < spool->max_bytes || write_run(spool) ||
            zt_fail_on_file(err, "write in", spool->folder);
 }
@@ -118,8 +119,29 @@ static bool read_at(const struct zt_spool *spool, off_t offset, void *to, size_t
            zt_fail_on_file(err, "read back a file in", spool->folder);
 }
 
-static bool copy_chunk(const struct zt_spool *spool, struct run *run, int64_t day,
-                       struct zt_output *output, struct zt_error *err)
+/* Leaves a row that is cut short in the buffer. */
+static bool visit_rows(struct zt_buf *rows, zt_spooled_row_visitor *visit, void *context,
+                       struct zt_error *err)
+{
+    struct zt_reader in = zt_reader_of(zt_buf_bytes(rows));
+    while (in.left > 0) {
+        struct zt_reader rest = in;
+        struct zt_bytes row = zt_read_sized(&in);
+        if (in.overrun) {
+            memmove(rows->data, rest.at, rest.left);
+            rows->size = rest.left;
+            return true;
+        }
+        if (!visit(context, row, err)) {
+            return false;
+        }
+    }
+    rows->size = 0;
+    return true;
+}
+
+static bool read_chunk(const struct zt_spool *spool, struct run *run, int64_t day,
+                       zt_spooled_row_visitor *visit, void *context, struct zt_error *err)
 {
     struct chunk_header header;
     if (!read_at(spool, run->next, &header, sizeof header, err)) {
@@ -129,32 +151,33 @@ static bool copy_chunk(const struct zt_spool *spool, struct run *run, int64_t da
         return true;
     }
     run->next += sizeof header;
-    struct zt_buf *out = zt_output_buffer(output);
+    ZT_LOCAL_BUF(rows);
     while (header.size > 0) {
-        size_t size = ZT_MIN(header.size, READ_SIZE);
-        if (!read_at(spool, run->next, zt_buf_reserve(out, size), size, err)) {
+        size_t size = ZT_MIN(header.size, ZT_MAX(READ_SIZE, rows.size));
+        if (!read_at(spool, run->next, zt_buf_reserve(&rows, size), size, err)) {
             return false;
         }
-        out->size += size;
+        rows.size += size;
         run->next += (off_t)size;
         header.size -= size;
-        if (!zt_output_drain(output, err)) {
+        if (!visit_rows(&rows, visit, context, err)) {
             return false;
         }
     }
     return true;
 }
 
-bool zt_spool_copy(struct zt_spool *spool, size_t index, struct zt_output *output,
-                   struct zt_error *err)
+bool zt_spool_read(struct zt_spool *spool, size_t index, zt_spooled_row_visitor *visit,
+                   void *context, struct zt_error *err)
 {
     for (size_t i = 0; i < spool->run_count; i++) {
         struct run *run = &spool->runs[i];
-        if (run->next < run->end && !copy_chunk(spool, run, spool->days[index], output, err)) {
+        if (run->next < run->end &&
+            !read_chunk(spool, run, spool->days[index], visit, context, err)) {
             return false;
         }
     }
-    zt_buf_add_bytes(zt_output_buffer(output), zt_buf_bytes(&spool->lines[index]));
-    zt_buf_free(&spool->lines[index]);
-    return zt_output_drain(output, err);
+    bool ok = visit_rows(&spool->rows[index], visit, context, err);
+    zt_buf_free(&spool->rows[index]);
+    return ok;
 }

@@ -2,14 +2,22 @@
 
 import subprocess
 
+import pytest
+
 from harness import manual, process
+from harness.compare import Table
 from harness.product import CASES
 from harness.server import CACHE
 from harness.session import quote
+from harness.warehouse import assert_same, from_source, pyarrow_read, spelled
+from test_parquet import create_steps, random_history
 
 SPARK = CACHE / "spark"
 SETTINGS = {
     "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1",
+    "spark.driver.memory": "768m",
+    # The default of Spark 3, under which early dates are read only if the statement vouches.
+    "spark.sql.parquet.datetimeRebaseModeInRead": "EXCEPTION",
     "spark.ui.enabled": "false", "spark.sql.shuffle.partitions": "1",
     # Not the zone of the files, which the statement must therefore name.
     "spark.sql.session.timeZone": "UTC"}
@@ -31,17 +39,22 @@ def spark_sql(ziptail, *scripts):
     return [tuple(line.split("\t")) for line in out.decode().splitlines() if "\t" in line]
 
 
-def export(ziptail, target, *words):
+def export(ziptail, target, *words, form="jsonl"):
     folder = ziptail.folder / "the lake's; $files" / target
-    ziptail.run("export", "--table", target, "--format", "jsonl", "--partitioned",
+    ziptail.run("export", "--table", target, "--format", form, "--partitioned",
                 "--output", folder, *words)
     return (folder / "_create_table.sql").read_text()
 
 
-def test_a_point_in_time_join_with_a_column_added_midway(replay):
+@pytest.mark.parametrize("form", ["jsonl", "parquet"])
+def test_a_point_in_time_join_through_added_renamed_and_widened_columns(replay, form):
     ziptail = replay("userinfo")
     ziptail.commit("ALTER TABLE userinfo ADD tier INT", at="2020-06-24 09:00")
     ziptail.commit("UPDATE userinfo SET tier = 2 WHERE userid = '005'", at="2020-06-24 10:00")
+    ziptail.commit("ALTER TABLE userinfo RENAME COLUMN mobile TO phone", at="2020-06-25 09:00")
+    ziptail.commit("ALTER TABLE userinfo MODIFY tier BIGINT", at="2020-06-26 09:00")
+    ziptail.commit("UPDATE userinfo SET tier = 1 << 40 WHERE userid = '005'",
+                   at="2020-06-26 10:00")
     ziptail.once()
     recipe = manual.sections("recipes")["Join facts as of order time"]
     join = next(text for _, text in recipe if "JOIN userhis u" in text)
@@ -50,16 +63,78 @@ def test_a_point_in_time_join_with_a_column_added_midway(replay):
               "(2, '005', TIMESTAMP_NTZ '2020-06-23 06:00:00'),"
               "(3, '005', TIMESTAMP_NTZ '2020-06-24 12:00:00');")
 
-    first = export(ziptail, "userhis", "--through", "2020-06-22")
+    first = export(ziptail, "userhis", "--through", "2020-06-22", form=form)
     assert spark_sql(ziptail, first, orders, join) == [
         ("1", "13552222222"), ("2", "13533333333"), ("3", "13533333333")]
 
-    second = export(ziptail, "userhis", "--through", "2020-06-24", "--since", "2020-06-22")
+    second = export(ziptail, "userhis", "--through", "2020-06-24", "--since", "2020-06-22", form=form)
     with_tier = join.replace("u.mobile", "u.mobile, u.tier")
     # As it stands, the table finds the new partitions. Declared anew, it has the new column.
     assert spark_sql(ziptail, second, orders, join, "DROP TABLE userhis;", second, with_tier) == [
         ("1", "13552222222"), ("2", "13555555444"), ("3", "13555555444"),
         ("1", "13552222222", "NULL"), ("2", "13555555444", "NULL"), ("3", "13555555444", "2")]
+
+    for day in ("2020-06-25", "2020-06-26", "2020-06-27"):
+        last = export(ziptail, "userhis", "--through", day, "--since", day, form=form)
+    later = orders.replace(";", ", (4, '005', TIMESTAMP_NTZ '2020-06-27 12:00:00');")
+    assert spark_sql(ziptail, "DROP TABLE userhis;", last, later,
+                     with_tier.replace("mobile", "phone")) == [
+        ("1", "13552222222", "NULL"), ("2", "13555555444", "NULL"), ("3", "13555555444", "2"),
+        ("4", "13555555444", str(1 << 40))]
+
+
+def select_all(label, table, types):
+    """Each row as harness.warehouse spells it, after the label."""
+    forms = {"FLOAT": "DOUBLE({})", "DATE": "UNIX_DATE({})", "TIMESTAMP": "UNIX_MICROS({})",
+             "TIMESTAMP_NTZ": "UNIX_MICROS(TIMESTAMP({}))", "STRING": "HEX({})",
+             "BINARY": "HEX({})"}
+    columns = (forms.get(kind, "{}").format(quote(name)) for name, kind in types.items())
+    return f"SELECT '{label}', {', '.join(columns)} FROM {table};"
+
+
+def test_parquet_has_the_sources_types_and_values(ziptail, server, make_ziptail):
+    server.run_script(CASES / "values.sql", ziptail.database)
+    create_steps(ziptail)
+    del ziptail.config["target"]
+    expected = {}
+    for number, name in enumerate(ziptail.source.tables(ziptail.database)):
+        ziptail.map(name, target=f"t{number}")
+        expected[f"t{number}"] = from_source(Table(ziptail.source, ziptail.database, name))
+    ziptail.once()
+    owners = dict.fromkeys(expected, ziptail)
+    for seed in range(4):
+        name = f"random{seed}"
+        other = owners[name] = make_ziptail(server)
+        del other.config["target"]
+        list(random_history(other, seed, name))
+        other.run("export", "--format", "parquet", "--output", "all.parquet")
+        # test_parquet.py holds this reading to the source.
+        expected[name], = pyarrow_read(other.folder / "all.parquet")
+    statements = []
+    for name, rows in expected.items():
+        statements += [export(owners[name], name, "--partition-column", "filed", form="parquet"),
+                       select_all(name, name, rows.types)]
+        folder, = owners[name].folder.glob(f"*/{name}")
+        link = ziptail.folder / f"{name}.parquet"
+        link.symlink_to(folder / "filed=9999-12-31" / "part-00000.parquet")
+        # What Spark makes of the file by itself.
+        types = ", ".join(f"TYPEOF(FIRST({quote(column)}))" for column in rows.types)
+        statements.append(f"SELECT 'types of {name}', {types} FROM parquet.`{link}`;")
+        if "b255" in rows.types or "u8" in rows.types:
+            hive = (folder / "_create_table.hql").read_text().replace(f"`{name}`", f"hive_{name}")
+            statements += [hive, select_all(f"hive_{name}", f"hive_{name}", rows.types)]
+    printed = spark_sql(ziptail, *statements)
+
+    def read(label, name):
+        kinds, = [map(str.upper, row[1:]) for row in printed if row[0] == f"types of {name}"]
+        return spelled(dict(zip(expected[name].types, kinds)), [
+            [None if value == "NULL" else value for value in row[1:]]
+            for row in printed if row[0] == label])
+
+    for name, rows in expected.items():
+        assert_same(read(name, name), rows, name)
+        if "b255" in rows.types or "u8" in rows.types:
+            assert_same(read(f"hive_{name}", name), rows, f"{name} by Hive's statement")
 
 
 def test_every_type_can_be_declared_and_read(ziptail, server):

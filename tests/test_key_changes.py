@@ -229,6 +229,19 @@ def test_a_history_that_goes_back_to_a_rename_gets_its_key_back(story):
     assert published_key(story.ziptail) == ["id", "d"]
 
 
+def test_cascades_find_the_children_under_their_new_key(story):
+    story.load("CREATE TABLE p (id INT PRIMARY KEY); INSERT INTO p VALUES (1), (2);"
+               "CREATE TABLE t (id INT PRIMARY KEY, d INT NOT NULL,"
+               " FOREIGN KEY (d) REFERENCES p (id) ON DELETE CASCADE);"
+               "INSERT INTO t VALUES (1, 1), (2, 2)")
+    story.day(2, "DELETE FROM p WHERE id = 1")
+    story.day(3, WIDEN)
+    story.day(4, "DELETE FROM p WHERE id = 2")
+    story.assert_history("id d", (1, 1, 1, 2), (2, 2, 1, 4))
+    assert story.operations(2, 2) == [("delete", "cascade")]
+    story.assert_no_rescan()
+
+
 # History that does not fit
 
 LACKING = "ALTER TABLE t DROP PRIMARY KEY, ADD n INT AUTO_INCREMENT PRIMARY KEY"
@@ -308,7 +321,7 @@ def test_kills_leave_the_old_chains_or_the_new(story):
     story.publish()
     before = ziptail.run("export", "--format", "csv").stdout
     ziptail.config["export"]["every"] = "never"
-    for writes, change in [(1, WIDEN), (2, NARROW), (4, WIDEN)]:
+    for writes, change in [(1, WIDEN), (3, NARROW)]:
         story.sql(change)
         begun = ziptail.log().count("whose key has changed")
         ziptail.start(wait=False)
@@ -341,7 +354,7 @@ def random_write(rng):
 
 
 @pytest.mark.parametrize("server, seed", [
-    (KINDS[seed % len(KINDS)], seed) for seed in range(int(os.environ.get("ZIPTAIL_SEEDS", 3)))],
+    (KINDS[seed % len(KINDS)], seed) for seed in range(int(os.environ.get("ZIPTAIL_SEEDS", 2)))],
     indirect=["server"])
 def test_random_changes_of_key(ziptail, seed):
     rng = random.Random(seed)

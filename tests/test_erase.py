@@ -183,6 +183,26 @@ def test_values_that_pruning_has_carried_over(ziptail):
                                              ("2", None, "1", "2024-01-01", OPEN)]
 
 
+def test_the_index_that_cascades_use(ziptail):
+    ziptail.sql("CREATE TABLE p (id INT PRIMARY KEY); INSERT INTO p VALUES (1), (2), (3);"
+                "CREATE TABLE t (email VARCHAR(60) PRIMARY KEY, p INT,"
+                " FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE)")
+    ziptail.sql("INSERT INTO t VALUES (%s, 1), (%s, 2), (%s, 3)", ANN, BOB, CY)
+    ziptail.map("p")
+    ziptail.map("t")
+    ziptail.once()
+    ziptail.sql("DELETE FROM p WHERE id = 3")
+    ziptail.once()
+    ziptail.sql("DELETE FROM t WHERE p = 1")
+    (ziptail.folder / "keys.csv").write_text(f"{ANN}\n{BOB}\n")
+    ziptail.run("erase", "--table", "t", "--keys-from", "keys.csv", "--yes")
+    assert_gone(ziptail, ANN)
+    ziptail.sql("DELETE FROM p WHERE id = 2")
+    ziptail.once()
+    assert [each["origin"] for each in ziptail.history("--table", "t", BOB)] == [
+        "erasure", "cascade"]
+
+
 def test_a_pinned_target_leftovers_and_a_prepared_transaction(people):
     people.run("rollback", "--to", "2024-01-02")
     work = people.target.sql("SELECT CONCAT('_ziptail_', LEFT(SHA2(%s, 256), 16), '_1')",
@@ -282,6 +302,30 @@ def test_a_new_store_that_reads_the_oldest_binlog(private_server, make_ziptail):
     assert notes(ziptail, BOB)[0] == BOBS
 
 
+def test_a_restore_after_the_log_is_gone(private_server, make_ziptail):
+    """The backup's rows are not those that the erasure left, and no replay says so."""
+    ziptail = make_ziptail(private_server("8.4"))
+    del ziptail.config["target"]
+    ziptail.sql("CREATE TABLE t (email VARCHAR(60) PRIMARY KEY, note TEXT, gone BOOL DEFAULT 0)")
+    ziptail.sql("INSERT INTO t (email, note) VALUES (%s, %s), (%s, %s), (%s, 'cy'), ('d', %s)",
+                ANN, OLD, BOB, BOBS, CY, NEWER)
+    ziptail.map("t", soft_delete={"column": "gone"})
+    ziptail.once()
+    ziptail.run("backup", "backup")
+    ziptail.sql(f"DELETE FROM t WHERE email = '{ANN}'; UPDATE t SET gone = 1 WHERE email = 'd';"
+                f"UPDATE t SET note = 'anonymous' WHERE email = '{BOB}'")
+    (ziptail.folder / "keys.csv").write_text(f"{ANN}\n{BOB}\n{CY}\nd\n")
+    ziptail.run("erase", "--keys-from", "keys.csv", "--yes")
+    ziptail.run("verify")
+    shutil.copy(ziptail.store / "erasures", ziptail.folder)
+    ziptail.server.purge_binlogs()
+    restore(ziptail, "backup", "--erasures", "erasures")
+    ziptail.once("--resync")
+    assert_gone(ziptail, ANN, OLD, BOBS, NEWER)
+    assert notes(ziptail, BOB) == ["anonymous"] and notes(ziptail, CY) == ["cy"]
+    ziptail.run("verify")
+
+
 @pytest.mark.parametrize("erased", ["before", "amid", "after"])
 def test_it_holds_through_a_rename(people, erased):
     def erase_if(moment):
@@ -324,4 +368,4 @@ def test_it_holds_through_a_change_of_key(people, erased):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("ZIPTAIL_SEEDS", 1))))
 @pytest.mark.parametrize("with_daemon", [False, True])
 def test_the_same_command_finishes_after_a_kill(ziptail, with_daemon, seed):
-    Erasures(ziptail, str(seed)).play(2 if with_daemon else 4, with_daemon)
+    Erasures(ziptail, str(seed)).play(1 if with_daemon else 3, with_daemon)

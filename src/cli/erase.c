@@ -21,6 +21,7 @@
 struct plan {
     struct zt_buf report;
     struct zt_order order;
+    bool finds_nothing;
     const char *history;
     const char *set_aside; /* an earlier history of the table, or NULL */
 };
@@ -64,6 +65,7 @@ static bool plan_keys(struct zt_invocation *call, const struct zt_reading *readi
     }
     zt_buf_printf(&plan->report, "%s %zu key%s, with %" PRIu64 " operation%s\n", verb(call),
                   chains.count, plural(chains.count), operations, plural(operations));
+    plan->finds_nothing = chains.count == 0;
     plan->order = zt_erase_order(&call->arena, reading->table, &chains, NULL, 0);
     return true;
 }
@@ -206,6 +208,10 @@ static bool erase(struct zt_invocation *call, struct zt_error *err)
             "it is gone from this history, but the store has an earlier one of the table, "
             "%s: map that and erase there too, or `ziptail forget` it",
             plan.set_aside);
+    }
+    if (plan.finds_nothing) {
+        puts("Nothing matched. Text must be given exactly, whatever the column's collation.");
+        return true;
     }
     printf("It is gone from the store's files%s.\n"
            "Not reached: backups, earlier files and copies, and the servers' own binlogs. A "

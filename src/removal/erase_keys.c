@@ -178,10 +178,9 @@ static bool keeps_change(void *context, const struct zt_listed_change *change)
 
 /* Without the columns that have been dropped or excluded since it was stored. */
 static bool keep_live_row(struct eraser *eraser, struct zt_rewrite *rewrite, struct zt_bytes key,
-                          uint64_t sequence, struct zt_error *err)
+                          uint64_t sequence, int64_t time, struct zt_error *err)
 {
     const struct zt_table *table = eraser->table;
-    int64_t time = eraser->entry->erasure.time;
     uint32_t in_force = zt_schema_in_force(table, eraser->live.schema, time + 1);
     struct zt_schema schema = table->schemas[in_force];
     schema.default_count = 0;
@@ -206,6 +205,7 @@ static bool cut(struct eraser *eraser, struct zt_rewrite *rewrite, const struct 
     struct zt_operation *operation = &walk.operation;
     bool is_another_live = false;
     uint64_t last = 0;
+    int64_t time = eraser->entry->erasure.time;
     enum zt_step step;
     eraser->live.is_present = false;
     zt_cursor_seek(eraser->cursor, chain->key);
@@ -214,6 +214,9 @@ static bool cut(struct eraser *eraser, struct zt_rewrite *rewrite, const struct 
         bool opens = operation->kind == ZT_OP_OPEN;
         eraser->live.is_present = false;
         last = operation->sequence;
+        if (operation->origin == ZT_ORIGIN_RESCAN || operation->origin == ZT_ORIGIN_ERASURE) {
+            time = ZT_MAX(time, operation->time.micros);
+        }
         if (walk.is_theirs && opens) {
             zt_image_set(&eraser->live, operation->schema, operation->row);
         }
@@ -229,7 +232,7 @@ static bool cut(struct eraser *eraser, struct zt_rewrite *rewrite, const struct 
     sequence = step == ZT_STEP_ITEM ? ZT_MAX(last, operation->sequence - 1) : sequence;
     return step != ZT_STEP_ERROR &&
            (!eraser->live.is_present ||
-            keep_live_row(eraser, rewrite, chain->key, sequence, err)) &&
+            keep_live_row(eraser, rewrite, chain->key, sequence, time, err)) &&
            zt_rewrite_advance(rewrite, err);
 }
 

@@ -17,6 +17,9 @@ struct zt_erasure_reach {
     bool is_same_history, has_load;
     /* A gap may part two logs, whose places say nothing of each other. Between these, none does. */
     int64_t same_log_from, same_log_until;
+    /* The erasure's time; or if that lies in a gap, its end: only the rescan there knows what the
+     * source did to the rows before the erasure. */
+    int64_t rescans_until;
 };
 
 static bool read_position(const struct zt_erasure *erasure, struct zt_position *position)
@@ -114,12 +117,16 @@ struct zt_erasure_reach *zt_erasure_reach_new(const struct zt_removal *removal,
     reach->labels = zt_labels_open(view);
     reach->is_same_history = strcmp(history, entry->erasure.history) == 0;
     reach->same_log_from = INT64_MIN;
+    reach->rescans_until = entry->erasure.time;
     reach->same_log_until = reach->is_same_history ? INT64_MAX : entry->erasure.time + 1;
     for (size_t i = 0; i < gap_count; i++) {
         if (gaps[i].to <= entry->erasure.time) {
             reach->same_log_from = ZT_MAX(reach->same_log_from, gaps[i].to);
         } else {
             reach->same_log_until = ZT_MIN(reach->same_log_until, gaps[i].to);
+        }
+        if (gaps[i].from <= entry->erasure.time) {
+            reach->rescans_until = ZT_MAX(reach->rescans_until, gaps[i].to);
         }
     }
     reach->position.has_gtids =
@@ -152,7 +159,9 @@ static bool judge(struct zt_erasure_reach *reach, const struct zt_operation *ope
         *is_reached = entry->sequence > 0 ? operation->sequence < entry->sequence : reach->has_load;
         return true;
     }
-    *is_reached = time <= entry->erasure.time;
+    bool is_rescanned =
+        operation->origin == ZT_ORIGIN_RESCAN || operation->origin == ZT_ORIGIN_ERASURE;
+    *is_reached = time <= (is_rescanned ? reach->rescans_until : entry->erasure.time);
     if (operation->origin == ZT_ORIGIN_IMPORT || operation->origin == ZT_ORIGIN_ERASURE ||
         time >= reach->same_log_until) {
         return true;

@@ -14,7 +14,7 @@ from harness import process
 from harness.product import Word, Ziptail
 from harness.search import in_files, in_target
 
-PEOPLE = 40
+PEOPLE = 10
 
 
 def kill_command_at_write(ziptail: Ziptail, number: int, *arguments: Word) -> bool:

@@ -51,3 +51,6 @@ tables:
     first_load:
       start_from: create_time # a row that is already there starts at this time
       deleted_at: update_time # and one that is already soft-deleted ends at this one
+  # - source: crm.* # every table there, now or later
+  #   except: [crm.tmp_*]
+  #   target: dim_crm_{table}_zip

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "model/expansion.h"
+#include "schema/statement/syntax.h"
 
 struct mapped_table {
     uint64_t id;
@@ -76,6 +78,7 @@ void zt_assembler_close(struct zt_assembler *assembler)
     if (assembler) {
         zt_stream_close(assembler->stream);
         zt_transaction_buffer_free(assembler->transaction.buffer);
+        zt_buf_free(&assembler->transaction.announcements);
         zt_buf_free(&assembler->tables);
         zt_arena_free(&assembler->arena);
         free(assembler);
@@ -118,6 +121,7 @@ static bool clear(struct zt_assembler *assembler, struct zt_error *err)
     transaction->gtid.number = 0;
     transaction->time = 0;
     transaction->has_ddl = false;
+    transaction->announcements.size = 0;
     transaction->is_housekeeping = true;
     transaction->reach = (struct zt_reach){0};
     assembler->stage = BETWEEN;
@@ -193,6 +197,21 @@ static bool touches_watched_database(const struct zt_watch *watch,
     return false;
 }
 
+static bool concerns_patterns(const struct zt_watch *watch, const struct zt_statement *statement)
+{
+    for (size_t i = 0; watch->awaits_newcomers && i < statement->action_count; i++) {
+        const struct zt_action *action = &statement->actions[i];
+        const char *databases[] = {action->name.database, action->other.database};
+        for (size_t d = 0; d < ZT_COUNT(databases); d++) {
+            if (databases[d] &&
+                zt_settings_match_database(watch->settings, databases[d], watch->folds_names)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 /* The server rewrites a DROP, and says TEMPORARY where that is what it dropped. */
 static bool only_drops(const struct zt_statement *statement)
 {
@@ -219,6 +238,29 @@ static struct zt_statement_input input_of(struct zt_assembler *assembler,
         .no_backslash_escapes = query->no_backslash_escapes,
         .is_mysql = !assembler->source->server.is_mariadb,
     };
+}
+
+static bool take_ddl(struct zt_assembler *assembler, const struct zt_event *event,
+                     const struct zt_statement *statement, struct zt_entry *entry,
+                     struct zt_error *err)
+{
+    struct zt_transaction *transaction = &assembler->transaction;
+    if (assembler->alter_phase == ZT_ALTER_START || assembler->alter_phase == ZT_ALTER_ROLLBACK) {
+        return true;
+    }
+    entry->ddl.status = event->query.status;
+    entry->ddl.is_strict = event->query.is_strict;
+    entry->ddl.is_in_doubt |= event->is_session_bound && !only_drops(statement);
+    bool is_announced = concerns_patterns(assembler->watch, statement);
+    if (is_announced) {
+        zt_entry_write(&transaction->announcements, entry);
+    }
+    if (statement->kind != ZT_STATEMENT_DDL ||
+        (!is_announced && !touches_watched_database(assembler->watch, statement))) {
+        return true;
+    }
+    transaction->has_ddl = true;
+    return zt_transaction_buffer_add(transaction->buffer, entry, err);
 }
 
 static bool take_query(struct zt_assembler *assembler, const struct zt_event *event,
@@ -256,19 +298,10 @@ static bool take_query(struct zt_assembler *assembler, const struct zt_event *ev
         transaction->xid = name;
         return end(assembler, ZT_ENDING_XA_ROLLBACK, event, err);
     case ZT_STATEMENT_DDL:
-        if (assembler->alter_phase != ZT_ALTER_START &&
-            assembler->alter_phase != ZT_ALTER_ROLLBACK &&
-            touches_watched_database(assembler->watch, &statement)) {
-            transaction->has_ddl = true;
-            entry.ddl.status = event->query.status;
-            entry.ddl.is_strict = event->query.is_strict;
-            entry.ddl.is_in_doubt |= event->is_session_bound && !only_drops(&statement);
-            return zt_transaction_buffer_add(transaction->buffer, &entry, err) &&
-                   end_if_alone(assembler, event, err);
-        }
-        break;
-    case ZT_STATEMENT_OPAQUE:
     case ZT_STATEMENT_HARMLESS:
+        return take_ddl(assembler, event, &statement, &entry, err) &&
+               end_if_alone(assembler, event, err);
+    case ZT_STATEMENT_OPAQUE:
         break;
     }
     return end_if_alone(assembler, event, err);
@@ -289,6 +322,11 @@ static bool take_table_map(struct zt_assembler *assembler, const struct zt_table
 {
     struct mapped_table table = {map->table_id,
                                  zt_watch_find(assembler->watch, map->database, map->table)};
+    /* CREATE ... SELECT has its rows in the very transaction that brings the table. */
+    static const struct zt_watched newcomer = {.is_followed = true};
+    if (assembler->transaction.announcements.size > 0) {
+        table.watched = &newcomer;
+    }
     zt_buf_add(&assembler->tables, &table, sizeof table);
     if (assembler->transaction.is_housekeeping &&
         (table.watched || is_applications_database(assembler, map->database))) {

@@ -27,6 +27,9 @@ struct zt_transaction {
     bool is_housekeeping;
     struct zt_reach reach; /* of its statements that were logged as text; no rollback clears it */
     struct zt_transaction_buffer *buffer;
+    /* If the watch awaits newcomers: the entries of its DDL in databases that a pattern matches.
+     * The buffer has all rows that follow those, of watched tables or not. */
+    struct zt_buf announcements;
 };
 
 /* Its GTID, or else where it starts. */

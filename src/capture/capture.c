@@ -338,6 +338,11 @@ static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, 
     if (!is_loaded(tracked)) {
         return true;
     }
+    if (ddl->touch && table->arrival.time == capture->transaction->time &&
+        zt_same_text(table->arrival.transaction, label_of(capture))) {
+        *is_read = true; /* by capture/arrivals.h */
+        return true;
+    }
     ZT_LOCAL_ARENA(arena);
     struct zt_table_name successor = zt_departures_take_ddl(&arena, capture->setup.writer, table,
                                                             capture->transaction, ddl, folds_names);

@@ -1,4 +1,5 @@
 libziptail_a_SOURCES += \
+    src/capture/arrivals.c src/capture/arrivals.h \
     src/capture/assembler.c src/capture/assembler.h \
     src/capture/capture.c src/capture/capture.h \
     src/capture/cascades.c src/capture/cascades.h \

@@ -32,6 +32,7 @@ struct zt_watch {
     size_t followed_count;
     bool folds_names, logs_cascades;
     bool is_mysql_5;
+    bool awaits_newcomers; /* the settings' patterns matter too. Its owner may set this */
     struct zt_index by_name, databases;
     struct zt_arena arena;
 };

@@ -4,6 +4,9 @@
 
 #include "base/time.h"
 #include "config/config.h"
+#include "daemon/client.h"
+#include "daemon/matching.h"
+#include "store/view.h"
 
 static bool is_named(const struct zt_mapping *mapping, const char *name)
 {
@@ -12,8 +15,10 @@ static bool is_named(const struct zt_mapping *mapping, const char *name)
     const struct zt_capture_rules *source = &mapping->source;
     zt_buf_printf(&plain, "%s.%s", source->database, source->table);
     zt_buf_printf(&quoted, "`%s`.`%s`", source->database, source->table);
-    return strcmp(name, mapping->target) == 0 || strcmp(name, source->table) == 0 ||
-           strcmp(name, zt_buf_text(&plain)) == 0 || strcmp(name, zt_buf_text(&quoted)) == 0;
+    return (!mapping->problem && strcmp(name, mapping->target) == 0) ||
+           (mapping->pattern && strcmp(name, mapping->pattern->text) == 0) ||
+           strcmp(name, source->table) == 0 || strcmp(name, zt_buf_text(&plain)) == 0 ||
+           strcmp(name, zt_buf_text(&quoted)) == 0;
 }
 
 bool zt_table_option_selects(const struct zt_invocation *call, const struct zt_mapping *mapping)
@@ -38,6 +43,11 @@ bool zt_table_option_check(const struct zt_invocation *call, struct zt_error *er
             return true;
         }
     }
+    if (call->settings.mapping_count == 0) {
+        return ZT_FAIL(err, ZT_FAILED,
+                       "the store has no table of %s yet; `ziptail run` finds and loads them",
+                       call->settings.patterns->text);
+    }
     ZT_LOCAL_BUF(known);
     list_mappings(&known, &call->settings);
     return ZT_FAIL(err, ZT_USAGE, "--table %s is not in the configuration, which has %s",
@@ -61,7 +71,7 @@ static const struct zt_mapping *choose(const struct zt_invocation *call, bool so
             chosen = count++ == 0 ? i : chosen;
             share_source &= zt_same_source(&mappings[chosen].source, &mappings[i].source);
             /* A target named like its source table has no other name to go by. */
-            if (name && strcmp(name, mappings[i].target) == 0) {
+            if (name && !mappings[i].problem && strcmp(name, mappings[i].target) == 0) {
                 chosen = i;
                 is_target = true;
             }
@@ -126,7 +136,27 @@ bool zt_need_target(const struct zt_invocation *call, struct zt_error *err)
 bool zt_need_passwords(struct zt_invocation *call, struct zt_error *err)
 {
     struct zt_findings findings = {0};
-    bool ok = zt_config_load(&call->arena, call->config_path, true, &call->settings, &findings);
+    struct zt_settings whole;
+    bool ok = zt_config_load(&call->arena, call->config_path, true, &whole, &findings);
+    call->settings.source = whole.source;
+    call->settings.target = whole.target;
     *err = findings.first;
+    return ok;
+}
+
+bool zt_expand_patterns(struct zt_invocation *call, struct zt_error *err)
+{
+    struct zt_settings *settings = &call->settings;
+    if (settings->pattern_count == 0 || !zt_store_exists(settings->store_path)) {
+        return true;
+    }
+    struct zt_store *store = zt_client_open_store(settings->store_path, NULL, err);
+    struct zt_view *view = store ? zt_view_open(store, err) : NULL;
+    bool ok = view;
+    if (ok) {
+        zt_matching_recall(&call->arena, settings, zt_view_state(view));
+    }
+    zt_view_close(view);
+    zt_store_close(store);
     return ok;
 }

@@ -29,4 +29,7 @@ ZT_MUST_CHECK bool zt_need_target(const struct zt_invocation *call, struct zt_er
 /* For a command with ZT_CONFIG_NO_PASSWORDS that turns out to need them. */
 ZT_MUST_CHECK bool zt_need_passwords(struct zt_invocation *call, struct zt_error *err);
 
+/* Gives the settings' patterns the store's tables, if there is a store. */
+ZT_MUST_CHECK bool zt_expand_patterns(struct zt_invocation *call, struct zt_error *err);
+
 #endif

@@ -73,6 +73,7 @@ const struct zt_command zt_backup_command = {
     .min_operands = 1,
     .max_operands = 1,
     .config = ZT_CONFIG_NO_PASSWORDS,
+    .leaves_patterns = true,
     .run = back_up,
 };
 
@@ -90,5 +91,6 @@ const struct zt_command zt_restore_command = {
     .min_operands = 1,
     .max_operands = 1,
     .config = ZT_CONFIG_NO_PASSWORDS,
+    .leaves_patterns = true,
     .run = restore,
 };

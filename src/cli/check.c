@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "config/config.h"
 #include "daemon/client.h"
+#include "daemon/matching.h"
 #include "daemon/renames.h"
 #include "model/renaming.h"
 #include "model/retention.h"
@@ -18,7 +19,8 @@
 #include "target/target.h"
 
 struct checker {
-    const struct zt_settings *settings;
+    struct zt_settings *settings;
+    struct zt_arena *arena; /* of the settings */
     struct zt_findings findings;
     struct zt_source source;
     struct zt_sql *target;
@@ -100,8 +102,8 @@ static void warn_of_lost_columns(struct checker *checker, const struct zt_survey
     const struct zt_table *table = &survey->draft;
     for (size_t i = 0; survey->live.exists && i < rules->include.count; i++) {
         const char *name = rules->include.items[i];
-        if (zt_schema_find_id(zt_table_schema(table), zt_table_resolve(table, name)) ==
-            ZT_NOT_FOUND) {
+        uint32_t id = zt_table_resolve(table, name);
+        if (id && zt_schema_find_id(zt_table_schema(table), id) == ZT_NOT_FOUND) {
             zt_findings_warning(&checker->findings,
                                 "%s.%s: the column %s, which `include` lists, is gone: if it goes "
                                 "by another name now, list that too",
@@ -123,10 +125,13 @@ static void warn_of_retain(struct checker *checker, const struct zt_table *table
 static void check_targets(struct checker *checker, const struct zt_table *table)
 {
     const struct zt_settings *settings = checker->settings;
-    for (size_t i = 0; checker->target && i < settings->mapping_count; i++) {
-        struct zt_target target = {checker->target, settings->target_database,
-                                   &settings->mappings[i], NULL};
-        if (zt_same_source(&target.mapping->source, zt_rules_of(settings, table))) {
+    for (const struct zt_mapping *mapping = NULL;
+         (mapping = zt_next_mapping_of(settings, zt_table_mapped_name(table), mapping));) {
+        struct zt_target target = {checker->target, settings->target_database, mapping, NULL};
+        if (mapping->problem) {
+            zt_findings_problem(&checker->findings, "%s.%s: %s", table->database, table->name,
+                                mapping->problem);
+        } else if (checker->target) {
             zt_target_check(&target, checker->view, table, &checker->findings);
         }
     }
@@ -183,7 +188,7 @@ static void check_table(struct checker *checker, const struct zt_capture_rules *
     }
     if (zt_survey_preview(&survey, &err) &&
         zt_check_cascades(&checker->source, &survey.draft, &checker->findings, &err)) {
-        if (!survey.live.exists) {
+        if (!survey.live.exists && !rules->is_matched) {
             zt_findings_warning(&checker->findings, "%s.%s: the source has no such table now",
                                 table.database, table.name);
         }
@@ -204,12 +209,78 @@ static void check_table(struct checker *checker, const struct zt_capture_rules *
     zt_survey_end(&survey);
 }
 
+/* A table that is passed over must not take a target's name from another. */
+static bool pass_over(struct checker *checker, struct zt_known_tables *known, struct zt_error *err)
+{
+    const struct zt_settings *settings = checker->settings;
+    for (size_t i = 0; i < settings->mapping_count; i++) {
+        const struct zt_capture_rules *rules = &settings->mappings[i].source;
+        struct zt_known_table *found = zt_known_tables_find(known, zt_source_name(rules));
+        const struct zt_table *stored =
+            checker->state ? zt_store_find_table(checker->state, rules->database, rules->table)
+                           : NULL;
+        if (!rules->is_matched || !found || (stored && stored->state != ZT_TABLE_UNLOADED)) {
+            continue;
+        }
+        struct zt_table table = {.database = rules->database, .name = rules->table};
+        struct zt_survey survey = {.source = &checker->source, .table = &table};
+        bool ok = zt_survey_define(&survey, err) || zt_is_table_problem(err);
+        zt_survey_end(&survey);
+        if (!ok) {
+            return false;
+        }
+        if (survey.is_skipped) {
+            zt_findings_warning(&checker->findings, "%s.%s is skipped: %s", table.database,
+                                table.name, err->message);
+        }
+        found->is_gone = survey.is_passed_over;
+    }
+    return true;
+}
+
+/* As the next run would. */
+static bool expand_patterns(struct checker *checker, struct zt_error *err)
+{
+    struct zt_settings *settings = checker->settings;
+    ZT_LOCAL_KNOWN_TABLES(known);
+    ZT_SCOPED(zt_matches_free) struct zt_matches matches = {0};
+    if (!zt_matching_search(&checker->source, settings, checker->state, &known, &matches, err)) {
+        return false;
+    }
+    zt_settings_expand(checker->arena, settings, &known);
+    if (!pass_over(checker, &known, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < settings->pattern_count; i++) {
+        const struct zt_table_pattern *pattern = &settings->patterns[i];
+        /* Said once, and not for each table. */
+        const char *column = zt_index_put(&known.unknown_columns, pattern->text, NULL);
+        if (column) {
+            zt_findings_problem(&checker->findings,
+                                "%s: none of its tables has the column %s, which it lists: check "
+                                "the spelling, or remove it",
+                                pattern->text, column);
+        }
+    }
+    zt_settings_expand(checker->arena, settings, &known);
+    for (size_t i = 0; i < settings->pattern_count; i++) {
+        const char *warning = zt_pattern_warning(checker->arena, &settings->patterns[i]);
+        if (warning) {
+            zt_findings_warning(&checker->findings, "%s", warning);
+        }
+    }
+    return true;
+}
+
 static bool check_source(struct checker *checker, struct zt_error *err)
 {
     const struct zt_settings *settings = checker->settings;
-    unsigned earlier_problems = checker->findings.problems;
     if (!zt_source_open(&checker->source, settings, err) ||
-        !zt_requirements_check(&checker->source, &checker->findings, err)) {
+        (settings->pattern_count > 0 && !expand_patterns(checker, err))) {
+        return false;
+    }
+    unsigned earlier_problems = checker->findings.problems;
+    if (!zt_requirements_check(&checker->source, &checker->findings, err)) {
         return false;
     }
     if (checker->findings.problems == earlier_problems && !check_position(checker, err)) {
@@ -251,7 +322,8 @@ static void check_all(struct checker *checker)
 
 static bool check(struct zt_invocation *call, struct zt_error *err)
 {
-    struct checker checker = {.settings = &call->settings, .findings.show = show};
+    struct checker checker = {
+        .settings = &call->settings, .arena = &call->arena, .findings.show = show};
     if (zt_config_load(&call->arena, call->config_path, true, &call->settings, &checker.findings)) {
         check_all(&checker);
     }

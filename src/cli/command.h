@@ -38,6 +38,7 @@ struct zt_command {
     const char *const *options;
     size_t min_operands, max_operands;
     enum zt_config_need config;
+    bool leaves_patterns; /* unexpanded; otherwise they stand for the store's tables */
     /* The error's kind gives the exit status. An empty message is not printed. */
     bool (*run)(struct zt_invocation *call, struct zt_error *err);
 };

@@ -116,7 +116,8 @@ static bool read_request(struct zt_invocation *call, struct zt_file_request *req
         .mapping = takes_all(call) ? call->settings.mappings : zt_one_mapping(call, err),
         .time_zone = call->settings.time_zone,
     };
-    if (!request->mapping || !zt_format_option(call, &request->format, err) ||
+    if (!request->mapping || !zt_mapping_check_publishable(request->mapping, err) ||
+        !zt_format_option(call, &request->format, err) ||
         !zt_choice_option(call, "part", parts, &part, err)) {
         return false;
     }

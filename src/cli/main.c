@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "cli/arguments.h"
 #include "cli/command.h"
 #include "config/config.h"
 #include "daemon/notifier.h"
@@ -76,7 +77,9 @@ static bool run_command(struct zt_invocation *call, int count, char **arguments,
         fputs(call->command->help, stdout);
         return true;
     }
-    return configure(call, err) && call->command->run(call, err);
+    return configure(call, err) &&
+           (call->command->leaves_patterns || zt_expand_patterns(call, err)) &&
+           call->command->run(call, err);
 }
 
 static bool dispatch(struct zt_invocation *call, int count, char **arguments, struct zt_error *err)

@@ -23,5 +23,6 @@ const struct zt_command zt_run_command = {
         "  ziptail run -c ziptail.yaml\n"
         "  ziptail run --once --resync\n",
     .options = (const char *const[]){"once", "resync", NULL},
+    .leaves_patterns = true,
     .run = run,
 };

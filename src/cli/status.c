@@ -52,6 +52,7 @@ static void print_for_people(const json_t *status)
 {
     const json_t *lag = json_object_get(status, "lag_seconds");
     const json_t *tables = json_object_get(status, "tables");
+    const json_t *skipped = json_object_get(status, "skipped");
     const json_t *gaps = json_object_get(status, "gaps");
     bool is_running = json_is_true(json_object_get(status, "running"));
     printf("daemon    %s\nposition  %s\n", is_running ? "running" : "not running",
@@ -69,6 +70,10 @@ static void print_for_people(const json_t *status)
     }
     for (size_t i = 0; i < json_array_size(tables); i++) {
         print_table(json_array_get(tables, i), is_running);
+    }
+    for (size_t i = 0; i < json_array_size(skipped); i++) {
+        const json_t *table = json_array_get(skipped, i);
+        printf("skipped   %s: %s\n", text_in(table, "source", ""), text_in(table, "reason", ""));
     }
     for (size_t i = 0; i < json_array_size(gaps); i++) {
         const json_t *gap = json_array_get(gaps, i);
@@ -147,5 +152,6 @@ const struct zt_command zt_status_command = {
             "  ziptail status --json | jq -r '.tables[0].complete_through'\n",
     .options = (const char *const[]){"json", "check", "max-lag=", NULL},
     .config = ZT_CONFIG_NO_PASSWORDS,
+    .leaves_patterns = true,
     .run = status,
 };

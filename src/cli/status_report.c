@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "daemon/client.h"
+#include "daemon/matching.h"
 #include "daemon/waiting.h"
 #include "model/retention.h"
 #include "model/table_state.h"
@@ -79,7 +80,8 @@ static json_t *table_json(struct reporter *reporter, const struct zt_mapping *ma
     const struct zt_table *table =
         zt_store_find_table(reporter->state, source->database, source->table);
     const struct zt_progress *progress = zt_table_progress(reporter->state, table);
-    const struct zt_published *published = zt_index_get(&reporter->published, mapping->target);
+    const struct zt_published *published =
+        mapping->problem ? NULL : zt_index_get(&reporter->published, mapping->target);
     struct zt_daemon_answer answer = {0};
     if (reporter->is_running) {
         answer = zt_client_ask_about(reporter->settings->store_path, mapping, &reporter->arena);
@@ -89,9 +91,11 @@ static json_t *table_json(struct reporter *reporter, const struct zt_mapping *ma
     return json_pack(
         "{so so ss so so so sI sI so so so}", "source",
         source_json(source->database, source->table), "target", text_json(mapping->target), "state",
-        names[zt_table_status(answer.is_unread ? NULL : table)], "problem",
+        names[mapping->problem ? ZT_STATUS_HELD : zt_table_status(answer.is_unread ? NULL : table)],
+        "problem",
         text_json(answer.is_unread               ? "the daemon has not read this mapping: reload it"
                   : table && table->hold.problem ? table->hold.problem
+                  : mapping->problem             ? mapping->problem
                                                  : answer.problem),
         "lag_seconds", lag_json(reporter, table ? zt_progress_lag_since(progress) : 0),
         "complete_through", day_json(complete), "revision",
@@ -138,6 +142,28 @@ static json_t *gaps_json(struct reporter *reporter, struct zt_error *err)
     return list;
 }
 
+static json_t *skipped_json(const struct reporter *reporter)
+{
+    const struct zt_discovery *discovery = &reporter->state->discovery;
+    json_t *list = json_array();
+    for (size_t i = 0; i < discovery->skipped_count; i++) {
+        struct zt_table_name name = discovery->skipped[i].name;
+        if (zt_settings_find_pattern(reporter->settings, name, discovery->folds_names)) {
+            json_array_append_new(list, json_pack("{so so}", "source",
+                                                  source_json(name.database, name.table), "reason",
+                                                  text_json(discovery->skipped[i].reason)));
+        }
+    }
+    return list;
+}
+
+/* Each connection takes another look at the skipped tables. */
+static bool is_skipped(const struct reporter *reporter, const struct zt_mapping *mapping)
+{
+    return mapping->pattern &&
+           zt_discovery_find_skipped(&reporter->state->discovery, zt_source_name(&mapping->source));
+}
+
 static json_t *status_json(struct reporter *reporter, struct zt_error *err)
 {
     const struct zt_settings *settings = reporter->settings;
@@ -150,7 +176,9 @@ static json_t *status_json(struct reporter *reporter, struct zt_error *err)
     }
     json_t *tables = json_array();
     for (size_t i = 0; i < settings->mapping_count; i++) {
-        json_array_append_new(tables, table_json(reporter, &settings->mappings[i]));
+        if (!is_skipped(reporter, &settings->mappings[i])) {
+            json_array_append_new(tables, table_json(reporter, &settings->mappings[i]));
+        }
     }
     ZT_LOCAL_BUF(position);
     if (reporter->furthest_behind) {
@@ -161,9 +189,10 @@ static json_t *status_json(struct reporter *reporter, struct zt_error *err)
     zt_store_measure(settings->store_path, &used, &room);
     bool is_waiting = zt_is_waiting_for_room(settings->store_path);
     return json_pack(
-        "{sb so so so so so sI sI sb}", "running", reporter->is_running || is_waiting, "position",
-        text_json(reporter->furthest_behind ? zt_buf_text(&position) : NULL), "lag_seconds",
-        lag_json(reporter, reporter->lag_since), "gaps", gaps, "tables", tables, "target_reachable",
+        "{sb so so so so so so sI sI sb}", "running", reporter->is_running || is_waiting,
+        "position", text_json(reporter->furthest_behind ? zt_buf_text(&position) : NULL),
+        "lag_seconds", lag_json(reporter, reporter->lag_since), "gaps", gaps, "tables", tables,
+        "skipped", skipped_json(reporter), "target_reachable",
         settings->target_database ? json_boolean(reporter->is_target_reachable) : json_null(),
         "store_bytes", (json_int_t)used, "store_free_bytes", (json_int_t)room, "disk_full",
         reporter->is_disk_full || is_waiting);
@@ -173,7 +202,8 @@ json_t *zt_status_report(const struct zt_settings *settings, struct zt_error *er
 {
     const struct zt_store_state nothing = {0};
     const char *folder = settings->store_path;
-    struct reporter reporter = {.settings = settings, .state = &nothing};
+    struct zt_settings expanded = *settings;
+    struct reporter reporter = {.settings = &expanded, .state = &nothing};
     struct zt_store *store = NULL;
     if (zt_store_exists(folder)) {
         store = zt_client_open_store(folder, &reporter.is_running, err);
@@ -182,6 +212,7 @@ json_t *zt_status_report(const struct zt_settings *settings, struct zt_error *er
         reporter.view = store ? zt_view_open(store, err) : NULL;
         reporter.state = reporter.view ? zt_view_state(reporter.view) : NULL;
     }
+    zt_matching_recall(&reporter.arena, &expanded, reporter.state);
     reporter.now = zt_clock_now();
     json_t *report = reporter.state ? status_json(&reporter, err) : NULL;
     zt_index_free(&reporter.published);

@@ -97,15 +97,25 @@ static void read_tables(struct zt_config_reader *reader, const struct zt_node *r
         zt_config_problem(reader, tables, "'tables' is empty; %s", fix);
     }
     settings->mappings = zt_arena_alloc(reader->arena, count, sizeof *settings->mappings);
-    settings->mapping_count = count;
+    settings->patterns = zt_arena_alloc(reader->arena, count, sizeof *settings->patterns);
     struct zt_written_mapping *sound = zt_arena_alloc(reader->arena, count, sizeof *sound);
     size_t sound_count = 0;
     for (size_t i = 0; i < count; i++) {
         const struct zt_node *section = is_list ? tables->entries[i].value : tables;
-        if (zt_config_read_mapping(reader, section, &settings->mappings[i])) {
-            sound[sound_count++] = (struct zt_written_mapping){&settings->mappings[i], section};
+        struct zt_table_pattern written = {0};
+        bool is_sound = zt_config_read_mapping(reader, section, &written);
+        if (written.text) {
+            settings->patterns[settings->pattern_count++] = written;
+            continue;
+        }
+        struct zt_mapping *mapping = &settings->mappings[settings->mapping_count++];
+        *mapping = written.model;
+        if (is_sound) {
+            sound[sound_count++] = (struct zt_written_mapping){mapping, section};
         }
     }
+    settings->written_count = settings->mapping_count;
+    zt_config_compare_patterns(settings->patterns, settings->pattern_count);
     zt_config_check_conflicts(reader, sound, sound_count);
 }
 
@@ -130,10 +140,11 @@ static void read_mask_key(struct zt_config_reader *reader, const struct zt_node 
 {
     const char *path = zt_config_path(reader, root, "mask_key_file");
     struct zt_bytes key = {0};
-    for (size_t i = 0; i < settings->mapping_count; i++) {
-        if (settings->mappings[i].mask.count > 0) {
+    struct zt_mapping *mapping = NULL;
+    for (size_t i = 0; (mapping = zt_config_written(settings, i)); i++) {
+        if (mapping->mask.count > 0) {
             key = key.data ? key : read_key_file(reader, root, path);
-            settings->mappings[i].mask_key = key;
+            mapping->mask_key = key;
         }
     }
 }
@@ -143,8 +154,9 @@ static void read_view_security(struct zt_config_reader *reader, const struct zt_
 {
     const struct zt_node *target = zt_config_section(reader, root, "target");
     bool is_invoker = zt_config_choice(reader, target, "view_security", "definer, invoker");
-    for (size_t i = 0; i < settings->mapping_count; i++) {
-        settings->mappings[i].has_invoker_view = is_invoker;
+    struct zt_mapping *mapping = NULL;
+    for (size_t i = 0; (mapping = zt_config_written(settings, i)); i++) {
+        mapping->has_invoker_view = is_invoker;
     }
 }
 

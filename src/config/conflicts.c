@@ -3,10 +3,6 @@
 #include "base/text.h"
 #include "config/names.h"
 
-#define STATE_TABLE "ziptail_state"
-/* Stands for any day's digits. No name in lower case can be taken for it. */
-#define ANY_DAY "_YYYYMMDD"
-
 static size_t line_of(const struct zt_written_mapping *written, const char *key)
 {
     const struct zt_node_entry *entry = zt_config_entry(written->section, key);
@@ -112,31 +108,27 @@ static bool report_taken(struct zt_config_reader *reader, const struct zt_writte
     return owner;
 }
 
-/* In any letter case, since the target may not tell cases apart. False if the name is taken. */
-static bool claim(struct zt_config_reader *reader, struct zt_index *tables,
-                  struct zt_written_mapping *written, const char *key, const char *stem,
-                  const char *ending)
-{
-    const char *name =
-        zt_arena_printf(reader->arena, "%s%s", zt_text_lower(reader->arena, stem), ending);
-    if (strcmp(name, STATE_TABLE) == 0) {
-        zt_config_problem_at(reader, line_of(written, key),
-                             "ziptail keeps " STATE_TABLE " for itself; choose another '%s'", key);
-        return false;
-    }
-    return !report_taken(reader, written, key, name, zt_index_put(tables, name, written));
-}
-
+/* One message for each setting. */
 static void claim_tables(struct zt_config_reader *reader, struct zt_index *tables,
                          struct zt_written_mapping *written)
 {
-    const struct zt_mapping *mapping = written->mapping;
-    if (claim(reader, tables, written, "target", mapping->target, "") && !mapping->is_single &&
-        claim(reader, tables, written, "target", mapping->target, "_all")) {
-        claim(reader, tables, written, "target", mapping->target, "_expire" ANY_DAY);
-    }
-    if (mapping->changes) {
-        claim(reader, tables, written, "changes", mapping->changes, ANY_DAY);
+    struct zt_published_name names[ZT_MAX_PUBLISHED_NAMES];
+    size_t count = zt_mapping_published_names(reader->arena, written->mapping, names);
+    const char *reported = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const char *key = names[i].setting;
+        if (zt_same_text(key, reported)) {
+            continue;
+        }
+        if (strcmp(names[i].name, ZT_STATE_TABLE) == 0) {
+            zt_config_problem_at(reader, line_of(written, key),
+                                 "ziptail keeps " ZT_STATE_TABLE " for itself; choose another '%s'",
+                                 key);
+            reported = key;
+        } else if (report_taken(reader, written, key, names[i].name,
+                                zt_index_put(tables, names[i].name, written))) {
+            reported = key;
+        }
     }
 }
 
@@ -146,9 +138,9 @@ static void check_dated_target(struct zt_config_reader *reader, const struct zt_
 {
     char *name = zt_text_lower(reader->arena, written->mapping->target);
     char *ending = strrchr(name, '_');
-    if (ending && strlen(ending) == strlen(ANY_DAY) &&
+    if (ending && strlen(ending) == strlen(ZT_ANY_DAY) &&
         !ending[1 + strspn(ending + 1, "0123456789")]) {
-        memcpy(ending, ANY_DAY, sizeof ANY_DAY);
+        memcpy(ending, ZT_ANY_DAY, sizeof ZT_ANY_DAY);
         report_taken(reader, written, "target", written->mapping->target,
                      zt_index_get(tables, name));
     }
@@ -167,5 +159,15 @@ void zt_config_check_conflicts(struct zt_config_reader *reader, struct zt_writte
     }
     for (size_t i = 0; i < count; i++) {
         check_dated_target(reader, &tables, &written[i]);
+    }
+}
+
+void zt_config_compare_patterns(struct zt_table_pattern *patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        while (find_difference(&patterns[patterns[i].rules_like].model.source,
+                               &patterns[i].model.source)) {
+            patterns[i].rules_like++;
+        }
     }
 }

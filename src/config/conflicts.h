@@ -13,4 +13,7 @@ struct zt_written_mapping {
 void zt_config_check_conflicts(struct zt_config_reader *reader, struct zt_written_mapping *written,
                                size_t count);
 
+/* Sets their `rules_like`. Whether two of them meet in a table is not known yet. */
+void zt_config_compare_patterns(struct zt_table_pattern *patterns, size_t count);
+
 #endif

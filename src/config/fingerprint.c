@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/wire.h"
+#include "config/mapping.h"
 #include "config/names.h"
 
 /* A fingerprint is published, and would let anyone test guesses at the mask key. Stretching
@@ -68,8 +69,8 @@ static void describe(struct zt_buf *out, const struct zt_mapping *mapping, const
 void zt_config_set_fingerprints(struct zt_arena *arena, struct zt_settings *settings)
 {
     ZT_LOCAL_BUF(stretched_key);
-    for (size_t i = 0; i < settings->mapping_count; i++) {
-        struct zt_mapping *mapping = &settings->mappings[i];
+    struct zt_mapping *mapping = NULL;
+    for (size_t i = 0; (mapping = zt_config_written(settings, i)); i++) {
         ZT_LOCAL_BUF(description);
         describe(&description, mapping, settings->time_zone);
         if (mapping->mask.count > 0) {
@@ -80,7 +81,9 @@ void zt_config_set_fingerprints(struct zt_arena *arena, struct zt_settings *sett
         }
         mapping->terms =
             zt_bytes_of(zt_arena_copy(arena, description.data, description.size), description.size);
-        mapping->fingerprint = zt_arena_text(
-            arena, zt_mapping_fingerprint(mapping, zt_source_name(&mapping->source)).text);
+        if (mapping->source.table) {
+            mapping->fingerprint = zt_arena_text(
+                arena, zt_mapping_fingerprint(mapping, zt_source_name(&mapping->source)).text);
+        }
     }
 }

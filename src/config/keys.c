@@ -39,6 +39,7 @@ static const struct key first_load_keys[] = {
     {.name = "from"}, {.name = "day"}, {.name = "start_from"}, {.name = "deleted_at"}, {0}};
 static const struct key table_keys[] = {
     {.name = "source"},
+    {.name = "except"},
     {.name = "renamed_from"},
     {.name = "target"},
     {.name = "key"},

@@ -4,6 +4,7 @@
 #include "base/time.h"
 #include "base/wire.h"
 #include "config/names.h"
+#include "config/patterns.h"
 #include "config/values.h"
 
 #define DEFAULT_OPEN_END 2932896 /* 9999-12-31 */
@@ -250,6 +251,48 @@ static void check_excluded(struct zt_config_reader *reader, const struct zt_node
     }
 }
 
+static void check_placeholders(struct zt_config_reader *reader, const struct zt_node *section,
+                               const char *key, const char *text)
+{
+    for (const char *at = text; at && (at = strchr(at, '{')); at++) {
+        if (strncmp(at, "{table}", strlen("{table}")) != 0 &&
+            strncmp(at, "{database}", strlen("{database}")) != 0) {
+            zt_config_problem(reader, zt_config_entry(section, key)->value,
+                              "'%s' knows only {table} and {database} between braces", key);
+        }
+    }
+}
+
+/* False if the source has no wildcard. */
+static bool read_pattern(struct zt_config_reader *reader, const struct zt_node *section,
+                         struct zt_table_pattern *pattern)
+{
+    const struct zt_node *value = zt_config_text(reader, section, "source");
+    const struct zt_node_entry *except = zt_config_entry(section, "except");
+    const struct zt_node_entry *renamed = zt_config_entry(section, "renamed_from");
+    if (!value || !zt_config_split_pattern(reader->arena, value->text, &pattern->source)) {
+        if (value && except) {
+            zt_config_problem(reader, except->value,
+                              "'except' goes with a 'source' that has wildcards, like mall.*; "
+                              "remove it");
+        }
+        return false;
+    }
+    pattern->text = value->text;
+    pattern->except = zt_config_patterns(reader, section, "except", (struct zt_patterns){0});
+    struct zt_table_name *literal = &pattern->literal;
+    if (except ||
+        !zt_config_split_name(reader->arena, value->text, &literal->database, &literal->table)) {
+        *literal = (struct zt_table_name){0};
+    }
+    if (renamed) {
+        zt_config_problem(reader, renamed->value,
+                          "'renamed_from' needs a 'source' that names one table; give that table "
+                          "a mapping of its own, beside the pattern");
+    }
+    return true;
+}
+
 static void read_source(struct zt_config_reader *reader, const struct zt_node *section,
                         struct zt_capture_rules *rules)
 {
@@ -266,16 +309,19 @@ static void read_source(struct zt_config_reader *reader, const struct zt_node *s
 }
 
 bool zt_config_read_mapping(struct zt_config_reader *reader, const struct zt_node *section,
-                            struct zt_mapping *mapping)
+                            struct zt_table_pattern *entry)
 {
+    struct zt_mapping *mapping = &entry->model;
     if (section->kind != ZT_NODE_SECTION) {
         return false;
     }
     unsigned flaws = reader->flaws;
-    read_source(reader, section, &mapping->source);
+    if (!read_pattern(reader, section, entry)) {
+        read_source(reader, section, &mapping->source);
+    }
     mapping->target = zt_config_table_name(reader, section, "target");
-    if (!mapping->target && mapping->source.table) {
-        mapping->target = zt_arena_printf(reader->arena, ZT_DEFAULT_TARGET, mapping->source.table);
+    if (!mapping->target) {
+        mapping->target = zt_arena_printf(reader->arena, ZT_DEFAULT_TARGET, "{table}");
     }
     mapping->source.key = zt_config_columns(reader, section, "key");
     mapping->is_single = zt_config_choice(reader, section, "layout", "daily, single");
@@ -289,5 +335,20 @@ bool zt_config_read_mapping(struct zt_config_reader *reader, const struct zt_nod
     read_soft_delete(reader, section, mapping);
     read_first_load(reader, section, &mapping->source);
     check_excluded(reader, section, mapping);
+    if (entry->text) {
+        check_placeholders(reader, section, "target", mapping->target);
+        check_placeholders(reader, section, "changes", mapping->changes);
+    } else if (mapping->source.table) {
+        zt_mapping_set_source(reader->arena, mapping, zt_source_name(&mapping->source));
+    }
     return flaws == reader->flaws && !section->has_stray;
+}
+
+struct zt_mapping *zt_config_written(struct zt_settings *settings, size_t number)
+{
+    if (number < settings->written_count) {
+        return &settings->mappings[number];
+    }
+    number -= settings->written_count;
+    return number < settings->pattern_count ? &settings->patterns[number].model : NULL;
 }

@@ -23,6 +23,16 @@ static const char *take_part(struct zt_arena *arena, const char **text)
     return size > 0 && !is_quoted ? zt_arena_copy(arena, part.data, size) : NULL;
 }
 
+static bool has_wildcard(const char *part)
+{
+    for (; *part; part += *part == '\\' ? 2 : 1) {
+        if (*part == '*' || *part == '?') {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool read_pattern(struct zt_arena *arena, const char *text, struct zt_pattern *pattern)
 {
     pattern->database = take_part(arena, &text);
@@ -31,6 +41,12 @@ static bool read_pattern(struct zt_arena *arena, const char *text, struct zt_pat
     }
     pattern->table = take_part(arena, &text);
     return pattern->table && !*text;
+}
+
+bool zt_config_split_pattern(struct zt_arena *arena, const char *text, struct zt_pattern *pattern)
+{
+    return read_pattern(arena, text, pattern) &&
+           (has_wildcard(pattern->database) || has_wildcard(pattern->table));
 }
 
 struct zt_patterns zt_config_patterns(struct zt_config_reader *reader,

@@ -114,14 +114,32 @@ struct zt_configuration *zt_activity_configuration(struct zt_activity *activity)
     return configuration;
 }
 
-void zt_activity_reconfigure(struct zt_activity *activity, struct zt_configuration *configuration)
+static void put_in_force(struct zt_board *board, struct zt_exporter *exporter,
+                         struct zt_configuration *configuration, bool is_reload)
 {
-    struct zt_board *board = activity->board;
     pthread_mutex_lock(&board->lock);
-    zt_configuration_release(board->configuration);
-    board->configuration = zt_configuration_hold(configuration);
+    if (configuration != board->configuration &&
+        (is_reload || zt_configuration_same_reading(board->configuration, configuration))) {
+        zt_configuration_release(board->configuration);
+        board->configuration = zt_configuration_hold(configuration);
+        if (exporter) {
+            zt_exporter_reconfigure(exporter, configuration);
+        }
+    }
     pthread_mutex_unlock(&board->lock);
+}
+
+void zt_activity_reload(struct zt_activity *activity, struct zt_exporter *exporter,
+                        struct zt_configuration *configuration)
+{
+    put_in_force(activity->board, exporter, configuration, true);
     atomic_fetch_add(&activity->reloads, 1);
+}
+
+void zt_activity_expand(struct zt_activity *activity, struct zt_exporter *exporter,
+                        struct zt_configuration *configuration)
+{
+    put_in_force(activity->board, exporter, configuration, false);
 }
 
 static void note_table(struct table_entry *entry, const struct zt_table *table)
@@ -220,12 +238,16 @@ static const struct table_entry *report_mapping(struct zt_board *board,
 {
     const struct zt_settings *settings = &board->configuration->settings;
     const struct table_entry *table = table_entry(board, zt_source_name(&mapping->source));
-    const struct export_entry *export = export_entry(board, mapping->target);
-    const char *problems[] = {table->hold, board->setback, table->setback,
+    const char *name = mapping->problem
+                           ? zt_table_name_text(arena, zt_source_name(&mapping->source))
+                           : mapping->target;
+    const struct export_entry *export = export_entry(board, name);
+    const char *problems[] = {table->hold, mapping->problem, board->setback, table->setback,
                               settings->target_database && settings->export_every ? export->problem
                                                                                   : NULL};
     *report = table->facts;
-    report->target = zt_arena_text(arena, mapping->target);
+    report->target = zt_arena_text(arena, name);
+    report->status = mapping->problem ? ZT_STATUS_HELD : report->status;
     report->has_been_read = board->has_been_read;
     report->is_failing = table->hold || table->setback;
     report->has_started |= table->setback != NULL;
@@ -270,19 +292,17 @@ bool zt_activity_report_mapping(struct zt_activity *activity, const struct zt_ma
                                 struct zt_arena *arena, struct zt_mapping_report *report)
 {
     struct zt_board *board = activity->board;
-    bool is_known = false;
+    const struct zt_mapping *own = NULL;
     pthread_mutex_lock(&board->lock);
-    const struct zt_settings *settings = &board->configuration->settings;
-    for (size_t i = 0; i < settings->mapping_count && !is_known; i++) {
-        const struct zt_mapping *own = &settings->mappings[i];
-        is_known = strcmp(own->target, mapping->target) == 0 &&
-                   zt_same_source(&own->source, &mapping->source);
-    }
-    if (is_known) {
-        report_mapping(board, mapping, arena, report);
+    do {
+        own = zt_next_mapping_of(&board->configuration->settings, zt_source_name(&mapping->source),
+                                 own);
+    } while (own && strcmp(own->target, mapping->target) != 0);
+    if (own) {
+        report_mapping(board, own, arena, report);
     }
     pthread_mutex_unlock(&board->lock);
-    return is_known;
+    return own;
 }
 
 bool zt_activity_has_loaded_table(struct zt_activity *activity)

@@ -44,7 +44,12 @@ void zt_activity_close(struct zt_activity *activity);
 
 /* The one in force. The caller releases it. */
 struct zt_configuration *zt_activity_configuration(struct zt_activity *activity);
-void zt_activity_reconfigure(struct zt_activity *activity, struct zt_configuration *configuration);
+/* Puts a new reading in force, for the exporter too, which may be NULL. */
+void zt_activity_reload(struct zt_activity *activity, struct zt_exporter *exporter,
+                        struct zt_configuration *configuration);
+/* The same for another expansion, unless a reload has overtaken it. */
+void zt_activity_expand(struct zt_activity *activity, struct zt_exporter *exporter,
+                        struct zt_configuration *configuration);
 
 /* Through these, it hears of commits and exports. */
 struct zt_commit_observer zt_activity_observer(struct zt_activity *activity);
@@ -59,8 +64,8 @@ void zt_activity_answer_repair(struct zt_activity *activity, uint32_t table, boo
 
 /* One mapping, as it stands now. */
 struct zt_mapping_report {
-    const char *target;
-    uint32_t table_id; /* 0 until the store has it */
+    const char *target; /* or the source's name, while the target is not its own */
+    uint32_t table_id;  /* 0 until the store has it */
     enum zt_table_status status;
     bool awaits_scan, is_dropped, is_pinned;
     bool has_been_read; /* the store; until then the gaps are not known */

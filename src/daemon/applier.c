@@ -1,5 +1,6 @@
 #include "daemon/applier.h"
 
+#include "daemon/newcomers.h"
 #include "schema/ancestry.h"
 
 static bool watch_members(struct zt_applier *applier, struct zt_error *err)
@@ -9,6 +10,8 @@ static bool watch_members(struct zt_applier *applier, struct zt_error *err)
     applier->capture = NULL;
     zt_watch_free(&applier->watch);
     applier->watch = zt_watch_new(applier->source, &cohort->configuration->settings);
+    applier->watch.awaits_newcomers =
+        applier->session && applier->watch.settings->pattern_count > 0;
     if (!zt_cohort_read_ancestors(cohort, applier->source, err)) {
         return false;
     }
@@ -97,6 +100,18 @@ static bool renew_watch(struct zt_applier *applier, struct zt_error *err)
     return zt_applier_commit(applier, false, err) && watch_members(applier, err);
 }
 
+static bool take_newcomers(struct zt_applier *applier, const struct zt_transaction *transaction,
+                           struct zt_error *err)
+{
+    bool has_changed = false;
+    if (transaction->announcements.size > 0 &&
+        !zt_newcomers_take(applier->session, transaction, &has_changed, err)) {
+        return false;
+    }
+    applier->tally.needs_rescan |= has_changed;
+    return !has_changed || watch_members(applier, err);
+}
+
 enum zt_read zt_applier_step(struct zt_applier *applier, const struct zt_transaction **transaction,
                              struct zt_error *err)
 {
@@ -113,6 +128,7 @@ enum zt_read zt_applier_step(struct zt_applier *applier, const struct zt_transac
         return read;
     }
     if (((*transaction)->has_ddl && !zt_applier_commit(applier, false, err)) ||
+        !take_newcomers(applier, *transaction, err) ||
         !zt_capture_apply(applier->capture, *transaction, &applier->tally, err)) {
         return ZT_READ_ERROR;
     }

@@ -6,12 +6,13 @@
 #include "daemon/activity.h"
 #include "daemon/cohort.h"
 
-/* Set the first four members, which are borrowed, and zero the rest. */
+/* Set the first five members, which are borrowed, and zero the rest. */
 struct zt_applier {
     struct zt_source *source;
     struct zt_store *store;
     struct zt_activity *activity;
     struct zt_cohort *cohort;
+    struct zt_session *session; /* for the main cohort, which takes in newcomers; or NULL */
 
     struct zt_assembler *assembler; /* NULL while it is closed */
     bool is_dirty;                  /* the stream or the progress has moved since the last commit */

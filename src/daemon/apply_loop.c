@@ -235,7 +235,8 @@ bool zt_apply_loop(struct zt_session *session, struct zt_error *err)
         .applier = {.source = &session->source,
                     .store = session->store,
                     .activity = session->activity,
-                    .cohort = session->main},
+                    .cohort = session->main,
+                    .session = session},
         .dispatch = {.session = session, .applier = &loop.applier},
         .now = zt_monotonic_now(),
     };

@@ -73,6 +73,7 @@ static void detach(struct zt_cohort *cohort, struct zt_member *member, const cha
     struct zt_arena *arena = zt_writer_save_table(cohort->writer, table);
     if (table->state == ZT_TABLE_UNLOADED) {
         table->load_bookmark = (struct zt_bytes){0};
+        table->arrival.transaction = NULL;
     } else {
         zt_table_detach(arena, table, zt_cohort_progress(cohort)->position_time, cause);
     }
@@ -89,12 +90,16 @@ static void follow_retain(struct zt_table *table, const struct zt_capture_rules 
     }
 }
 
-static void configure_member(struct zt_cohort *cohort, struct zt_member *member)
+static void configure_member(struct zt_cohort *cohort, struct zt_member *member, bool is_reload)
 {
     const struct zt_settings *settings = &cohort->configuration->settings;
     struct zt_table *table = member->table;
     bool was_mapped = member->is_mapped;
-    member->is_mapped = zt_rules_of(settings, table);
+    member->is_passed_over &= !is_reload;
+    member->is_mapped = !member->is_passed_over && zt_rules_of(settings, table);
+    if (!is_reload && member->is_mapped == was_mapped) {
+        return;
+    }
     if (!member->is_mapped) {
         if (table->state != ZT_TABLE_UNLOADED && !zt_table_is_detached(table)) {
             zt_log_info("%s.%s is no longer mapped; its history is kept", table->database,
@@ -121,17 +126,32 @@ void zt_cohort_configure(struct zt_cohort *cohort, struct zt_configuration *conf
     if (cohort->configuration == configuration) {
         return;
     }
+    bool is_reload = !zt_configuration_same_reading(cohort->configuration, configuration);
     zt_configuration_release(cohort->configuration);
     cohort->configuration = zt_configuration_hold(configuration);
     for (size_t i = 0; i < cohort->count; i++) {
-        configure_member(cohort, cohort->members[i]);
+        configure_member(cohort, cohort->members[i], is_reload);
     }
 }
 
-void zt_cohort_add(struct zt_cohort *cohort, const struct zt_capture_rules *rules)
+void zt_cohort_pass_over(struct zt_cohort *cohort, struct zt_member *member, const char *reason)
 {
-    enlist_table(cohort, zt_writer_add_table(cohort->writer, rules->database, rules->table))
-        ->is_mapped = true;
+    if (!reason && member->table->arrival.time) {
+        zt_log_info("%s.%s is passed over: it is gone again, or no table to follow",
+                    member->table->database, member->table->name);
+    }
+    detach(cohort, member, "");
+    zt_table_release(member->table);
+    member->is_mapped = false;
+    member->is_passed_over = true;
+    member->skip_reason = reason ? zt_arena_text(&member->arena, reason) : NULL;
+}
+
+struct zt_table *zt_cohort_add(struct zt_cohort *cohort, const struct zt_capture_rules *rules)
+{
+    struct zt_table *table = zt_writer_add_table(cohort->writer, rules->database, rules->table);
+    enlist_table(cohort, table)->is_mapped = true;
+    return table;
 }
 
 void zt_cohort_enlist(struct zt_cohort *cohort, struct zt_table *table)
@@ -308,7 +328,7 @@ bool zt_cohort_absorb(struct zt_cohort *cohort, struct zt_cohort *other, struct 
     zt_cohort_configure(other, cohort->configuration);
     bool ok = zt_writer_absorb(cohort->writer, other->writer, err);
     for (size_t i = 0; i < other->count; i++) {
-        enlist(cohort, other->members[i]);
+        enlist(cohort, other->members[i])->was_away = true;
     }
     other->count = 0;
     other->writer = NULL;

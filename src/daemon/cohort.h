@@ -10,6 +10,10 @@
 struct zt_member {
     struct zt_table *table; /* the writer's */
     bool is_mapped;         /* an unmapped table keeps its history, and is not watched */
+    /* Its load has found it to be no table for its pattern, so it counts as unmapped. */
+    bool is_passed_over;
+    const char *skip_reason; /* then, if that is worth telling; in `arena` */
+    bool was_away;           /* since the session last looked */
     struct zt_schedule schedule;
     int64_t next_removal_at; /* after one that failed; on the monotonic clock */
     bool has_estimate, has_ancestors;
@@ -48,8 +52,10 @@ bool zt_cohort_is_held(const struct zt_cohort *cohort);
 /* Holds the configuration, and brings the members in line with it: those that are no longer mapped
  * are detached, and the others are to be reviewed. Does not commit. */
 void zt_cohort_configure(struct zt_cohort *cohort, struct zt_configuration *configuration);
+/* A NULL reason is for a table that is gone, a view or the like. */
+void zt_cohort_pass_over(struct zt_cohort *cohort, struct zt_member *member, const char *reason);
 /* A new, mapped table. */
-void zt_cohort_add(struct zt_cohort *cohort, const struct zt_capture_rules *rules);
+struct zt_table *zt_cohort_add(struct zt_cohort *cohort, const struct zt_capture_rules *rules);
 /* An unmapped table that its writer has gained. */
 void zt_cohort_enlist(struct zt_cohort *cohort, struct zt_table *table);
 /* Removes a member from the store too. */

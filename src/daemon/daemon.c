@@ -45,7 +45,7 @@ static void *serve_reloads(void *context)
     struct pollfd events[] = {{daemon->activity.closing, POLLIN, 0}, {daemon->hangups, POLLIN, 0}};
     while (poll(events, ZT_COUNT(events), -1) < 0 || !events[0].revents) {
         if (eventfd_read(daemon->hangups, &(eventfd_t){0}) == 0) {
-            zt_reload(daemon->options.file, &daemon->activity, daemon->exporter);
+            zt_reload(daemon->options.file, daemon->store, &daemon->activity, daemon->exporter);
         }
     }
     return NULL;
@@ -55,14 +55,16 @@ static void *serve_reloads(void *context)
 static bool conclude(struct daemon *daemon, struct zt_error *err)
 {
     const struct zt_error *unfinished = &daemon->follower.unfinished;
-    struct zt_export_request request = {.settings = daemon->settings,
-                                        .store = daemon->store,
+    struct zt_export_request request = {.store = daemon->store,
                                         .listener = zt_activity_listener(&daemon->activity)};
     if (daemon->options.repair_table && atomic_load(&daemon->activity.is_repaired)) {
         return true;
     }
+    struct zt_configuration *configuration = zt_activity_configuration(&daemon->activity);
+    request.settings = &configuration->settings;
     bool ok = daemon->options.exports_nothing || !daemon->settings->target_database ||
               zt_export_once(&request, err);
+    zt_configuration_release(configuration);
     if (!unfinished->kind) {
         return ok;
     }
@@ -76,12 +78,18 @@ static bool conclude(struct daemon *daemon, struct zt_error *err)
 static bool run_threads(struct daemon *daemon, struct zt_error *err)
 {
     struct zt_activity *activity = &daemon->activity;
+    struct zt_configuration *reading = zt_activity_configuration(activity);
+    struct zt_configuration *configuration = zt_configuration_recall(reading, daemon->store, err);
+    zt_configuration_release(reading);
+    if (!configuration) {
+        return false;
+    }
+    zt_activity_expand(activity, NULL, configuration);
     if (!daemon->options.once) {
-        struct zt_configuration *configuration = zt_activity_configuration(activity);
         daemon->exporter =
             zt_exporter_start(configuration, daemon->store, zt_activity_listener(activity));
-        zt_configuration_release(configuration);
     }
+    zt_configuration_release(configuration);
     pthread_t control = zt_thread_start("control", serve_control, daemon);
     pthread_t reloads = zt_thread_start("reload", serve_reloads, daemon);
     bool ok =

@@ -158,7 +158,10 @@ static bool take_news(struct zt_dispatch *dispatch, int64_t micros, struct zt_er
     if (news->review) {
         take_review(dispatch, news->review);
     }
-    if (ok && !session->is_once && news->held >= session->mapped_count) {
+    /* A pattern may get other tables, unless nothing has ever worked. */
+    if (ok && !session->is_once && news->held >= ZT_MAX(session->mapped_count, 1) &&
+        !(session->main->configuration->settings.pattern_count > 0 &&
+          zt_activity_has_loaded_table(session->activity))) {
         *err = news->first_failure;
         return news->held > 1 && ZT_FAIL_IN(err, "all %zu tables are held. The first", news->held);
     }

@@ -34,7 +34,7 @@ enum {
 /* Its own thread changes it, under the pool's lock; others only look, or interrupt it. */
 struct link {
     struct zt_sql *sql;
-    struct zt_configuration *configuration; /* held, since it has the endpoint */
+    struct zt_configuration *configuration; /* that it was opened under */
     uint64_t id;
 };
 
@@ -110,7 +110,8 @@ static bool open_link(struct zt_export_pool *pool, struct link *link,
                       struct zt_configuration *configuration, unsigned timeout_seconds,
                       struct zt_error *err)
 {
-    if (link->configuration == configuration && zt_sql_runf(link->sql, err, "DO 0")) {
+    if (zt_configuration_same_reading(link->configuration, configuration) &&
+        zt_sql_runf(link->sql, err, "DO 0")) {
         return true;
     }
     set_link(pool, link, (struct link){0});
@@ -338,8 +339,9 @@ static void note_unreached(struct zt_export_pool *pool, struct zt_pool_task *tas
         struct queue queue = pool->queues[lane];
         pool->queues[lane] = (struct queue){0};
         for (struct zt_pool_task *other; (other = pop(&queue));) {
-            push(other->configuration == task->configuration ? &pool->unreached
-                                                             : &pool->queues[lane],
+            push(zt_configuration_same_reading(other->configuration, task->configuration)
+                     ? &pool->unreached
+                     : &pool->queues[lane],
                  other);
         }
     }

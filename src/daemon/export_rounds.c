@@ -372,8 +372,8 @@ void zt_export_rounds_configure(struct zt_export_rounds *rounds,
     rounds->publishers = zt_alloc(count, sizeof(struct zt_publisher *));
     rounds->publisher_count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!is_selected || is_selected[i]) {
-            const struct zt_mapping *mapping = &configuration->settings.mappings[i];
+        const struct zt_mapping *mapping = &configuration->settings.mappings[i];
+        if ((!is_selected || is_selected[i]) && !mapping->problem) {
             struct zt_publisher *publisher = find_publisher(rounds, mapping->target);
             publisher->mapping = mapping;
             publisher->is_due = true;

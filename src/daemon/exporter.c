@@ -65,8 +65,10 @@ static void *repeat(void *context)
         rounds->wants_review |= atomic_exchange(&exporter->is_woken, false);
         struct zt_configuration *next = atomic_exchange(&exporter->next, NULL);
         if (next && next != rounds->configuration) {
+            if (!zt_configuration_same_reading(rounds->configuration, next)) {
+                exporter->due_at = exporter->audited_at = 0;
+            }
             zt_export_rounds_configure(rounds, next, NULL);
-            exporter->due_at = exporter->audited_at = 0;
         }
         zt_configuration_release(next);
         zt_export_rounds_advance(rounds, begin_what_is_due(exporter));
@@ -148,6 +150,10 @@ bool zt_export_once(const struct zt_export_request *request, struct zt_error *er
     zt_export_pool_free(rounds.pool);
     zt_fresh_store_free(rounds.fresh_store);
     zt_configuration_release(configuration);
+    for (size_t i = 0; ok && i < request->settings->mapping_count; i++) {
+        ok = (request->is_selected && !request->is_selected[i]) ||
+             zt_mapping_check_publishable(&request->settings->mappings[i], err);
+    }
     return ok;
 }
 
@@ -157,5 +163,6 @@ bool zt_export_mapping(const struct zt_settings *settings, const struct zt_mappi
     struct zt_settings alone = *settings;
     alone.mappings += mapping - settings->mappings;
     alone.mapping_count = 1;
+    alone.pattern_count = 0;
     return zt_export_once(&(struct zt_export_request){.settings = &alone, .options = options}, err);
 }

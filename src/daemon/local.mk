@@ -17,7 +17,9 @@ libziptail_a_SOURCES += \
     src/daemon/follower.c src/daemon/follower.h \
     src/daemon/fresh_store.c src/daemon/fresh_store.h \
     src/daemon/http.c src/daemon/http.h \
+    src/daemon/matching.c src/daemon/matching.h \
     src/daemon/metrics.c src/daemon/metrics.h \
+    src/daemon/newcomers.c src/daemon/newcomers.h \
     src/daemon/notifier.c src/daemon/notifier.h \
     src/daemon/orders.c src/daemon/orders.h \
     src/daemon/purger.c src/daemon/purger.h \

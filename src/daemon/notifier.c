@@ -60,7 +60,7 @@ static bool has_started(struct zt_activity *activity)
     }
     ZT_LOCAL_ARENA(arena);
     struct zt_report report = zt_activity_report(activity, &arena);
-    bool has_any = false;
+    bool has_any = report.mapping_count == 0;
     for (size_t i = 0; i < report.mapping_count; i++) {
         has_any |= report.mappings[i].has_started;
     }

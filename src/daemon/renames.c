@@ -68,8 +68,11 @@ static const struct zt_capture_rules *find_wanting(const struct records *records
  */
 static bool is_false_start(const struct zt_table *own, const struct zt_table *old)
 {
-    bool is_false =
-        zt_table_history_id(own) > zt_table_history_id(old) && own->publication_count > 0;
+    bool is_false = zt_table_history_id(own) > zt_table_history_id(old);
+    if (own->arrival.time) {
+        return is_false; /* a pattern has taken the rename for a new table */
+    }
+    is_false &= own->publication_count > 0;
     for (size_t i = 0; is_false && i < own->publication_count; i++) {
         is_false = has_published(old, own->publications[i].target);
     }

@@ -56,7 +56,8 @@ bool zt_schedule_is_due(const struct zt_schedule *schedule, const struct zt_tabl
     if (!has_new_cause && zt_log_place_compare(mark.place, &schedule->not_before) < 0) {
         return false;
     }
-    if (zt_table_has_cause_in_log(table) || table->load_bookmark.size > 0) {
+    if (zt_table_has_cause_in_log(table) || table->load_bookmark.size > 0 ||
+        zt_table_loads_in_place(table)) {
         return true;
     }
     return mark.is_caught_up &&
@@ -70,7 +71,8 @@ bool zt_schedule_is_due(const struct zt_schedule *schedule, const struct zt_tabl
 const struct zt_log_place *zt_schedule_awaited_place(const struct zt_schedule *schedule,
                                                      const struct zt_table *table)
 {
-    return zt_table_has_cause_in_log(table) && !rests_in_stream(schedule, table)
+    return (zt_table_has_cause_in_log(table) && !rests_in_stream(schedule, table)) ||
+                   zt_table_loads_in_place(table)
                ? &schedule->not_before
                : NULL;
 }

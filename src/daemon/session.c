@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "daemon/newcomers.h"
 #include "daemon/renames.h"
 #include "model/renaming.h"
 #include "source/requirements.h"
@@ -49,8 +50,26 @@ static void drop_unmapped_loads(struct zt_session *session)
     }
 }
 
-static void configure(struct zt_session *session, struct zt_configuration *configuration)
+static void add_table(struct zt_session *session, const struct zt_capture_rules *rules)
 {
+    struct zt_table *table = zt_cohort_add(session->main, rules);
+    if (rules->is_matched) {
+        table->arrival = zt_known_tables_find(&session->matched, zt_source_name(rules))->arrival;
+    }
+}
+
+static void log_new_problem(struct zt_session *session, const struct zt_mapping *mapping)
+{
+    struct zt_error err;
+    if (!zt_mapping_check_publishable(mapping, &err) &&
+        !zt_index_put(&session->logged, err.message, session)) {
+        zt_log_error("%s. Its history is stored meanwhile", err.message);
+    }
+}
+
+void zt_session_configure(struct zt_session *session, struct zt_configuration *configuration)
+{
+    configuration = zt_configuration_expand(configuration, &session->matched);
     const struct zt_settings *settings = &configuration->settings;
     ZT_LOCAL_INDEX(seen);
     session->source.settings = settings;
@@ -61,9 +80,13 @@ static void configure(struct zt_session *session, struct zt_configuration *confi
         const struct zt_capture_rules *rules = &settings->mappings[i].source;
         session->mapped_count += !set_known(&seen, zt_source_name(rules), true);
         if (!set_known(&session->known, zt_source_name(rules), true)) {
-            zt_cohort_add(session->main, rules);
+            add_table(session, rules);
         }
+        log_new_problem(session, &settings->mappings[i]);
     }
+    zt_task_queue_configure(session->queue, configuration);
+    zt_activity_expand(session->activity, session->exporter, configuration);
+    zt_configuration_release(configuration);
 }
 
 static void log_warning(const char *message, bool is_warning)
@@ -98,7 +121,7 @@ static void show_writers(struct zt_session *session, struct zt_writers *writers)
 static bool take_stock(struct zt_session *session, struct zt_writers *writers)
 {
     bool has_position = zt_writer_state(writers->items[0])->progress.has_position;
-    bool matters = false;
+    bool matters = zt_writer_state(writers->items[0])->discovery.pattern_count > 0;
     for (size_t w = 0; w < writers->count; w++) {
         const struct zt_store_state *state = zt_writer_state(writers->items[w]);
         for (size_t i = 0; i < state->table_count; i++) {
@@ -169,8 +192,9 @@ bool zt_session_open(struct zt_session *session, struct zt_session_start start,
     if (!queue_others(session, &writers, jumps, start.may_resync, err)) {
         return false;
     }
-    configure(session, session->connected_under);
+    /* The catalog is searched last, so that no table comes between it and the position. */
     return (!jumps || jump_to_end(session, err)) &&
+           zt_newcomers_search(session, session->connected_under, jumps, err) &&
            zt_writer_commit(session->main->writer, true, err);
 }
 
@@ -181,6 +205,9 @@ void zt_session_close(struct zt_session *session)
     zt_source_close(&session->source);
     zt_cohort_free(session->main);
     zt_index_free(&session->known);
+    zt_index_free(&session->logged);
+    zt_known_tables_free(&session->matched);
+    zt_arena_free(&session->server.arena);
     zt_configuration_release(session->connected_under);
 }
 
@@ -210,15 +237,15 @@ bool zt_session_reconfigure(struct zt_session *session, struct zt_error *err)
                  old->scan_rows_per_second == new->scan_rows_per_second;
     /* Records change hands only while no worker has any. */
     bool renames = zt_renames_differ(&session->main->configuration->settings, new);
-    if (stays && !renames) {
-        configure(session, configuration);
-        zt_task_queue_configure(session->queue, configuration);
-        zt_workers_reconfigure(session->workers, new);
-    }
-    zt_configuration_release(configuration);
-    return (stays && !renames) || ZT_FAIL(err, ZT_UNREACHABLE,
+    bool ok = stays && !renames ? zt_newcomers_search(session, configuration, false, err)
+                                : ZT_FAIL(err, ZT_UNREACHABLE,
                                           stays ? "`renamed_from` has changed"
                                                 : "the settings under `source` have changed");
+    if (ok) {
+        zt_workers_reconfigure(session->workers, &session->main->configuration->settings);
+    }
+    zt_configuration_release(configuration);
+    return ok;
 }
 
 bool zt_session_absorb(struct zt_session *session, struct zt_cohort *cohort, struct zt_error *err)
@@ -230,6 +257,7 @@ bool zt_session_absorb(struct zt_session *session, struct zt_cohort *cohort, str
     if (!zt_cohort_absorb(session->main, cohort, err)) {
         return false;
     }
+    zt_newcomers_settle(session);
     drop_unmapped_loads(session);
     return true;
 }

@@ -4,6 +4,7 @@
 
 #include "base/index.h"
 #include "daemon/workers.h"
+#include "source/ddl_settings.h"
 
 /* Set the first four members, which are borrowed, and zero the rest. */
 struct zt_session {
@@ -17,9 +18,12 @@ struct zt_session {
     struct zt_source source;
     struct zt_cohort *main;
     struct zt_task_queue *queue;
-    struct zt_workers *workers; /* NULL until the log is known to go on from the store */
-    struct zt_index known;      /* the store's tables, in any cohort */
-    size_t mapped_count;        /* of source tables */
+    struct zt_workers *workers;     /* NULL until the log is known to go on from the store */
+    struct zt_index known;          /* the store's tables, in any cohort */
+    size_t mapped_count;            /* of source tables */
+    struct zt_known_tables matched; /* what the patterns are expanded for */
+    struct zt_settings_cache server;
+    struct zt_index logged; /* the mappings' problems */
 
     bool is_at_new_position; /* it has just jumped to the end of the log */
     bool has_been_caught_up;
@@ -38,6 +42,10 @@ void zt_session_close(struct zt_session *session);
 
 /* Does nothing the second time. */
 void zt_session_start_workers(struct zt_session *session);
+
+/* Expands the configuration for `matched`, and brings the main cohort and all else in line with
+ * that. Does not commit. */
+void zt_session_configure(struct zt_session *session, struct zt_configuration *configuration);
 
 /* Cheap enough for every transaction. */
 bool zt_session_is_outdated(const struct zt_session *session);

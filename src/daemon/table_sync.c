@@ -57,7 +57,7 @@ static bool maps_other_tables(const struct zt_settings *settings)
             return true;
         }
     }
-    return false;
+    return settings->pattern_count > 0;
 }
 
 /* Hands a cohort to the queue for a later try, held if only a person can help. */
@@ -119,6 +119,10 @@ static bool look_at_held(struct sync *sync, struct zt_error *err)
     struct zt_error problem;
     bool suits = zt_survey_define(&survey, &problem);
     zt_survey_end(&survey);
+    if (survey.is_passed_over) {
+        zt_cohort_pass_over(sync->cohort, member, survey.is_skipped ? problem.message : NULL);
+        return zt_writer_commit(sync->cohort->writer, false, err) && hand_back(sync);
+    }
     if (!suits) {
         *err = problem;
         return zt_is_table_problem(&problem) && set_aside(sync, member, &problem, err);
@@ -196,6 +200,11 @@ static bool take_outcomes(struct sync *sync, const struct zt_scan_job *jobs,
         struct zt_member *member = cohort->members[i];
         zt_schedule_note(&member->schedule, &jobs[i], took);
         member->has_estimate = member->has_ancestors = false;
+        const struct zt_survey *survey = &jobs[i].survey;
+        if (jobs[i].outcome == ZT_SCAN_FAILED && survey->is_passed_over) {
+            zt_cohort_pass_over(cohort, member,
+                                survey->is_skipped ? survey->problem.message : NULL);
+        }
         has_failures |= jobs[i].outcome == ZT_SCAN_FAILED;
         if (jobs[i].purpose == ZT_SCAN_REPAIR && jobs[i].outcome == ZT_SCAN_DONE) {
             zt_activity_answer_repair(sync->worker->setup.activity, member->table->id, true);
@@ -203,7 +212,7 @@ static bool take_outcomes(struct sync *sync, const struct zt_scan_job *jobs,
     }
     cohort->is_large = false;
     for (size_t i = 0; has_failures && i < batch->count; i++) {
-        if (jobs[i].outcome == ZT_SCAN_FAILED &&
+        if (jobs[i].outcome == ZT_SCAN_FAILED && !jobs[i].survey.is_passed_over &&
             !set_aside(sync, batch->members[i], &jobs[i].survey.problem, err)) {
             return false;
         }

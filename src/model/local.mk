@@ -1,7 +1,9 @@
 libziptail_a_SOURCES += \
     src/model/ddl_settings.h \
     src/model/definition.c src/model/definition.h \
+    src/model/discovery.c src/model/discovery.h \
     src/model/erasure.c src/model/erasure.h \
+    src/model/expansion.c src/model/expansion.h \
     src/model/gtid.c src/model/gtid.h \
     src/model/key.c src/model/key.h \
     src/model/operation.h \

@@ -54,3 +54,45 @@ bool zt_patterns_match(struct zt_patterns patterns, const char *database, const 
     }
     return false;
 }
+
+static bool is_servers_schema(const char *database, bool folds_names)
+{
+    static const char *const schemas[] = {
+        "mysql",
+        "sys",
+        "information_schema",
+        "performance_schema",
+        "mysql_innodb_cluster_metadata*",
+        "ndbinfo",
+    };
+    for (size_t i = 0; i < ZT_COUNT(schemas); i++) {
+        if (matches_name(schemas[i], database, folds_names)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool zt_pattern_matches_database(struct zt_pattern pattern, const char *database, bool folds_names)
+{
+    return matches_name(pattern.database, database, folds_names) &&
+           !is_servers_schema(database, folds_names);
+}
+
+bool zt_name_is_ziptails(const char *table)
+{
+    return strcmp(table, ZT_STATE_TABLE) == 0 || matches(ZT_WORK_TABLE_PREFIX "*", table);
+}
+
+bool zt_name_is_passed_over(struct zt_table_name name, bool folds_names)
+{
+    /* Two of pt-online-schema-change, and then gh-ost's. */
+    static const char *const copies[] = {"_?*_new", "_?*_old", "_?*_gho",
+                                         "_?*_ghc", "_?*_ghk", "_?*_del"};
+    for (size_t i = 0; name.table[0] == '_' && i < ZT_COUNT(copies); i++) {
+        if (matches(copies[i], name.table)) {
+            return true;
+        }
+    }
+    return zt_name_is_ziptails(name.table) || is_servers_schema(name.database, folds_names);
+}

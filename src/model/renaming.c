@@ -1,5 +1,7 @@
 #include "model/renaming.h"
 
+#include <ctype.h>
+
 /* Each holds a copy of the record. Rotated tables would pile them up. */
 #define MOST_DEPARTURES 4
 
@@ -16,6 +18,20 @@ struct zt_table_name zt_table_mapped_name(const struct zt_table *table)
 bool zt_table_awaits_rename(const struct zt_table *table)
 {
     return table->renaming.to.table;
+}
+
+bool zt_table_is_set_aside(const struct zt_table *table)
+{
+    const char *name = table->name;
+    size_t stem = strlen(name);
+    while (stem > 0 && isdigit((unsigned char)name[stem - 1])) {
+        stem--;
+    }
+    return table->first_name.table && name[stem] &&
+           ((stem >= 1 && name[stem - 1] == '~') ||
+            (stem >= strlen(ZT_RETIRED_MARK) &&
+             strncmp(name + stem - strlen(ZT_RETIRED_MARK), ZT_RETIRED_MARK,
+                     strlen(ZT_RETIRED_MARK)) == 0));
 }
 
 bool zt_renaming_is_applied(const struct zt_table *table, const struct zt_capture_rules *rules)

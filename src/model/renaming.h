@@ -12,6 +12,10 @@
 struct zt_table_name zt_table_own_name(const struct zt_table *table);
 struct zt_table_name zt_table_mapped_name(const struct zt_table *table);
 bool zt_table_awaits_rename(const struct zt_table *table);
+/* Whether it has given up its name to another record. It then goes by NAME~NUMBER, or after a
+ * change of the key by this in place of the tilde. */
+#define ZT_RETIRED_MARK "$old"
+bool zt_table_is_set_aside(const struct zt_table *table);
 
 /* Whether the record is the one that `renamed_from` means, or that is not set. */
 bool zt_renaming_is_applied(const struct zt_table *table, const struct zt_capture_rules *rules);

@@ -3,6 +3,7 @@
 #define ZT_MODEL_SETTINGS_H
 
 #include "base/buffer.h"
+#include "base/error.h"
 #include "model/pattern.h"
 #include "model/table_name.h"
 
@@ -26,6 +27,10 @@ struct zt_endpoint {
     enum zt_tls_mode tls_mode;
     const char *tls_ca, *tls_cert, *tls_key;
 };
+
+/* With all its texts, in `arena`. */
+const struct zt_endpoint *zt_endpoint_copy(struct zt_arena *arena,
+                                           const struct zt_endpoint *endpoint);
 
 struct zt_names {
     const char **items;
@@ -55,6 +60,8 @@ struct zt_capture_rules {
     int64_t load_day;
     const char *start_from;
     const char *deleted_at;
+    bool is_matched;            /* by a pattern, so the table may lack a listed column */
+    const char *unknown_column; /* but not this one, which all the pattern's tables lack */
 };
 
 static inline struct zt_table_name zt_source_name(const struct zt_capture_rules *rules)
@@ -67,6 +74,8 @@ static inline bool zt_same_source(const struct zt_capture_rules *a,
 {
     return strcmp(a->database, b->database) == 0 && strcmp(a->table, b->table) == 0;
 }
+
+bool zt_rules_allow_missing(const struct zt_capture_rules *rules, const char *column);
 
 /* Either may be NULL. */
 bool zt_same_text(const char *a, const char *b);
@@ -81,7 +90,7 @@ bool zt_same_connection(const struct zt_endpoint *a, const struct zt_endpoint *b
 /* A format for the source table's name. */
 #define ZT_DEFAULT_TARGET "dim_%s_zip"
 
-/* One entry under `tables`. */
+/* One source table and its target: an entry under `tables`, or one that a pattern stands for. */
 struct zt_mapping {
     struct zt_capture_rules source;
     const char *target;
@@ -105,7 +114,50 @@ struct zt_mapping {
      * the mask key included. */
     const char *fingerprint;
     struct zt_bytes terms; /* what it is made from, beside the source's name */
+
+    const struct zt_table_pattern *pattern; /* that stands for it; or NULL */
+    /* Why it is held: its target is not its own, and nothing may be written or read under that
+     * name. Its table is captured all the same. NULL but for some of a pattern's. */
+    const char *problem;
 };
+
+/* Gives it a source, and fills that in for {database} and {table}. It borrows the name. */
+void zt_mapping_set_source(struct zt_arena *arena, struct zt_mapping *mapping,
+                           struct zt_table_name source);
+/* Fails with ZT_NEEDS_FIX if it has a problem. */
+ZT_MUST_CHECK bool zt_mapping_check_publishable(const struct zt_mapping *mapping,
+                                                struct zt_error *err);
+
+/* In lower case, since a target may not tell cases apart. */
+struct zt_published_name {
+    const char *name;
+    const char *setting;
+};
+#define ZT_MAX_PUBLISHED_NAMES 4
+/* Stands for any day's digits. No name in lower case can be taken for it. */
+#define ZT_ANY_DAY "_YYYYMMDD"
+
+/* Those of its tables and its view, in `arena`. Returns how many. */
+size_t zt_mapping_published_names(struct zt_arena *arena, const struct zt_mapping *mapping,
+                                  struct zt_published_name names[ZT_MAX_PUBLISHED_NAMES]);
+
+/* An entry under `tables` whose source has wildcards. */
+struct zt_table_pattern {
+    const char *text;
+    struct zt_pattern source;
+    struct zt_patterns except;
+    struct zt_table_name literal; /* what it would name without wildcards, if it may mean that */
+    struct zt_mapping model;      /* of its mappings: with no source, and placeholders */
+    size_t rules_like;            /* the first pattern that stores its tables in the same way */
+
+    /* model/expansion.h sets these: */
+    bool is_literal;                   /* there is such a table, so it is no pattern after all */
+    const struct zt_mapping *mappings; /* a stretch of the settings', by source name */
+    size_t mapping_count;
+};
+
+/* What to tell a person of an expanded pattern, in `arena`; or NULL. */
+const char *zt_pattern_warning(struct zt_arena *arena, const struct zt_table_pattern *pattern);
 
 struct zt_fingerprint {
     char text[65];
@@ -127,9 +179,18 @@ struct zt_settings {
     int64_t export_every;     /* microseconds; 0: never */
     const char *metrics_host; /* NULL: no listener */
     unsigned metrics_port;
-    /* At least one. Those of one source table agree on `source`. */
+    /* The written ones, and then, once model/expansion.h has run, those of the patterns. Those of
+     * one source table agree on `source`, unless they have a problem. */
     struct zt_mapping *mappings;
-    size_t mapping_count;
+    size_t mapping_count, written_count;
+    struct zt_table_pattern *patterns;
+    size_t pattern_count;
 };
+
+/* The mappings of one source table in turn, from NULL to NULL. It searches a pattern's by halves.
+ */
+const struct zt_mapping *zt_next_mapping_of(const struct zt_settings *settings,
+                                            struct zt_table_name source,
+                                            const struct zt_mapping *previous);
 
 #endif

@@ -131,12 +131,22 @@ struct zt_retention {
     uint64_t first_labelled;  /* no earlier transaction needs its label for this table's sake */
 };
 
+/* How a pattern came by a table. */
+struct zt_arrival {
+    uint32_t rank; /* among the store's tables; 0 if a mapping named it first */
+    bool is_late;  /* it was not there at the pattern's first run */
+    /* Of the statement that brought it, if the log had one. Its history begins there. */
+    int64_t time;
+    const char *transaction; /* NULL too once a load can no longer stand there */
+};
+
 struct zt_table {
     uint32_t id;                     /* from 1. A refile gives it another */
     uint32_t first_id;               /* the one that its history began with; 0 if that is `id` */
     uint32_t next_id;                /* under which a refile is being written; or 0 */
     const char *database, *name;     /* at its position */
     struct zt_table_name first_name; /* none if it has had no other */
+    struct zt_arrival arrival;
     struct zt_renaming renaming;
     struct zt_departure *departures; /* oldest first */
     size_t departure_count;

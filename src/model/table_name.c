@@ -13,6 +13,12 @@ bool zt_table_name_equal(struct zt_table_name a, struct zt_table_name b, bool fo
                : strcmp(a.table, b.table) == 0 && strcmp(a.database, b.database) == 0;
 }
 
+int zt_table_name_compare(struct zt_table_name a, struct zt_table_name b)
+{
+    int order = strcmp(a.database, b.database);
+    return order ? order : strcmp(a.table, b.table);
+}
+
 struct zt_table_name zt_table_name_copy(struct zt_arena *arena, struct zt_table_name name)
 {
     return name.table ? (struct zt_table_name){zt_arena_text(arena, name.database),

@@ -16,4 +16,7 @@ struct zt_table_name zt_table_name_copy(struct zt_arena *arena, struct zt_table_
 /* As the configuration spells it, with backticks where they are needed. In `arena`. */
 const char *zt_table_name_text(struct zt_arena *arena, struct zt_table_name name);
 
+/* By bytes: the database, then the table. */
+int zt_table_name_compare(struct zt_table_name a, struct zt_table_name b);
+
 #endif

@@ -73,13 +73,18 @@ bool zt_table_is_detached(const struct zt_table *table)
     return table->state == ZT_TABLE_SUSPENDED && !table->suspension.transaction[0];
 }
 
+bool zt_table_loads_in_place(const struct zt_table *table)
+{
+    return table->state == ZT_TABLE_UNLOADED && table->arrival.transaction;
+}
+
 bool zt_table_needs_no_log(const struct zt_table *table)
 {
     if (table->is_retired) {
         return true;
     }
     return table->state == ZT_TABLE_UNLOADED
-               ? table->load_bookmark.size == 0
+               ? table->load_bookmark.size == 0 && !zt_table_loads_in_place(table)
                : zt_table_is_detached(table) && table->suspension.has_gap &&
                      !table->suspension.rows_still_fit;
 }

@@ -25,6 +25,9 @@
  * (imported, resynced, mapped again, or found changed): at the end of the log. Until then it stays
  * in the main cohort.
  *
+ * A pattern's table that the log creates needs no load, and one that it renames in has its scan
+ * right there.
+ *
  * DDL that provably keeps every value needs no scan. The table then leaves for a moment, at the end
  * of the log, to have its new definition confirmed by the catalog.
  *
@@ -68,6 +71,8 @@ bool zt_table_takes_rows(const struct zt_table *table);
 /* The two kinds of suspension. */
 bool zt_table_has_cause_in_log(const struct zt_table *table);
 bool zt_table_is_detached(const struct zt_table *table);
+/* Whether its first load is to stand right after the statement that brought it. */
+bool zt_table_loads_in_place(const struct zt_table *table);
 /* Whether nothing would be lost if it were put at any other position. */
 bool zt_table_needs_no_log(const struct zt_table *table);
 

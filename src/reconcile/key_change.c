@@ -264,7 +264,8 @@ static const char *name_retired(struct zt_arena *arena, const struct zt_table *t
     while (size > 0 && (table->name[size] & 0xC0) == 0x80) {
         size--;
     }
-    return zt_arena_printf(arena, "%.*s$old%u", (int)size, table->name, zt_table_history_id(table));
+    return zt_arena_printf(arena, "%.*s" ZT_RETIRED_MARK "%u", (int)size, table->name,
+                           zt_table_history_id(table));
 }
 
 static bool retire(struct zt_key_job *job, struct zt_view *view, struct zt_error *err)

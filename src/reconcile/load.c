@@ -193,6 +193,10 @@ bool zt_load_finish(struct zt_scan_job *job, int64_t time, struct zt_error *err)
     job->table->loaded_rows = job->survey.rows;
     zt_publications_note(zt_writer_save_table(job->writer, job->table), job->table,
                          job->survey.source->settings);
+    if (job->table->arrival.time && job->table->arrival.time < time) {
+        zt_scan_job_add_gap(job, (struct zt_gap){job->table->arrival.time, time,
+                                                 "its load could not stand where it arrived"});
+    }
     zt_scan_job_admit_unlogged_rows(job, time);
     zt_scan_job_admit_cascades(job);
     zt_scan_job_doubt_keys(job, time);

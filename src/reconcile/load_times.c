@@ -2,15 +2,16 @@
 
 #include "model/value.h"
 
-static bool find(const struct zt_schema *schema, const char *setting, const char *name,
-                 size_t *index, struct zt_error *err)
+static bool find(const struct zt_capture_rules *rules, const struct zt_schema *schema,
+                 const char *setting, const char *name, size_t *index, struct zt_error *err)
 {
     *index = name ? zt_schema_find_name(schema, name) : ZT_NOT_FOUND;
     if (*index == ZT_NOT_FOUND) {
-        return !name || ZT_FAIL(err, ZT_NEEDS_FIX,
-                                "there is no column %s, which `first_load.%s` names: check its "
-                                "spelling",
-                                name, setting);
+        return !name || zt_rules_allow_missing(rules, name) ||
+               ZT_FAIL(err, ZT_NEEDS_FIX,
+                       "there is no column %s, which `first_load.%s` names: check its "
+                       "spelling",
+                       name, setting);
     }
     const struct zt_column *column = &schema->columns[*index];
     if (column->is_excluded) {
@@ -29,8 +30,8 @@ static bool find(const struct zt_schema *schema, const char *setting, const char
 bool zt_load_columns_find(const struct zt_capture_rules *rules, const struct zt_schema *schema,
                           struct zt_load_columns *columns, struct zt_error *err)
 {
-    return find(schema, "start_from", rules->start_from, &columns->start_from, err) &&
-           find(schema, "deleted_at", rules->deleted_at, &columns->deleted_at, err);
+    return find(rules, schema, "start_from", rules->start_from, &columns->start_from, err) &&
+           find(rules, schema, "deleted_at", rules->deleted_at, &columns->deleted_at, err);
 }
 
 struct zt_moment zt_row_moment(const struct zt_schema *schema, struct zt_bytes row, size_t column,

@@ -2,9 +2,12 @@
 
 #include "base/log.h"
 #include "model/key.h"
+#include "model/renaming.h"
 #include "reconcile/load_times.h"
 #include "reconcile/renamed.h"
 #include "schema/identity.h"
+#include "schema/key_choice.h"
+#include "source/listing.h"
 #include "zipper/shape.h"
 
 enum {
@@ -15,12 +18,10 @@ enum {
 static bool check_shapes(struct zt_survey *survey, struct zt_error *err)
 {
     const struct zt_settings *settings = survey->source->settings;
-    const struct zt_capture_rules *rules = zt_rules_of(settings, survey->table);
-    for (size_t i = 0; i < settings->mapping_count; i++) {
-        const struct zt_mapping *mapping = &settings->mappings[i];
+    for (const struct zt_mapping *mapping = NULL;
+         (mapping = zt_next_mapping_of(settings, zt_table_mapped_name(survey->table), mapping));) {
         struct zt_shape shape;
-        if (zt_same_source(&mapping->source, rules) &&
-            !zt_shape_make(&survey->arena, &survey->draft, mapping, INT64_MAX, &shape, err)) {
+        if (!zt_shape_make(&survey->arena, &survey->draft, mapping, INT64_MAX, &shape, err)) {
             return false;
         }
     }
@@ -40,6 +41,33 @@ static bool check_loadable(struct zt_survey *survey, const struct zt_capture_rul
            check_shapes(survey, err);
 }
 
+/* Reads the definition of a table that a pattern has yet to load, and fails if it is passed over.
+ */
+static bool read_newcomer(struct zt_survey *survey, const struct zt_capture_rules *rules,
+                          struct zt_error *err)
+{
+    struct zt_sql *sql = survey->source->sql;
+    struct zt_listing found = {0};
+    if (!zt_list_tables(sql, &survey->arena, zt_source_name(rules), &found, err)) {
+        return false;
+    }
+    enum zt_table_kind kind = found.count > 0 ? found.items->kind : ZT_KIND_VIEW;
+    if (kind == ZT_KIND_VERSIONED) {
+        survey->is_passed_over = survey->is_skipped = true;
+        return ZT_FAIL(err, ZT_NEEDS_FIX,
+                       "the table is WITH SYSTEM VERSIONING, whose log mixes old rows with current "
+                       "ones");
+    }
+    if (kind == ZT_KIND_TABLE &&
+        !zt_catalog_read(sql, &survey->arena, rules->database, rules->table, &survey->live, err)) {
+        return false;
+    }
+    survey->is_skipped = survey->live.exists && !zt_key_is_usable(rules, &survey->live, err);
+    survey->is_passed_over = survey->is_skipped || !survey->live.exists;
+    return survey->live.exists ? !survey->is_skipped
+                               : ZT_FAIL(err, ZT_NEEDS_FIX, "it is gone, or no table to follow");
+}
+
 bool zt_survey_define(struct zt_survey *survey, struct zt_error *err)
 {
     const struct zt_settings *settings = survey->source->settings;
@@ -53,8 +81,10 @@ bool zt_survey_define(struct zt_survey *survey, struct zt_error *err)
                                                   .renaming = table->renaming};
     zt_identity_bind(&survey->arena, &survey->draft, settings);
     return zt_renamed_look_up(survey, err) &&
-           zt_catalog_read(survey->source->sql, &survey->arena, table->database, table->name,
-                           &survey->live, err) &&
+           (rules->is_matched && !is_loaded
+                ? read_newcomer(survey, rules, err)
+                : zt_catalog_read(survey->source->sql, &survey->arena, table->database, table->name,
+                                  &survey->live, err)) &&
            (!survey->live.exists ||
             (zt_identity_adopt(&survey->arena, &survey->draft, settings, &survey->live, 0,
                                &survey->has_changed, err) &&

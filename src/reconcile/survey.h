@@ -34,6 +34,9 @@ struct zt_survey {
     /* What is wrong with this table alone, unless its kind is 0. If the survey is spoilt too, the
      * later DDL may be why. */
     struct zt_error problem;
+    /* It is not loaded, and no table for its pattern after all. If it is skipped, that is worth
+     * telling, and the problem says why. */
+    bool is_passed_over, is_skipped;
     struct zt_arena arena;
 };
 

@@ -46,21 +46,12 @@ void zt_identity_follow(struct zt_arena *arena, struct zt_table *table,
     table->column_names = names;
 }
 
-static bool is_of_table(const struct zt_mapping *mapping, const struct zt_table *table)
-{
-    return zt_table_name_equal(zt_source_name(&mapping->source), zt_table_mapped_name(table),
-                               false);
-}
-
 const struct zt_capture_rules *zt_rules_of(const struct zt_settings *settings,
                                            const struct zt_table *table)
 {
-    for (size_t i = 0; i < settings->mapping_count; i++) {
-        if (is_of_table(&settings->mappings[i], table)) {
-            return &settings->mappings[i].source;
-        }
-    }
-    return NULL;
+    const struct zt_mapping *first =
+        zt_next_mapping_of(settings, zt_table_mapped_name(table), NULL);
+    return first ? &first->source : NULL;
 }
 
 enum purpose {
@@ -75,9 +66,11 @@ struct listed {
     const char *name;
     const char *setting;
     enum purpose purpose;
+    bool may_be_missing;
 };
 
 struct listing {
+    const struct zt_capture_rules *rules; /* of the mapping at hand */
     struct zt_arena arena;
     struct listed *items;
     size_t count;
@@ -87,8 +80,8 @@ static void list(struct listing *listing, const char *setting, const char *const
                  size_t count, enum purpose purpose)
 {
     for (size_t i = 0; i < count && names[i]; i++) {
-        *ZT_APPEND(&listing->arena, listing->items, listing->count) =
-            (struct listed){names[i], setting, purpose};
+        *ZT_APPEND(&listing->arena, listing->items, listing->count) = (struct listed){
+            names[i], setting, purpose, zt_rules_allow_missing(listing->rules, names[i])};
     }
 }
 
@@ -96,17 +89,15 @@ static void list(struct listing *listing, const char *setting, const char *const
 static struct listing list_columns(const struct zt_settings *settings, const struct zt_table *table)
 {
     struct listing listing = {0};
-    for (size_t i = 0; i < settings->mapping_count; i++) {
-        const struct zt_mapping *mapping = &settings->mappings[i];
-        const struct zt_capture_rules *rules = &mapping->source;
-        if (is_of_table(mapping, table)) {
-            list(&listing, "key", rules->key.items, rules->key.count, TO_READ);
-            list(&listing, "include", rules->include.items, rules->include.count, TO_INCLUDE);
-            list(&listing, "exclude", rules->exclude.items, rules->exclude.count, TO_EXCLUDE);
-            list(&listing, "soft_delete.column", &rules->soft_delete_column, 1, TO_READ);
-            list(&listing, "mask", mapping->mask.items, mapping->mask.count, TO_MASK);
-            list(&listing, "ignore", mapping->ignore.items, mapping->ignore.count, TO_IGNORE);
-        }
+    for (const struct zt_mapping *mapping = NULL;
+         (mapping = zt_next_mapping_of(settings, zt_table_mapped_name(table), mapping));) {
+        const struct zt_capture_rules *rules = listing.rules = &mapping->source;
+        list(&listing, "key", rules->key.items, rules->key.count, TO_READ);
+        list(&listing, "include", rules->include.items, rules->include.count, TO_INCLUDE);
+        list(&listing, "exclude", rules->exclude.items, rules->exclude.count, TO_EXCLUDE);
+        list(&listing, "soft_delete.column", &rules->soft_delete_column, 1, TO_READ);
+        list(&listing, "mask", mapping->mask.items, mapping->mask.count, TO_MASK);
+        list(&listing, "ignore", mapping->ignore.items, mapping->ignore.count, TO_IGNORE);
     }
     return listing;
 }
@@ -217,6 +208,13 @@ static bool check_listed(const struct zt_table *table, const struct zt_schema *s
                          struct zt_error *err)
 {
     uint32_t id = find_alias(table->aliases, table->alias_count, listed->name);
+    if (id == 0 && rules->is_matched) {
+        return listed->may_be_missing ||
+               ZT_FAIL(err, ZT_NEEDS_FIX,
+                       "none of the pattern's tables has the column %s, which `%s` lists: check "
+                       "its spelling, or remove it",
+                       listed->name, listed->setting);
+    }
     if (id == 0) {
         ZT_LOCAL_BUF(columns);
         for (size_t i = 0; i < schema->column_count; i++) {
@@ -293,8 +291,8 @@ static bool adopt_soft_delete(struct zt_arena *arena, struct zt_table *table,
 {
     const char *column = rules->soft_delete_column;
     const char *before = table->soft_delete_value;
-    const char *after = rules->soft_delete_value;
     uint32_t id = column ? zt_table_resolve(table, column) : 0;
+    const char *after = id ? rules->soft_delete_value : NULL;
     bool has_changed = id != table->soft_delete_column ||
                        (before && after ? strcmp(before, after) != 0 : before != after);
     table->soft_delete_column = id;

@@ -85,6 +85,44 @@ static bool fail_for_no_index(const struct zt_capture_rules *rules,
         key_text(&arena, &live->schema, live->indexes[0].parts, live->indexes[0].part_count));
 }
 
+/* A pattern's `key` is for the tables that have its columns. */
+static bool uses_listed_key(const struct zt_table *table, const struct zt_capture_rules *rules,
+                            const struct zt_schema *schema)
+{
+    bool uses = rules->key.count > 0;
+    for (size_t i = 0; uses && rules->is_matched && i < rules->key.count; i++) {
+        uses = zt_table_resolve(table, rules->key.items[i]) ||
+               zt_schema_find_name(schema, rules->key.items[i]) != ZT_NOT_FOUND;
+    }
+    return uses;
+}
+
+/* A pattern cannot name a key for each table, so any will do for one without a primary key. */
+static bool takes_any_index(const struct zt_capture_rules *rules, const struct zt_definition *live)
+{
+    bool has_primary = false;
+    for (size_t i = 0; i < live->index_count; i++) {
+        has_primary |= strcmp(live->indexes[i].name, ZT_PRIMARY) == 0;
+    }
+    return rules->is_matched && !has_primary;
+}
+
+bool zt_key_is_usable(const struct zt_capture_rules *rules, const struct zt_definition *live,
+                      struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_capture_rules matched = *rules;
+    struct zt_schema schema = zt_schema_copy(&arena, &live->schema);
+    struct zt_table table = {0};
+    matched.is_matched = true;
+    for (size_t i = 0; i < schema.column_count; i++) {
+        schema.columns[i].id = (uint32_t)i + 1;
+        *ZT_APPEND(&arena, table.aliases, table.alias_count) =
+            (struct zt_alias){schema.columns[i].name, schema.columns[i].id};
+    }
+    return zt_key_choose(&arena, &table, &matched, ZT_KEY_CONFIGURED, live, &schema, err);
+}
+
 bool zt_key_choose(struct zt_arena *arena, const struct zt_table *table,
                    const struct zt_capture_rules *rules, enum zt_key_rule rule,
                    const struct zt_definition *live, struct zt_schema *schema, struct zt_error *err)
@@ -95,9 +133,10 @@ bool zt_key_choose(struct zt_arena *arena, const struct zt_table *table,
     for (size_t i = 0; i < live->index_count; i++) {
         const struct zt_table_index *index = &live->indexes[i];
         bool is_primary = strcmp(index->name, "PRIMARY") == 0;
-        bool suits = rules->key.count ? is_listed_key(table, &rules->key, schema, index->parts,
-                                                      index->part_count)
-                                      : is_primary;
+        bool suits =
+            uses_listed_key(table, rules, schema)
+                ? is_listed_key(table, &rules->key, schema, index->parts, index->part_count)
+                : is_primary || takes_any_index(rules, live);
         bool is_stored = stored && has_same_columns(stored, schema, index);
         unsigned rank = 1U + is_primary + is_stored * 2U + suits * 4U;
         if ((suits || (is_stored && rule == ZT_KEY_CONFIGURED_SO_FAR)) && rank > best) {

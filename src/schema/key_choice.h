@@ -30,4 +30,8 @@ bool zt_key_is_listed(const struct zt_table *table, const struct zt_names *liste
 /* The key's columns, as `key` would list them. In `arena`. */
 const char *zt_key_text(struct zt_arena *arena, const struct zt_schema *schema);
 
+/* Fails with the reason if a pattern with these rules has no key for a new table. */
+ZT_MUST_CHECK bool zt_key_is_usable(const struct zt_capture_rules *rules,
+                                    const struct zt_definition *live, struct zt_error *err);
+
 #endif

@@ -1,6 +1,6 @@
 #include "schema/publications.h"
 
-#include "schema/identity.h"
+#include "model/renaming.h"
 
 static void note(struct zt_arena *arena, struct zt_table *table, const struct zt_mapping *mapping)
 {
@@ -24,10 +24,10 @@ static void note(struct zt_arena *arena, struct zt_table *table, const struct zt
 void zt_publications_note(struct zt_arena *arena, struct zt_table *table,
                           const struct zt_settings *settings)
 {
-    const struct zt_capture_rules *rules = zt_rules_of(settings, table);
-    for (size_t i = 0; i < settings->mapping_count; i++) {
-        if (zt_same_source(&settings->mappings[i].source, rules)) {
-            note(arena, table, &settings->mappings[i]);
+    for (const struct zt_mapping *mapping = NULL;
+         (mapping = zt_next_mapping_of(settings, zt_table_mapped_name(table), mapping));) {
+        if (!mapping->problem) {
+            note(arena, table, mapping);
         }
     }
 }

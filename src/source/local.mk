@@ -5,6 +5,7 @@ libziptail_a_SOURCES += \
     src/source/foreign_keys.c src/source/foreign_keys.h \
     src/source/json_scan.c src/source/json_scan.h \
     src/source/labels.c src/source/labels.h \
+    src/source/listing.c src/source/listing.h \
     src/source/refusal.c src/source/refusal.h \
     src/source/requirements.c src/source/requirements.h \
     src/source/resume.c src/source/resume.h \

@@ -68,6 +68,19 @@ static void check_filters(const struct zt_source *source, const char *only, cons
                         option, list);
 }
 
+bool zt_requirements_allow_filters(struct zt_source *source, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_result status;
+    struct zt_findings findings = {0};
+    if (!zt_source_log_status(source, &arena, &status, err)) {
+        return false;
+    }
+    check_filters(source, zt_result_text(&status, 0, 2), zt_result_text(&status, 0, 3), &findings);
+    *err = findings.first;
+    return findings.problems == 0;
+}
+
 bool zt_requirements_allow_replica(const struct zt_source *source, struct zt_error *err)
 {
     return strcmp(zt_source_variable(source, "log_slave_updates"), "ON") == 0 ||

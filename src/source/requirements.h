@@ -10,6 +10,8 @@ ZT_MUST_CHECK bool zt_requirements_check(struct zt_source *source, struct zt_fin
 /* The part of that which runs no statement. False if the source has no log that we could ask for.
  */
 bool zt_requirements_check_settings(const struct zt_source *source, struct zt_findings *findings);
+/* The one that depends on the mappings' databases, which patterns tell only later. */
+ZT_MUST_CHECK bool zt_requirements_allow_filters(struct zt_source *source, struct zt_error *err);
 /* The one that a source can stop meeting while we are connected, by becoming a replica. */
 ZT_MUST_CHECK bool zt_requirements_allow_replica(const struct zt_source *source,
                                                  struct zt_error *err);

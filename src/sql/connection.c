@@ -110,7 +110,8 @@ struct zt_sql *zt_sql_connect(const struct zt_endpoint *endpoint, unsigned timeo
                               struct zt_error *err)
 {
     struct zt_sql *sql = zt_alloc(1, sizeof *sql);
-    *sql = (struct zt_sql){.mysql = mysql_init(NULL), .endpoint = endpoint, .socket = -1};
+    *sql = (struct zt_sql){.mysql = mysql_init(NULL), .socket = -1};
+    sql->endpoint = zt_endpoint_copy(&sql->arena, endpoint);
     set_options(sql->mysql, endpoint, timeout_seconds);
     zt_sql_enable_uploads(sql);
     /* A server may let an expired password in, and refuse the first statement. */

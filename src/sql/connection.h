@@ -15,7 +15,7 @@
 /* Call once, before starting threads. */
 void zt_sql_init(void);
 
-/* The caller closes the result. `endpoint` must outlive it. A server that is silent for
+/* The caller closes the result. It copies the endpoint. A server that is silent for
  * `timeout_seconds` counts as lost; 0 waits for as long as TCP keepalives are answered. */
 struct zt_sql *zt_sql_connect(const struct zt_endpoint *endpoint, unsigned timeout_seconds,
                               struct zt_error *err);

@@ -25,20 +25,15 @@ void zt_sql_load_login_plugins(void)
 /* It owns copies of the texts, since it may outlive the settings. */
 struct attempt {
     MYSQL *mysql;
-    struct zt_endpoint endpoint;
+    const struct zt_endpoint *endpoint;
     struct zt_arena arena;
 };
 
 static struct attempt *new_attempt(MYSQL *mysql, const struct zt_endpoint *endpoint)
 {
     struct attempt *attempt = zt_alloc(1, sizeof *attempt);
-    *attempt = (struct attempt){.mysql = mysql, .endpoint = *endpoint};
-    struct zt_endpoint *own = &attempt->endpoint;
-    const char **texts[] = {&own->host,   &own->socket,   &own->user,   &own->password,
-                            &own->tls_ca, &own->tls_cert, &own->tls_key};
-    for (size_t i = 0; i < ZT_COUNT(texts); i++) {
-        *texts[i] = *texts[i] ? zt_arena_text(&attempt->arena, *texts[i]) : NULL;
-    }
+    attempt->mysql = mysql;
+    attempt->endpoint = zt_endpoint_copy(&attempt->arena, endpoint);
     return attempt;
 }
 
@@ -46,9 +41,9 @@ static void *connect_and_free(void *context)
 {
     struct attempt *attempt = context;
     MYSQL *mysql = attempt->mysql;
-    const char *password = attempt->endpoint.password;
+    const char *password = attempt->endpoint->password;
     /* An empty password, not NULL, which would make the library read MYSQL_PWD. */
-    bool ok = zt_library_connect(mysql, &attempt->endpoint, password ? password : "");
+    bool ok = zt_library_connect(mysql, attempt->endpoint, password ? password : "");
     zt_arena_free(&attempt->arena);
     free(attempt);
     return ok ? mysql : NULL;

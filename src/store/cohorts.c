@@ -15,7 +15,9 @@ static struct zt_writer *open_one(struct zt_store *store, const struct zt_store_
             zt_writer_list_table(writer, zt_table_record_new(state->tables[i]));
         }
     }
-    if (!zt_parking_read(&writer->parking, store->db, own.cohort, err)) {
+    if (!zt_parking_read(&writer->parking, store->db, own.cohort, err) ||
+        (own.cohort == ZT_MAIN_COHORT &&
+         !zt_stored_state_read_discovery(store->db, &writer->state, err))) {
         zt_writer_close(writer);
         return NULL;
     }

@@ -28,6 +28,7 @@ enum zt_state_record {
     /* As the head and the parked list, for a cohort other than the main one; then its id. */
     ZT_RECORD_COHORT_HEAD,
     ZT_RECORD_COHORT_PARKED,
+    ZT_RECORD_DISCOVERY, /* alone, and only once there is a pattern */
     ZT_RECORD_END,
 };
 

@@ -134,12 +134,23 @@ static bool check_cohorts(struct zt_db *db, const struct zt_store_state *state,
     return true;
 }
 
+bool zt_stored_state_read_discovery(struct zt_db *db, struct zt_store_state *state,
+                                    struct zt_error *err)
+{
+    ZT_LOCAL_BUF(text);
+    enum zt_step step = zt_db_get(db, ZT_NAME(zt_state_name(ZT_RECORD_DISCOVERY)), &text, err);
+    return step == ZT_STEP_END ||
+           (step == ZT_STEP_ITEM && decode(zt_buf_bytes(&text), zt_discovery_fields,
+                                           &state->discovery, &state->arena, err));
+}
+
 bool zt_stored_state_read(struct zt_db *db, uint32_t only, struct zt_store_state *state,
                           struct zt_counters *counters, struct zt_error *err)
 {
     if (!read_record(db, zt_state_name(ZT_RECORD_IDENTITY), zt_identity_fields, state,
                      &state->arena, err) ||
-        !read_tables(db, only, state, err)) {
+        !read_tables(db, only, state, err) ||
+        (!only && !zt_stored_state_read_discovery(db, state, err))) {
         return false;
     }
     uint32_t cohort = only && state->table_count ? state->tables[0]->cohort : ZT_MAIN_COHORT;

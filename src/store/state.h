@@ -28,4 +28,8 @@ void zt_stored_state_put(struct zt_batch *batch, struct zt_name name, const stru
 ZT_MUST_CHECK bool zt_stored_state_create(struct zt_db *db, struct zt_error *err);
 ZT_MUST_CHECK bool zt_stored_state_renew_epoch(struct zt_db *db, struct zt_error *err);
 
+/* Just the state's `discovery`. */
+ZT_MUST_CHECK bool zt_stored_state_read_discovery(struct zt_db *db, struct zt_store_state *state,
+                                                  struct zt_error *err);
+
 #endif

@@ -278,6 +278,34 @@ static const struct zt_field table_name_fields[] = {
     {0},
 };
 
+static const struct zt_field skipped_fields[] = {
+    STRUCT(zt_skipped, name, table_name_fields),
+    FIELD(zt_skipped, reason, TEXT),
+    {0},
+};
+
+static const struct zt_field database_fields[] = {
+    FIELD(zt_database, name, TEXT),
+    FIELD(zt_database, collation, TEXT_OR_NULL),
+    {0},
+};
+
+const struct zt_field zt_discovery_fields[] = {
+    FIELD(zt_discovery, folds_names, BOOL),
+    LIST_OF(zt_discovery, patterns, pattern_count, TEXT, NULL),
+    LIST(zt_discovery, skipped, skipped_count, skipped_fields),
+    LIST(zt_discovery, databases, database_count, database_fields),
+    {0},
+};
+
+static const struct zt_field arrival_fields[] = {
+    FIELD(zt_arrival, rank, NUMBER),
+    FIELD(zt_arrival, is_late, BOOL),
+    FIELD(zt_arrival, time, NUMBER),
+    FIELD(zt_arrival, transaction, TEXT_OR_NULL),
+    {0},
+};
+
 static const struct zt_field renaming_fields[] = {
     STRUCT(zt_renaming, from, table_name_fields),
     STRUCT(zt_renaming, to, table_name_fields),
@@ -363,6 +391,7 @@ const struct zt_field zt_table_fields[] = {
     FIELD(zt_table, database, TEXT),
     FIELD(zt_table, name, TEXT),
     STRUCT(zt_table, first_name, table_name_fields),
+    STRUCT(zt_table, arrival, arrival_fields),
     STRUCT(zt_table, renaming, renaming_fields),
     LIST(zt_table, departures, departure_count, departure_fields),
     FIELD(zt_table, withdrawals, NUMBER),

@@ -45,6 +45,7 @@ extern const struct zt_field zt_identity_fields[]; /* of zt_store_state */
 extern const struct zt_field zt_head_fields[];
 extern const struct zt_field zt_parked_list_fields[];
 extern const struct zt_field zt_table_fields[];
+extern const struct zt_field zt_discovery_fields[];
 extern const struct zt_field zt_gap_fields[];
 extern const struct zt_field zt_erasure_line_fields[];
 extern const struct zt_field zt_definition_fields[];

@@ -3,6 +3,7 @@
 #ifndef ZT_STORE_STORE_H
 #define ZT_STORE_STORE_H
 
+#include "model/discovery.h"
 #include "model/position.h"
 #include "model/table.h"
 
@@ -47,6 +48,7 @@ struct zt_store_state {
     size_t other_count;
     struct zt_table **tables;
     size_t table_count;
+    struct zt_discovery discovery; /* empty in a view of one table, and in other cohorts' writers */
     struct zt_arena arena;
 };
 

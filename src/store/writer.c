@@ -118,11 +118,18 @@ struct zt_arena *zt_writer_save_table(struct zt_writer *writer, struct zt_table 
     return zt_table_record_arena(table);
 }
 
+struct zt_arena *zt_writer_save_discovery(struct zt_writer *writer)
+{
+    writer->has_edited_discovery = true;
+    return &writer->state.arena;
+}
+
 void zt_writer_renew_table(struct zt_writer *writer, struct zt_table *table)
 {
     struct zt_table blank = blank_table(writer, table->database, table->name);
     blank.hold = table->hold;
     blank.renaming = table->renaming;
+    blank.arrival = table->arrival;
     zt_table_records_drop(&writer->records, table->id);
     zt_parking_renumber(&writer->parking, table->id, blank.id);
     zt_table_record_set(table, &blank);
@@ -355,6 +362,11 @@ void zt_writer_stage(struct zt_writer *writer, struct zt_batch *batch)
                            writer->state.progress};
     zt_table_records_save(&writer->records, &writer->state, batch);
     zt_parking_save(&writer->parking, writer->cohort, batch);
+    if (writer->has_edited_discovery) {
+        zt_stored_state_put(batch, zt_state_name(ZT_RECORD_DISCOVERY), zt_discovery_fields,
+                            &writer->state.discovery);
+        writer->has_edited_discovery = false;
+    }
     zt_stored_state_put(batch, zt_head_name(writer->cohort), zt_head_fields, &head);
 }
 

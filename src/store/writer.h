@@ -37,6 +37,8 @@ struct zt_table *zt_writer_add_table(struct zt_writer *writer, const char *datab
 /* Has the next commit write the table's record, as it is then. Returns the arena for what the
  * record points to. */
 struct zt_arena *zt_writer_save_table(struct zt_writer *writer, struct zt_table *table);
+/* The same for the state's `discovery`, in the main cohort's writer. */
+struct zt_arena *zt_writer_save_discovery(struct zt_writer *writer);
 /* Removes its chains, and makes it as if just added, but for its hold. Its old texts are freed. */
 void zt_writer_renew_table(struct zt_writer *writer, struct zt_table *table);
 /* Makes it as if just added, and leaves its record and chains to another table, which it returns

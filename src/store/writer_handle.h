@@ -13,6 +13,7 @@ struct zt_writer {
     uint32_t cohort;
     struct zt_store_state state; /* it owns the tables and their list */
     struct zt_table_records records;
+    bool has_edited_discovery;
     struct zt_parking parking;
     struct zt_commit_observer observer;
 

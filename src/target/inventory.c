@@ -11,8 +11,6 @@ const char *zt_inventory_fold(struct zt_arena *arena, const struct zt_sql *sql, 
     return zt_sql_server(sql)->folds_names ? zt_text_lower(arena, name) : name;
 }
 
-#define COMMENT_START "Kept by ziptail for "
-
 /* What follows the mapping's name. */
 static const char *comment_middle(struct zt_arena *arena, const struct zt_target *target,
                                   const char *name)
@@ -23,7 +21,7 @@ static const char *comment_middle(struct zt_arena *arena, const struct zt_target
 const char *zt_inventory_comment(struct zt_arena *arena, const struct zt_target *target,
                                  const char *name, const char *origin, size_t naming_schema)
 {
-    return zt_arena_printf(arena, COMMENT_START "%s%s%zu %s",
+    return zt_arena_printf(arena, ZT_PUBLISHED_COMMENT "%s%s%zu %s",
                            zt_inventory_fold(arena, target->sql, target->mapping->target),
                            comment_middle(arena, target, name), naming_schema, origin);
 }
@@ -33,7 +31,7 @@ const char *zt_inventory_work_prefix(struct zt_arena *arena, const struct zt_tar
     ZT_LOCAL_BUF(subject);
     zt_sql_format(&subject, "%N.%N", zt_inventory_fold(arena, target->sql, target->database),
                   zt_inventory_fold(arena, target->sql, target->mapping->target));
-    return zt_arena_printf(arena, "_ziptail_%.16s_", zt_digest_text(arena, &subject));
+    return zt_arena_printf(arena, ZT_WORK_TABLE_PREFIX "%.16s_", zt_digest_text(arena, &subject));
 }
 
 static void read_comment(struct zt_arena *arena, const struct zt_target *target,
@@ -41,11 +39,11 @@ static void read_comment(struct zt_arena *arena, const struct zt_target *target,
 {
     const char *middle = comment_middle(arena, target, entry->name);
     const char *at = strstr(comment, middle);
-    if (!at || strncmp(comment, COMMENT_START, strlen(COMMENT_START)) != 0) {
+    if (!at || strncmp(comment, ZT_PUBLISHED_COMMENT, strlen(ZT_PUBLISHED_COMMENT)) != 0) {
         return;
     }
     const char *ours =
-        zt_arena_printf(arena, COMMENT_START "%s%s",
+        zt_arena_printf(arena, ZT_PUBLISHED_COMMENT "%s%s",
                         zt_inventory_fold(arena, target->sql, target->mapping->target), middle);
     bool is_ours = strncmp(comment, ours, strlen(ours)) == 0;
     entry->is_adopted = !is_ours && entry->has_place && entry->place.kind == ZT_PLACE_CHANGES;
@@ -163,7 +161,7 @@ bool zt_inventory_read(const struct zt_target *target, struct zt_arena *arena, b
     if (is_thorough) {
         /* For this, the server reads every table's comment. */
         add_prefix_test(&filter, "table_comment",
-                        zt_arena_printf(arena, COMMENT_START "%s as ",
+                        zt_arena_printf(arena, ZT_PUBLISHED_COMMENT "%s as ",
                                         zt_inventory_fold(arena, target->sql, mapping->target)));
     }
     struct zt_result result;

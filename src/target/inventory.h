@@ -8,7 +8,6 @@
 #include "target/layout.h"
 #include "target/target.h"
 
-#define ZT_STATE_TABLE "ziptail_state"
 #define ZT_STATE_COMMENT "Kept by ziptail: how far each mapping is published"
 #define ZT_VIEW_MARK "kept_by_ziptail"
 /* Of a row of information_schema.views: whose rights the view runs with. */

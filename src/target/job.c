@@ -48,7 +48,8 @@ bool zt_job_begin(struct zt_job *job, const struct zt_target *target, zt_store_g
     bool is_audited = control && control->is_audited;
     *job = (struct zt_job){.target = target, .inventory.has_state_table = is_audited};
     job->work_prefix = zt_inventory_work_prefix(&job->arena, target);
-    if (!(control || zt_target_prepare(target->sql, false, err)) ||
+    if (!zt_mapping_check_publishable(target->mapping, err) ||
+        !(control || zt_target_prepare(target->sql, false, err)) ||
         !zt_lock_take(target, job->work_prefix, &job->connection_id, err) ||
         !(is_audited || zt_job_list(job, err)) ||
         !zt_state_read(target, &job->inventory, &job->arena, &job->published, err)) {

@@ -59,6 +59,9 @@ static bool mark(struct builder *b, const char *setting, struct zt_names names, 
     const struct zt_table *table = b->shape->table;
     for (size_t i = 0; i < names.count; i++) {
         uint32_t listed = zt_table_resolve(table, names.items[i]);
+        if (listed == 0 && b->shape->mapping->source.is_matched) {
+            continue;
+        }
         if (listed == 0 || listed >= b->id_limit) {
             return ZT_FAIL(err, ZT_NEEDS_FIX,
                            "%s.%s has no column '%s'; correct it under `%s` in the configuration",

@@ -75,6 +75,25 @@ def test_a_foreign_key_acts_only_while_it_is_there(ziptail):
     assert versions(ziptail) == [(1, 1, 1, 3), (1, 9, 3, OPEN), (2, 2, 1, OPEN)]
 
 
+def test_children_are_found_after_a_refile_and_a_prune(ziptail):
+    ziptail.sql(PARENT + CHILD + "ALTER TABLE t ADD n INT NOT NULL DEFAULT 7")
+    mapping = map_table(ziptail)
+    ziptail.once()
+    ziptail.commit("DELETE FROM p WHERE id = 1", at=on(2))
+    ziptail.commit("ALTER TABLE t DROP PRIMARY KEY, ADD PRIMARY KEY (id, n)", at=on(2))
+    ziptail.commit("DELETE FROM p WHERE id = 2", "INSERT INTO t VALUES (4, 4, 7)", at=on(3))
+    catch_up(ziptail)
+    assert versions(ziptail) == [*DAY_BY_DAY[:2], (3, 3, 1, OPEN), (4, 4, 3, OPEN)]
+
+    ziptail.commit("UPDATE t SET a = 4 WHERE id = 3", at=on(4))
+    mapping["retain"] = "30d"
+    ziptail.once()
+    ziptail.run("prune", "--yes")
+    ziptail.sql("DELETE FROM p WHERE id = 4")
+    catch_up(ziptail)
+    assert versions(ziptail) == [(3, 4, 4, NOW), (4, 4, 3, NOW)]
+
+
 def test_a_new_parent_that_was_altered_before_ziptail_saw_it_leaves_a_gap(ziptail):
     load(ziptail, "CREATE TABLE p (id INT PRIMARY KEY, n INT); INSERT INTO p VALUES (1, 2), (2, 1);"
                   "CREATE TABLE t (id INT PRIMARY KEY, a INT); INSERT INTO t VALUES (1, 1), (2, 2)")

@@ -11,12 +11,15 @@ from measure import Report, timed
 DAYS, RETAINED_DAYS, DAYS_BETWEEN_SIZES = 40, 7, 10
 
 
-def churn(ziptail: Ziptail, rows: int, number: int) -> None:
+def churn(ziptail: Ziptail, rows: int, number: int, day: date) -> None:
     """A day's work: a fiftieth of the keys make way for new ones, and a tenth change."""
-    count = rows // 50
-    ziptail.sql(f"DELETE FROM mall_user WHERE uid <= {(number + 1) * count}")
-    workloads.insert(ziptail, rows + number * count, count)
-    ziptail.sql(f"UPDATE mall_user SET remark = MD5(uid + {number}) WHERE uid % 10 = {number % 10}")
+    last = (number + 1) * (rows // 50)
+    ziptail.commit(
+        "INSERT INTO mall_user (uid, login_name, nick_name, remark)"
+        f" SELECT uid + {rows}, login_name, nick_name, remark FROM mall_user WHERE uid <= {last}",
+        f"DELETE FROM mall_user WHERE uid <= {last}", at=f"{day} 11:00")
+    ziptail.commit(f"UPDATE mall_user SET remark = MD5(CONCAT(uid, ' ', {number}))"
+                   f" WHERE uid % 10 = {number % 10}", at=f"{day} 12:00")
 
 
 def megabytes(ziptail: Ziptail) -> str:
@@ -34,8 +37,7 @@ def run(report: Report, server: Server, folder: Path) -> None:
     sizes, costs = [], []
     for number in range(DAYS):
         day = date.fromisoformat(workloads.LOAD_DAY) + timedelta(number + 1)
-        with pruned.source.dated(f"{day} 12:00"):
-            churn(pruned, report.rows, number)
+        churn(pruned, report.rows, number, day)
         for ziptail in (pruned, whole):
             timed(ziptail.command("run", "--once"))
         # These days are long past, so a shorter `retain` stands for the next midnight.

@@ -95,6 +95,8 @@ static bool compact(struct purge *purge, struct zt_error *err)
 {
     /* Earlier versions of the tables' records, and transactions that were parked. */
     add_span(purge, ZT_NAME(zt_family_name(ZT_PARTS)), ZT_NAME(zt_family_name(ZT_STATE + 1)));
+    /* Or each purge would leave a small file, with the deletions of its marks. */
+    add_span(purge, ZT_NAME(zt_family_name(ZT_PURGES)), ZT_NAME(zt_family_name(ZT_FAMILY_END)));
     qsort(purge->spans, purge->span_count, sizeof *purge->spans, compare_spans);
     for (size_t i = 0; i < purge->span_count;) {
         struct span joined = purge->spans[i];

@@ -212,7 +212,8 @@ static bool export_mapping(struct job *job, size_t index, struct zt_error *err)
         zt_log_warning("%s", err->message);
     }
     if (!zt_reading_need_rows(reading, request.mapping, err)) {
-        err->kind = is_alone ? err->kind : ZT_INCOMPLETE;
+        bool is_loaded = reading->table && reading->table->state != ZT_TABLE_UNLOADED;
+        err->kind = is_alone || is_loaded ? err->kind : ZT_INCOMPLETE;
         return false;
     }
     if (!is_alone) {

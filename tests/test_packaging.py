@@ -44,7 +44,7 @@ def test_the_man_page_has_every_key():
     ("", COMMANDS), ("-c run r", ["restore", "rollback", "run"]),
     ("run --", ["--config", "--help", "--once", "--resync"]),
     ("-c x export --part", ["--part", "--partial", "--partition-column", "--partitioned"]),
-    ("restore --", ["--config", "--help"]), ("export --part = ex", ["expired"]),
+    ("restore --", ["--config", "--erasures", "--help"]), ("export --part = ex", ["expired"]),
     ("import --on-overlap =", ["refuse", "trim"]),
     ("as-of --format t", ["table", "tsv"]), ("run -c ", []), ("backup ", [])])
 def test_bash_completion(line, expected):

@@ -12,8 +12,6 @@
 #include "removal/erase_columns.h"
 #include "schema/identity.h"
 #include "target/erasures.h"
-#include "zipper/image.h"
-#include "zipper/shape.h"
 
 #define TARGET_TIMEOUT_SECONDS 60
 
@@ -70,45 +68,13 @@ static bool plan_keys(struct zt_invocation *call, const struct zt_reading *readi
     return true;
 }
 
-/* A preview may come before any `run` has seen the new `exclude`. */
-static bool find_columns(struct zt_invocation *call, const struct zt_table *table,
-                         const struct zt_mapping *mapping, struct zt_erasure *erasure,
-                         struct zt_error *err)
-{
-    const char *name = zt_option(call, "column");
-    struct zt_shape shape;
-    bool is_known = false;
-    if (!zt_shape_make(&call->arena, table, mapping, INT64_MAX, &shape, err)) {
-        return false;
-    }
-    for (uint32_t id = 1; id < zt_column_id_limit(table); id++) {
-        if (!zt_table_column_was_named(table, id, name)) {
-            continue;
-        }
-        is_known = true;
-        if (!zt_table_stores_column(table, id) ||
-            !(zt_flag(call, "yes") || zt_shape_has_column(&shape, id))) {
-            *ZT_APPEND(&call->arena, erasure->columns, erasure->column_count) =
-                (struct zt_erasure_column){id, name};
-        }
-    }
-    if (!is_known) {
-        return ZT_FAIL(err, ZT_USAGE, "%s.%s has never had a column '%s'", table->database,
-                       table->name, name);
-    }
-    return erasure->column_count > 0 ||
-           ZT_FAIL(err, ZT_FAILED,
-                   "%s.%s still stores '%s': list it under `exclude`, or take it out of `include`, "
-                   "and reload the daemon if one runs",
-                   table->database, table->name, name);
-}
-
 static bool plan_column(struct zt_invocation *call, const struct zt_reading *reading,
                         const struct zt_mapping *mapping, struct plan *plan, struct zt_error *err)
 {
     struct zt_erasure erasure = {0};
     struct zt_erased_values count;
-    if (!find_columns(call, reading->table, mapping, &erasure, err) ||
+    if (!zt_erase_find_columns(&call->arena, reading->table, mapping, zt_option(call, "column"),
+                               !zt_flag(call, "yes"), &erasure, err) ||
         !zt_erase_count_values(reading->view, reading->table, &erasure, &count, err)) {
         return false;
     }

@@ -8,14 +8,7 @@
 #include "cli/typed_key.h"
 #include "model/key.h"
 #include "model/value_text.h"
-#include "zipper/carried.h"
-
-/* The value of --where, as one schema would store it in one column. */
-struct wanted {
-    uint32_t schema;
-    size_t column;
-    struct zt_bytes value;
-};
+#include "removal/condition.h"
 
 struct search {
     struct zt_arena *arena;
@@ -23,8 +16,7 @@ struct search {
     const struct zt_names *listed;
     struct zt_cursor *cursor;
     struct zt_subjects *subjects;
-    struct wanted *wanted;
-    size_t wanted_count;
+    struct zt_condition condition;
 };
 
 static struct zt_bytes keep(struct zt_arena *arena, struct zt_bytes bytes)
@@ -66,6 +58,7 @@ static bool read_condition(struct search *search, const char *condition, struct 
     }
     const char *name = zt_text_trim(
         search->arena, zt_arena_copy(search->arena, condition, (size_t)(sign - condition)));
+    search->condition.table = table;
     const struct zt_schema *newest = zt_table_schema(table);
     size_t now = zt_schema_find_name(newest, name);
     uint32_t id = now == ZT_NOT_FOUND ? zt_table_resolve(table, name) : newest->columns[now].id;
@@ -80,40 +73,12 @@ static bool read_condition(struct search *search, const char *condition, struct 
             ZT_LOCAL_BUF(value);
             if (is_meant && !column->is_excluded &&
                 zt_typed_value_put(&value, column, sign + 1, err)) {
-                *ZT_APPEND(search->arena, search->wanted, search->wanted_count) =
-                    (struct wanted){s, i, keep(search->arena, zt_buf_bytes(&value))};
+                *ZT_APPEND(search->arena, search->condition.values, search->condition.count) =
+                    (struct zt_wanted_value){s, i, keep(search->arena, zt_buf_bytes(&value))};
             }
         }
     }
-    return search->wanted_count > 0 || ZT_FAIL_IN(err, "--where");
-}
-
-static bool is_unwanted(void *context, uint64_t schema, uint64_t id, struct zt_bytes value)
-{
-    const struct search *search = context;
-    for (size_t i = 0; i < search->wanted_count; i++) {
-        const struct wanted *wanted = &search->wanted[i];
-        if (wanted->schema == schema && zt_bytes_equal(value, wanted->value) &&
-            search->table->schemas[schema].columns[wanted->column].id == id) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool matches(struct search *search, const struct zt_operation *operation)
-{
-    const struct zt_schema *schema = &search->table->schemas[operation->schema];
-    for (size_t i = 0; operation->kind != ZT_OP_CLOSE && i < search->wanted_count; i++) {
-        const struct wanted *wanted = &search->wanted[i];
-        if (wanted->schema == operation->schema &&
-            zt_bytes_equal(zt_row_cell(schema, operation->row, wanted->column), wanted->value)) {
-            return true;
-        }
-    }
-    ZT_LOCAL_BUF(rest);
-    zt_carried_filter(operation->carried, is_unwanted, search, &rest);
-    return rest.size < operation->carried.size;
+    return search->condition.count > 0 || ZT_FAIL_IN(err, "--where");
 }
 
 static bool add_matching(struct search *search, struct zt_error *err)
@@ -123,7 +88,7 @@ static bool add_matching(struct search *search, struct zt_error *err)
     enum zt_step step;
     while ((step = zt_cursor_next_key(search->cursor, &key, err)) == ZT_STEP_ITEM) {
         while ((step = zt_cursor_next(search->cursor, &operation, err)) == ZT_STEP_ITEM &&
-               !matches(search, &operation)) {
+               !zt_condition_holds(&search->condition, &operation)) {
         }
         if (step == ZT_STEP_ITEM) {
             add(search, key, &search->table->schemas[operation.schema], operation.row);

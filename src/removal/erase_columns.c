@@ -6,6 +6,37 @@
 #include "zipper/carried.h"
 #include "zipper/image.h"
 
+bool zt_erase_find_columns(struct zt_arena *arena, const struct zt_table *table,
+                           const struct zt_mapping *mapping, const char *name, bool is_preview,
+                           struct zt_erasure *erasure, struct zt_error *err)
+{
+    struct zt_shape shape;
+    bool is_known = false;
+    if (!zt_shape_make(arena, table, mapping, INT64_MAX, &shape, err)) {
+        return false;
+    }
+    for (uint32_t id = 1; id < zt_column_id_limit(table); id++) {
+        if (!zt_table_column_was_named(table, id, name)) {
+            continue;
+        }
+        is_known = true;
+        if (!zt_table_stores_column(table, id) ||
+            (is_preview && !zt_shape_has_column(&shape, id))) {
+            *ZT_APPEND(arena, erasure->columns, erasure->column_count) =
+                (struct zt_erasure_column){id, name};
+        }
+    }
+    if (!is_known) {
+        return ZT_FAIL(err, ZT_USAGE, "%s.%s has never had a column '%s'", table->database,
+                       table->name, name);
+    }
+    return erasure->column_count > 0 ||
+           ZT_FAIL(err, ZT_FAILED,
+                   "%s.%s still stores '%s': list it under `exclude`, or take it out of `include`, "
+                   "and reload the daemon if one runs",
+                   table->database, table->name, name);
+}
+
 struct blanker {
     const struct zt_table *table;
     bool *is_erased; /* by column id */

@@ -5,6 +5,13 @@
 #include "removal/reach.h"
 #include "store/rewrite.h"
 
+/* Lists in `erasure` those that have had the name, and are no longer stored. Fails if there is
+ * none. A preview may come before any `run` has seen the mapping exclude it. */
+ZT_MUST_CHECK bool zt_erase_find_columns(struct zt_arena *arena, const struct zt_table *table,
+                                         const struct zt_mapping *mapping, const char *name,
+                                         bool is_preview, struct zt_erasure *erasure,
+                                         struct zt_error *err);
+
 struct zt_erased_values {
     uint64_t values, keys;
 };

@@ -1,4 +1,5 @@
 libziptail_a_SOURCES += \
+    src/removal/condition.c src/removal/condition.h \
     src/removal/erase.c src/removal/erase.h \
     src/removal/erase_columns.c src/removal/erase_columns.h \
     src/removal/erase_keys.c src/removal/erase_keys.h \

@@ -1,0 +1,31 @@
+#include "removal/condition.h"
+
+#include "zipper/carried.h"
+
+static bool is_unwanted(void *context, uint64_t schema, uint64_t id, struct zt_bytes value)
+{
+    const struct zt_condition *condition = context;
+    for (size_t i = 0; i < condition->count; i++) {
+        const struct zt_wanted_value *wanted = &condition->values[i];
+        if (wanted->schema == schema && zt_bytes_equal(value, wanted->value) &&
+            condition->table->schemas[schema].columns[wanted->column].id == id) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool zt_condition_holds(struct zt_condition *condition, const struct zt_operation *operation)
+{
+    const struct zt_schema *schema = &condition->table->schemas[operation->schema];
+    for (size_t i = 0; operation->kind != ZT_OP_CLOSE && i < condition->count; i++) {
+        const struct zt_wanted_value *wanted = &condition->values[i];
+        if (wanted->schema == operation->schema &&
+            zt_bytes_equal(zt_row_cell(schema, operation->row, wanted->column), wanted->value)) {
+            return true;
+        }
+    }
+    ZT_LOCAL_BUF(rest);
+    zt_carried_filter(operation->carried, is_unwanted, condition, &rest);
+    return rest.size < operation->carried.size;
+}

@@ -67,7 +67,8 @@ def test_a_point_in_time_join_through_added_renamed_and_widened_columns(replay, 
     assert spark_sql(ziptail, first, orders, join) == [
         ("1", "13552222222"), ("2", "13533333333"), ("3", "13533333333")]
 
-    second = export(ziptail, "userhis", "--through", "2020-06-24", "--since", "2020-06-22", form=form)
+    second = export(ziptail, "userhis", "--through", "2020-06-24", "--since", "2020-06-22",
+                    form=form)
     with_tier = join.replace("u.mobile", "u.mobile, u.tier")
     # As it stands, the table finds the new partitions. Declared anew, it has the new column.
     assert spark_sql(ziptail, second, orders, join, "DROP TABLE userhis;", second, with_tier) == [

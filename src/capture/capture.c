@@ -1,8 +1,10 @@
 #include "capture/capture.h"
 
+#include <libdeflate.h>
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "base/multimap.h"
 #include "capture/changes.h"
 #include "capture/departures.h"
 #include "capture/key_audit.h"
@@ -16,6 +18,8 @@
 #include "schema/ancestry.h"
 #include "schema/soft_delete.h"
 #include "source/ddl_settings.h"
+
+#define MAX_SOFT_DELETED (1u << 19)
 
 struct tracked {
     struct zt_table *table;
@@ -38,7 +42,8 @@ struct zt_capture {
     struct zt_capture_tally *tally;
     uint64_t number, operations;
     bool must_repeat, has_fill;
-    enum zt_origin origin; /* of the row at hand */
+    enum zt_origin origin;           /* of the row at hand */
+    struct zt_multimap soft_deleted; /* the tables and keys of such rows that it has updated */
 
     bool has_audits;
     struct zt_settings_cache server;
@@ -91,13 +96,14 @@ static enum zt_operation_kind kind_of(const struct tracked *tracked, struct zt_b
 }
 
 static bool put(struct zt_capture *capture, struct tracked *tracked, struct zt_bytes key,
-                struct zt_bytes row, struct zt_error *err)
+                struct zt_bytes row, bool was_soft_deleted, struct zt_error *err)
 {
     struct zt_operation operation = {
         .kind = kind_of(tracked, row),
         .origin = capture->origin,
         .time.micros = capture->transaction->time,
         .schema = (uint32_t)tracked->table->schema_count - 1,
+        .was_soft_deleted = was_soft_deleted,
         .row = row,
     };
     if (tracked->written_in != capture->number) {
@@ -169,6 +175,28 @@ static bool audit_row(struct zt_capture *capture, size_t index, struct zt_bytes 
     return ok;
 }
 
+/* Whether the row that goes from `old_key` to `key` was soft-deleted before this update or an
+ * earlier one of the transaction, whose operation this one replaces. In doubt, it was. */
+static bool updates_soft_deleted(struct zt_capture *capture, size_t index, struct zt_bytes before)
+{
+    struct zt_multimap *seen = &capture->soft_deleted;
+    uint32_t place = 0;
+    uint32_t unused = 0;
+    if (seen->count == MAX_SOFT_DELETED) {
+        return true;
+    }
+    if (!zt_is_soft_deleted(&capture->tables[index].soft_delete, before) &&
+        (seen->count == 0 ||
+         !zt_multimap_next(
+             seen, libdeflate_crc32((uint32_t)index, capture->old_key.data, capture->old_key.size),
+             &place, &unused))) {
+        return false;
+    }
+    zt_multimap_add(seen, libdeflate_crc32((uint32_t)index, capture->key.data, capture->key.size),
+                    0);
+    return true;
+}
+
 static bool take_row(void *context, size_t index, struct zt_bytes before, struct zt_bytes after,
                      struct zt_error *err)
 {
@@ -184,15 +212,18 @@ static bool take_row(void *context, size_t index, struct zt_bytes before, struct
     }
     zt_key_of_row(&capture->key, tracked->schema, after.size ? after : before);
     struct zt_bytes key = zt_buf_bytes(&capture->key);
+    bool was_soft_deleted = false;
     if (before.size && after.size) {
         zt_key_of_row(&capture->old_key, tracked->schema, before);
+        was_soft_deleted =
+            tracked->table->soft_delete_column && updates_soft_deleted(capture, index, before);
         struct zt_bytes old_key = zt_buf_bytes(&capture->old_key);
         if (!zt_bytes_equal(old_key, key) &&
-            !put(capture, tracked, old_key, (struct zt_bytes){0}, err)) {
+            !put(capture, tracked, old_key, (struct zt_bytes){0}, false, err)) {
             return false;
         }
     }
-    return put(capture, tracked, key, after, err);
+    return put(capture, tracked, key, after, was_soft_deleted, err);
 }
 
 static bool take_cascaded_row(void *context, size_t index, struct zt_bytes before,
@@ -232,7 +263,7 @@ static bool close_all(struct zt_capture *capture, struct tracked *tracked, struc
     struct zt_open_rows rows = {.cursor = zt_cursor_open(view, tracked->table)};
     enum zt_step step;
     while ((step = zt_open_rows_next(&rows, err)) == ZT_STEP_ITEM &&
-           put(capture, tracked, rows.key, (struct zt_bytes){0}, err)) {
+           put(capture, tracked, rows.key, (struct zt_bytes){0}, false, err)) {
     }
     zt_open_rows_close(&rows);
     zt_view_close(view);
@@ -427,6 +458,7 @@ void zt_capture_free(struct zt_capture *capture)
     zt_changes_free(capture->changes);
     zt_cascades_free(capture->cascades);
     zt_arena_free(&capture->server.arena);
+    zt_multimap_free(&capture->soft_deleted);
     zt_buf_free(&capture->key);
     zt_buf_free(&capture->old_key);
     zt_buf_free(&capture->label);
@@ -498,6 +530,7 @@ static bool write_commit(struct zt_capture *capture, struct zt_error *err)
 {
     struct zt_writer *writer = capture->setup.writer;
     capture->number++;
+    zt_multimap_free(&capture->soft_deleted);
     capture->has_fill = false;
     bool ok = read_changes(capture, err);
     while (ok && capture->must_repeat) {

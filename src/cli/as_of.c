@@ -1,5 +1,4 @@
 /* `as-of`: the source's rows at a time in the past. */
-#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
@@ -17,21 +16,7 @@ static bool read_until(struct zt_invocation *call, int64_t *until, struct zt_err
         call->operand_count == 1
             ? call->operands[0]
             : zt_arena_printf(&call->arena, "%s %s", call->operands[0], call->operands[1]);
-    struct zt_when when;
-    if (strcasecmp(text, "now") == 0) {
-        *until = zt_clock_now();
-        return true;
-    }
-    if (!zt_when_parse(text, &when, err)) {
-        return false;
-    }
-    if (!when.has_time) {
-        *until = zt_instant_of(when.wall + ZT_DAY);
-        return true;
-    }
-    bool ok = zt_when_instant(text, when, until, err);
-    *until += 1;
-    return ok;
+    return zt_when_bound(text, true, until, err);
 }
 
 static bool warn_of_doubts(const struct zt_reading *reading, int64_t until, struct zt_error *err)

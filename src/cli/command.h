@@ -59,6 +59,7 @@ static inline bool zt_flag(const struct zt_invocation *call, const char *name)
 extern const struct zt_command zt_as_of_command;
 extern const struct zt_command zt_backup_command;
 extern const struct zt_command zt_check_command;
+extern const struct zt_command zt_diff_command;
 extern const struct zt_command zt_erase_command;
 extern const struct zt_command zt_export_command;
 extern const struct zt_command zt_forget_command;
@@ -70,6 +71,7 @@ extern const struct zt_command zt_restore_command;
 extern const struct zt_command zt_rollback_command;
 extern const struct zt_command zt_run_command;
 extern const struct zt_command zt_status_command;
+extern const struct zt_command zt_transactions_command;
 extern const struct zt_command zt_verify_command;
 
 #endif

@@ -5,6 +5,7 @@ libziptail_a_SOURCES += \
     src/cli/check.c \
     src/cli/check_cascades.c src/cli/check_cascades.h \
     src/cli/command.c src/cli/command.h \
+    src/cli/diff.c \
     src/cli/erase.c \
     src/cli/erase_subjects.c src/cli/erase_subjects.h \
     src/cli/export.c \
@@ -18,8 +19,10 @@ libziptail_a_SOURCES += \
     src/cli/reading.c src/cli/reading.h \
     src/cli/rollback.c \
     src/cli/run.c \
+    src/cli/scope_options.c src/cli/scope_options.h \
     src/cli/status.c \
     src/cli/status_report.c src/cli/status_report.h \
+    src/cli/transactions.c \
     src/cli/typed_key.c src/cli/typed_key.h \
     src/cli/verify.c \
     src/cli/when.c src/cli/when.h

@@ -12,10 +12,11 @@
 #include "sql/connection.h"
 
 static const struct zt_command *const commands[] = {
-    &zt_init_command,   &zt_check_command,  &zt_run_command,     &zt_status_command,
-    &zt_export_command, &zt_as_of_command,  &zt_history_command, &zt_rollback_command,
-    &zt_verify_command, &zt_backup_command, &zt_restore_command, &zt_import_command,
-    &zt_erase_command,  &zt_prune_command,  &zt_forget_command,
+    &zt_init_command,    &zt_check_command,    &zt_run_command,     &zt_status_command,
+    &zt_export_command,  &zt_as_of_command,    &zt_history_command, &zt_transactions_command,
+    &zt_diff_command,    &zt_rollback_command, &zt_verify_command,  &zt_backup_command,
+    &zt_restore_command, &zt_import_command,   &zt_erase_command,   &zt_prune_command,
+    &zt_forget_command,
 };
 
 static void print_overview(FILE *out)
@@ -24,7 +25,7 @@ static void print_overview(FILE *out)
           "usage: ziptail COMMAND [-c FILE] [OPTION...]\n\n",
           out);
     for (size_t i = 0; i < ZT_COUNT(commands); i++) {
-        fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+        fprintf(out, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
     }
     fputs("\n-c, --config FILE is the configuration; by default /etc/ziptail/ziptail.yaml.\n"
           "`ziptail COMMAND --help` has options and examples.\n",

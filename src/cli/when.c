@@ -2,6 +2,7 @@
 
 #include <regex.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "cli/arguments.h"
 
@@ -98,4 +99,23 @@ bool zt_when_instant(const char *text, struct zt_when when, int64_t *instant, st
            ZT_FAIL(err, ZT_USAGE,
                    "the clocks in time_zone showed '%s' twice; add an offset: %s or %s", text,
                    zt_instant_text(*instant).text, zt_instant_text(by_next_offset).text);
+}
+
+bool zt_when_bound(const char *text, bool is_end, int64_t *bound, struct zt_error *err)
+{
+    struct zt_when when;
+    if (strcasecmp(text, "now") == 0) {
+        *bound = zt_clock_now();
+        return true;
+    }
+    if (!zt_when_parse(text, &when, err)) {
+        return false;
+    }
+    if (!when.has_time) {
+        *bound = zt_instant_of(when.wall + is_end * ZT_DAY);
+        return true;
+    }
+    bool ok = zt_when_instant(text, when, bound, err);
+    *bound += is_end;
+    return ok;
 }

@@ -19,4 +19,8 @@ ZT_MUST_CHECK bool zt_when_parse(const char *text, struct zt_when *when, struct 
 ZT_MUST_CHECK bool zt_when_instant(const char *text, struct zt_when when, int64_t *instant,
                                    struct zt_error *err);
 
+/* Takes "now" too. Gives the first instant of that day or time, or if `is_end` the first after. */
+ZT_MUST_CHECK bool zt_when_bound(const char *text, bool is_end, int64_t *bound,
+                                 struct zt_error *err);
+
 #endif

@@ -218,3 +218,10 @@ void zt_escape_for_people(struct zt_buf *out, const struct zt_printed_cell *fiel
         zt_text_add_printable(out, field->text);
     }
 }
+
+void zt_escape_as_value(struct zt_buf *out, const struct zt_printed_cell *field)
+{
+    zt_buf_add(out, "'", field->kind == ZT_PRINTED_TEXT);
+    zt_escape_for_people(out, field);
+    zt_buf_add(out, "'", field->kind == ZT_PRINTED_TEXT);
+}

@@ -12,4 +12,7 @@ void zt_escape_json(struct zt_buf *out, const struct zt_printed_cell *field);
 /* One line, without control characters. */
 void zt_escape_for_people(struct zt_buf *out, const struct zt_printed_cell *field);
 
+/* The same with quotes around text, so that '' and 'NULL' show as such. */
+void zt_escape_as_value(struct zt_buf *out, const struct zt_printed_cell *field);
+
 #endif

@@ -46,14 +46,7 @@ static void add_value(struct walk *walk, size_t column, const struct zt_cell *ce
     struct zt_printed_cell field;
     struct zt_typed_value typed = {cell->column, zt_value_of(cell->value)};
     zt_printed_cell_of_value(walk->values, column, &typed, &field);
-    if (walk->source->is_for_people) {
-        /* Quoted, so that '' and 'NULL' show as text. */
-        zt_buf_add(&walk->changed, "'", field.kind == ZT_PRINTED_TEXT);
-        zt_escape_for_people(&walk->changed, &field);
-        zt_buf_add(&walk->changed, "'", field.kind == ZT_PRINTED_TEXT);
-    } else {
-        zt_escape_json(&walk->changed, &field);
-    }
+    (walk->source->is_for_people ? zt_escape_as_value : zt_escape_json)(&walk->changed, &field);
 }
 
 /* `old` is NULL for a row that was not live. */

@@ -43,6 +43,9 @@ struct zt_operation {
     uint32_t schema;         /* the row's, as an index into its table's schemas */
     struct zt_bytes row;     /* borrowed */
     struct zt_bytes carried; /* likewise; empty, unless zipper/carried.h has made it */
+    /* It may have replaced a soft-deleted row. That tells a revival from an insert, where the
+     * chain lacks that row. */
+    bool was_soft_deleted;
 };
 
 #endif

@@ -192,18 +192,13 @@ static bool gather_day(struct gathering *gathering, struct zt_record day, int64_
     return step == ZT_STEP_ITEM && gather(gathering, zt_buf_bytes(&changes), err);
 }
 
-bool zt_view_keys_between(struct zt_view *view, const struct zt_table *table, int64_t from,
-                          int64_t to, size_t max_bytes, struct zt_key_list *list,
-                          struct zt_error *err)
+static bool gather_between(struct gathering *gathering, const struct zt_table *table, int64_t from,
+                           int64_t to, struct zt_error *err)
 {
-    struct gathering gathering = {.view = view,
-                                  .last_sequence = zt_table_progress(&view->state, table)->sequence,
-                                  .max_bytes = max_bytes};
-    if (from >= to) {
-        return finish(&gathering, true, list);
-    }
+    struct zt_view *view = gathering->view;
+    gathering->last_sequence = zt_table_progress(&view->state, table)->sequence;
     if (fills_after(table, 0, from, to)) {
-        return finish(&gathering, gather_all(&gathering, table, err), list);
+        return gather_all(gathering, table, err);
     }
     struct zt_change_id start = {table->id, 0, 0};
     int64_t first_day = zt_whole_days(add_saturating(from, -ZONE_REACH));
@@ -213,13 +208,22 @@ bool zt_view_keys_between(struct zt_view *view, const struct zt_table *table, in
     zt_range_seek(range, ZT_NAME(zt_day_name(start, first_day)));
     struct zt_record record;
     enum zt_step step = ZT_STEP_END;
-    while (!gathering.is_cut_short && (step = zt_range_peek(range, &record, err)) == ZT_STEP_ITEM) {
-        if (!gather_day(&gathering, record, from, to, err)) {
-            return finish(&gathering, false, list);
+    while (!gathering->is_cut_short &&
+           (step = zt_range_peek(range, &record, err)) == ZT_STEP_ITEM) {
+        if (!gather_day(gathering, record, from, to, err)) {
+            return false;
         }
         zt_range_advance(range);
     }
-    return finish(&gathering, step != ZT_STEP_ERROR, list);
+    return step != ZT_STEP_ERROR;
+}
+
+bool zt_view_keys_between(struct zt_view *view, const struct zt_table *table, int64_t from,
+                          int64_t to, size_t max_bytes, struct zt_key_list *list,
+                          struct zt_error *err)
+{
+    struct gathering gathering = {.view = view, .max_bytes = max_bytes};
+    return finish(&gathering, from >= to || gather_between(&gathering, table, from, to, err), list);
 }
 
 void zt_key_list_free(struct zt_key_list *list)
@@ -227,4 +231,57 @@ void zt_key_list_free(struct zt_key_list *list)
     free(list->keys);
     zt_buf_free(&list->storage);
     *list = (struct zt_key_list){0};
+}
+
+/* A writer spills all that has ended, so a transaction is in the records of its own sequence and
+ * of the table's next. A refile writes its records in the order of the keys. */
+static bool gather_at(struct gathering *gathering, const struct zt_table *table, uint64_t sequence,
+                      struct zt_error *err)
+{
+    for (size_t s = 0; s < table->schema_count; s++) {
+        if (table->schemas[s].fill_sequence == sequence) {
+            return gather_all(gathering, table, err);
+        }
+    }
+    struct zt_db *db = gathering->view->db;
+    struct zt_change_id id = {table->id, sequence, 0};
+    bool is_refiled = zt_table_history_id(table) != table->id;
+    uint64_t last = UINT64_MAX;
+    ZT_SCOPED(zt_range_close)
+    struct zt_range *range = zt_range_open(db, ZT_NAME(zt_table_start(ZT_CHANGES, table->id + 1)));
+    zt_range_seek(range, ZT_NAME(zt_changes_name(id)));
+    struct zt_record record;
+    enum zt_step step;
+    for (; (step = zt_range_peek(range, &record, err)) == ZT_STEP_ITEM; zt_range_advance(range)) {
+        if (!zt_change_id_read(record.key, &id)) {
+            return zt_db_bad_record(db, "the change index", err);
+        }
+        if (id.last_sequence > last) {
+            break;
+        }
+        struct zt_reader in = zt_reader_of(record.value);
+        bool is_later = id.last_sequence > sequence;
+        last = is_later && !is_refiled ? id.last_sequence : last;
+        if (!(is_later && zt_changes_head_read(&in).is_one_transaction) &&
+            !gather(gathering, record.value, err)) {
+            return false;
+        }
+    }
+    return step != ZT_STEP_ERROR;
+}
+
+bool zt_changes_page_of(struct zt_view *view, const struct zt_table *table,
+                        const struct zt_change_filter *filter, const struct zt_bytes *after,
+                        size_t max_bytes, struct zt_key_list *list, bool *has_more,
+                        struct zt_error *err)
+{
+    struct gathering gathering = {
+        .view = view, .max_bytes = max_bytes, .is_page = true, .after = after};
+    bool ok = filter->sequence_count > 0 ||
+              gather_between(&gathering, table, filter->from, filter->to, err);
+    for (size_t i = 0; ok && i < filter->sequence_count; i++) {
+        ok = gather_at(&gathering, table, filter->sequences[i], err);
+    }
+    *has_more = gathering.has_more;
+    return finish(&gathering, ok, list);
 }

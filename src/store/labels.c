@@ -3,6 +3,7 @@
 #include "store/labels.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #include "store/handle.h"
 #include "store/records.h"
@@ -67,4 +68,33 @@ bool zt_labels_add(struct zt_labels *labels, uint64_t sequence, struct zt_buf *o
     }
     zt_buf_add_bytes(out, zt_buf_bytes(&labels->label));
     return true;
+}
+
+/* Neighbours differ in their last digit, so that is looked at first. */
+static bool is_same_label(struct zt_bytes a, struct zt_bytes b)
+{
+    return a.size == b.size && a.size > 0 && a.data[a.size - 1] == b.data[a.size - 1] &&
+           strncasecmp((const char *)a.data, (const char *)b.data, a.size) == 0;
+}
+
+bool zt_labels_find(struct zt_view *view, struct zt_arena *arena, struct zt_labelled *wanted,
+                    size_t count, struct zt_error *err)
+{
+    struct zt_labels *labels = zt_labels_open(view);
+    enum zt_step step = count > 0 ? seek(labels, 1, err) : ZT_STEP_END;
+    for (; step == ZT_STEP_ITEM; step = seek(labels, labels->last + 1, err)) {
+        for (; labels->next <= labels->last; labels->next++) {
+            if (zt_list_read(&labels->unread, &labels->label) != ZT_STEP_ITEM) {
+                zt_labels_close(labels);
+                return zt_db_bad_record(view->db, "a transaction's label", err);
+            }
+            for (size_t i = 0; i < count; i++) {
+                if (is_same_label(wanted[i].label, zt_buf_bytes(&labels->label))) {
+                    *ZT_APPEND(arena, wanted[i].sequences, wanted[i].count) = labels->next;
+                }
+            }
+        }
+    }
+    zt_labels_close(labels);
+    return step == ZT_STEP_END;
 }

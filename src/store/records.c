@@ -11,7 +11,8 @@ enum {
     HAS_UNTIL = 1 << 7,
     UNTIL_IS_WALL = 1 << 8,
     HAS_CARRIED = 1 << 9,
-    FLAGS_END = 1 << 10,
+    WAS_SOFT_DELETED = 1 << 10,
+    FLAGS_END = 1 << 11,
 };
 
 /* Puts days before 1970 in order too. */
@@ -178,6 +179,7 @@ void zt_operation_write_head(struct zt_buf *out, const struct zt_operation *oper
     zt_write_varint(out, operation->kind | operation->origin << ORIGIN_SHIFT |
                              (operation->time.is_wall ? TIME_IS_WALL : 0) |
                              (has_until ? HAS_UNTIL : 0) |
+                             (operation->was_soft_deleted ? WAS_SOFT_DELETED : 0) |
                              (operation->carried.size ? HAS_CARRIED : 0) |
                              (operation->until.is_wall ? UNTIL_IS_WALL : 0));
     zt_write_varint(out, operation->schema);
@@ -199,6 +201,7 @@ bool zt_operation_read(struct zt_bytes value, struct zt_operation *operation)
     uint64_t origin = flags >> ORIGIN_SHIFT & ORIGIN_MASK;
     operation->kind = (enum zt_operation_kind)kind;
     operation->origin = (enum zt_origin)origin;
+    operation->was_soft_deleted = (flags & WAS_SOFT_DELETED) != 0;
     operation->schema = (uint32_t)schema;
     operation->time = (struct zt_moment){read_time(&in), (flags & TIME_IS_WALL) != 0};
     operation->until =

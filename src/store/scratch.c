@@ -44,3 +44,11 @@ enum zt_step zt_scratch_next_key(struct zt_scratch *scratch, struct zt_bytes *ke
                ? zt_cursor_next_key(scratch->cursor, key, err)
                : ZT_STEP_ERROR;
 }
+
+void zt_scratch_rewind(struct zt_scratch *scratch)
+{
+    if (scratch->cursor) {
+        zt_cursor_close(scratch->cursor);
+        scratch->cursor = zt_cursor_open(scratch->view, scratch->table);
+    }
+}

@@ -23,4 +23,7 @@ void zt_scratch_close(struct zt_scratch *scratch);
 ZT_MUST_CHECK enum zt_step zt_scratch_next_key(struct zt_scratch *scratch, struct zt_bytes *key,
                                                struct zt_error *err);
 
+/* Has the next chain be the first again. */
+void zt_scratch_rewind(struct zt_scratch *scratch);
+
 #endif

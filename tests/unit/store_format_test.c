@@ -66,9 +66,9 @@ static const uint8_t rows[] = "oldnew";
 
 /* Those of the first three records. */
 static const struct zt_operation operations[] = {
-    {0, ZT_OP_LOADED_DELETED, ZT_ORIGIN_LOAD, {5, true}, {6, true}, 0, {rows, 3}, {0}},
-    {1, ZT_OP_OPEN, ZT_ORIGIN_BINLOG, {ZT_DAY + 7, false}, {0}, 1, {rows + 3, 3}, {0}},
-    {2, ZT_OP_CLOSE, ZT_ORIGIN_RESCAN, {ZT_DAY + 9, false}, {0}, 0, {0}, {0}},
+    {0, ZT_OP_LOADED_DELETED, ZT_ORIGIN_LOAD, {5, true}, {6, true}, 0, {rows, 3}, {0}, false},
+    {1, ZT_OP_OPEN, ZT_ORIGIN_BINLOG, {ZT_DAY + 7, false}, {0}, 1, {rows + 3, 3}, {0}, false},
+    {2, ZT_OP_CLOSE, ZT_ORIGIN_RESCAN, {ZT_DAY + 9, false}, {0}, 0, {0}, {0}, false},
 };
 static const char *const keys[] = {"\x81\x07", "\x81\x07", "\x81\x08"};
 static const char *const labels[] = {"", "u:1", "u:2"};

@@ -130,3 +130,66 @@ def test_what_cannot_be_followed_prints_no_draft(ziptail):
                                   (READER._replace(password="wrong"), "users", "Access denied")]:
         result = init(ziptail, url(ziptail, account), "users", table, status=78)
         assert cause in result.stderr and not result.stdout
+
+
+MALL = """
+CREATE TABLE users (id INT PRIMARY KEY, name TEXT, password_hash CHAR(8), token_count INT,
+                    seen TIMESTAMP DEFAULT CURRENT_TIMESTAMP ON UPDATE CURRENT_TIMESTAMP);
+CREATE TABLE sessions (token CHAR(8) PRIMARY KEY);
+CREATE TABLE orders (id INT PRIMARY KEY, user INT, total INT,
+                     FOREIGN KEY (user) REFERENCES users (id) ON DELETE CASCADE);
+CREATE TABLE items (`order` INT, line INT, PRIMARY KEY (`order`, line),
+                    FOREIGN KEY (`order`) REFERENCES orders (id) ON DELETE CASCADE);
+CREATE TABLE totals (user INT NOT NULL UNIQUE, total INT);
+CREATE TABLE offers (id INT PRIMARY KEY, start_date DATE, end_date DATE);
+CREATE TABLE Users (id INT PRIMARY KEY);
+CREATE TABLE a_name_that_leaves_no_room_for_what_ziptail_adds_to_it (id INT PRIMARY KEY);
+CREATE TABLE audit (what TEXT);
+CREATE TABLE _orders_new (id INT PRIMARY KEY);
+CREATE VIEW big_orders AS SELECT * FROM orders WHERE total > 5;
+CREATE TRIGGER sums AFTER INSERT ON orders FOR EACH ROW
+    INSERT INTO totals VALUES (NEW.user, NEW.total)
+    ON DUPLICATE KEY UPDATE totals.total = totals.total + NEW.total;
+CREATE TRIGGER notes AFTER INSERT ON users FOR EACH ROW INSERT INTO audit VALUES (NEW.name);
+INSERT INTO users (id, name) VALUES (1, 'a'), (2, 'b');
+INSERT INTO orders VALUES (1, 1, 5), (2, 2, 7);
+INSERT INTO items VALUES (1, 1), (2, 1), (2, 2)"""
+
+
+@pytest.mark.parametrize("server", ["5.7", "8.4", "mariadb"], indirect=True)
+def test_a_whole_database_needs_no_edit(ziptail):
+    plain = [f"t{number}" for number in range(12)]
+    ziptail.sql(MALL + "".join(f"; CREATE TABLE {name} LIKE sessions" for name in plain))
+    result = init(ziptail, url(ziptail, WRITER), f"{ziptail.database}.*")
+    assert sorted(re.findall(r"\.(\w+) is left out: it (\w+ \w+ \w+)", result.stderr)) == [
+        ("_orders_new", "is a working"), ("audit", "has no key"), ("big_orders", "is a view")]
+    draft = adopt(ziptail, result.stdout, WRITER)
+    targets = {each["source"].split(".")[1]: each["target"] for each in draft["tables"]}
+    assert len(targets) == 4 and targets["*"] == "dim_{table}_zip"
+    assert "problem:" not in ziptail.run("check").stdout
+    ziptail.once()
+
+    ziptail.sql("CREATE TABLE reviews (id INT PRIMARY KEY, user INT, words TEXT,"
+                "                      FOREIGN KEY (user) REFERENCES users (id) ON DELETE CASCADE);"
+                "INSERT INTO reviews VALUES (1, 1, 'é'), (2, 2, 'b');"
+                "INSERT INTO orders VALUES (3, 1, 1); DELETE FROM users WHERE id = 2")
+    ziptail.once()
+    for name in ["users", "orders", "items", "totals", "reviews", *plain]:
+        ziptail.assert_mirrors(name, targets.get(name))
+    assert [each["kind"] for each in ziptail.history("2", "--table", "reviews")] == [
+        "insert", "delete"]
+    status = ziptail.status()
+    assert [each["state"] for each in status["tables"]] == ["following"] * (len(plain) + 9)
+    assert [each["source"] for each in status["skipped"]] == [f"{ziptail.database}.audit"]
+    assert status["gaps"] == []
+    ziptail.run("verify")
+
+
+def test_a_pattern_gets_suggestions_that_work(ziptail):
+    ziptail.sql(MALL + "; DROP TABLE Users")
+    text = init(ziptail, url(ziptail, WRITER), "*s", "o*").stdout
+    first, *_, last = adopt(ziptail, text.replace("\n    # ", "\n    "), WRITER)["tables"]
+    assert (first["ignore"], first["exclude"]) == (["seen"], ["password_hash"])
+    assert last["except"] == [first["source"]]
+    ziptail.run("check")
+    assert "no such database" in init(ziptail, url(ziptail), "absent.*", status=78).stderr

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.story import OPEN, STANDARD, date
+from harness.story import OPEN, STANDARD, Story, date
 
 SEED = "CREATE TABLE seed (id INT PRIMARY KEY, a INT, b TEXT); INSERT INTO seed VALUES (1, 1, 's')"
 COLUMNS = "(id INT PRIMARY KEY, a INT, b TEXT)"
@@ -163,6 +163,7 @@ def test_only_the_newcomer_is_held_for_its_name(ziptail, server, make_ziptail):
     assert "{database}" in ziptail.run("check", status=78).stdout
     ziptail.run("export", "--table", f"{other.database}.t", "--full", "--force", status=78)
     ziptail.assert_mirrors("t")
+    assert "is held" in ziptail.run("verify").stderr
 
     ziptail.config["tables"][0].update({"target": "{database}_{table}", "except": "*.xx*"})
     ziptail.reload()
@@ -212,10 +213,16 @@ def test_commands_find_the_tables_in_the_store(story):
     assert ziptail.run("export", "--table", "t", "--format", "jsonl").stdout.count("\n") == 4
     ziptail.run("rollback", "--table", "t", "--to", date(2))
     assert ziptail.rows("dim_t_zip", "a") == [("10",), ("20",)]
+    ziptail.run("rollback", "--table", "t", "--undo")
     ziptail.run("export", "--table", f"{ziptail.database}.*", "--full")
+    ziptail.config["source"] = source
+    ziptail.run("erase", "--table", "t", "1", "--yes")
+    assert len(ziptail.history("1", "--table", "t")) == 1
+    ziptail.config["tables"][0]["retain"] = "1d"
+    ziptail.run("prune", "--yes")
+    assert ziptail.rows("dim_t_zip_all", "a") == [("11",), ("11",)]
     ziptail.run("forget", "--table", "t", "--yes")
     assert list(states(ziptail)) == ["seed"]
-    ziptail.config["source"] = source
 
 
 def test_renamed_from_takes_a_history_out_of_the_pattern(story):
@@ -238,3 +245,39 @@ def test_a_table_with_a_wildcard_in_its_name_is_still_named_by_it(ziptail):
     mapping.update({"except": [], "target": "dim_{table}_zip"})
     ziptail.once()
     assert sorted(states(ziptail)) == ["t", "t*"]
+
+
+def test_any_letter_case_where_the_server_folds_names(private_server, make_ziptail):
+    story = Story(make_ziptail(private_server("mariadb", "--lower-case-table-names=1")), False)
+    ziptail = story.ziptail
+    ziptail.sql(f"{SEED}; CREATE TABLE tmp LIKE seed; CREATE TABLE named LIKE seed")
+    ziptail.map("NAMED")
+    ziptail.config["tables"].append({"source": f"{ziptail.database.upper()}.*", "except": "*.TMP"})
+    story.begin()
+    story.day(2, f"CREATE TABLE {ziptail.database.upper()}.T {COLUMNS}", f"INSERT INTO t {ROWS}")
+    story.day(3, "DROP TABLE T")
+    assert_history(story, (1, 10, "x", 2, 3), (2, 20, "y", 2, 3))
+    assert states(ziptail) == {"NAMED": "following", "seed": "following", "t": "dropped"}
+
+
+@pytest.mark.parametrize("write", [1, 2, 3])
+def test_a_crash_while_tables_arrive_loses_nothing(story, write):
+    ziptail = begin(story)
+    story.day(2, *WAYS["select"], "CREATE TABLE u LIKE t", "RENAME TABLE u TO v")
+    story.day(3, "UPDATE t SET a = 11 WHERE id = 1")
+    ziptail.start(wait=False)
+    ziptail.kill_at_write(3 * write)
+    assert_history(story, (1, 10, "x", 2, 3), (1, 11, "x", 3, OPEN), (2, 20, "y", 2, OPEN))
+    assert states(ziptail) == {"seed": "following", "t": "following", "u": "dropped",
+                               "v": "following"}
+
+
+@pytest.mark.parametrize("settings, cause", [
+    ({"source": "a.b", "except": "a.c"}, "'except' goes with"),
+    ({"source": "a.*", "except": "c"}, "'except' takes a list of database.table"),
+    ({"source": "a.*", "renamed_from": "a.c"}, "names one table"),
+    ({"source": "a.*", "target": "dim_{tabel}"}, "knows only {table} and {database}")])
+def test_mistakes(ziptail, settings, cause):
+    ziptail.config["tables"] = [settings]
+    printed = ziptail.run("check", status=78).stdout
+    assert cause in printed and printed.count("problem:") == 1

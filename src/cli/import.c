@@ -67,6 +67,12 @@ static bool import(struct zt_invocation *call, struct zt_error *err)
     struct zt_import_request request = {.settings = &call->settings,
                                         .mapping = zt_one_mapping(call, err)};
     struct zt_import_summary summary;
+    if (!request.mapping && call->settings.pattern_count > 0) {
+        return ZT_FAIL(
+            err, ZT_USAGE,
+            "import needs --table, with a mapping that names the table: write one beside "
+            "the pattern. It may go afterwards");
+    }
     if (!request.mapping || !zt_need_target(call, err) || !read_request(call, &request, err) ||
         !zt_import(&request, &summary, err)) {
         return false;

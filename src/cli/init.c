@@ -8,10 +8,9 @@
 #include "base/secret.h"
 #include "base/time.h"
 #include "cli/command.h"
+#include "cli/init_tables.h"
 #include "config/draft.h"
-#include "config/names.h"
 #include "config/url.h"
-#include "source/catalog.h"
 
 #define PASSWORD_VARIABLE "ZIPTAIL_PASSWORD"
 #define TARGET_DATABASE "warehouse"
@@ -38,28 +37,6 @@ static bool find_password(struct zt_invocation *call, struct zt_draft *draft, st
     return zt_path_absolute(&call->arena, path, &draft->password_file, err);
 }
 
-static bool add_table(struct zt_arena *arena, struct zt_draft *draft, const char *text,
-                      const char *default_database, struct zt_error *err)
-{
-    struct zt_draft_table table = {0};
-    bool is_name = zt_config_split_name(arena, text, &table.database, &table.name);
-    table.database = table.database ? table.database : default_database;
-    /* Not shown, in case it is a URL that lost its --source. */
-    if (!is_name || !table.database || strstr(text, "://")) {
-        return ZT_FAIL(err, ZT_USAGE,
-                       "--table takes database.table, like mall.mall_user; a name with a dot "
-                       "needs backticks");
-    }
-    for (size_t i = 0; i < draft->table_count; i++) {
-        if (strcmp(draft->tables[i].database, table.database) == 0 &&
-            strcmp(draft->tables[i].name, table.name) == 0) {
-            return true;
-        }
-    }
-    *ZT_APPEND(arena, draft->tables, draft->table_count) = table;
-    return true;
-}
-
 static bool read_arguments(struct zt_invocation *call, struct zt_draft *draft, struct zt_error *err)
 {
     struct zt_arena *arena = &call->arena;
@@ -76,41 +53,12 @@ static bool read_arguments(struct zt_invocation *call, struct zt_draft *draft, s
     bool ok = zt_url_read(arena, url, &draft->source, &database, err);
     for (size_t i = 0; ok && i < call->option_count; i++) {
         ok = strcmp(call->options[i].name, "table") != 0 ||
-             add_table(arena, draft, call->options[i].value, database, err);
+             zt_init_add_table(arena, draft, call->options[i].value, database, err);
     }
     for (size_t i = 0; ok && i < call->operand_count; i++) {
-        ok = add_table(arena, draft, call->operands[i], database, err);
+        ok = zt_init_add_table(arena, draft, call->operands[i], database, err);
     }
     return ok && find_password(call, draft, err);
-}
-
-static bool read_table(struct zt_sql *sql, struct zt_arena *arena, struct zt_draft_table *table,
-                       struct zt_error *err)
-{
-    struct zt_definition found;
-    if (!zt_catalog_read(sql, arena, table->database, table->name, &found, err)) {
-        return false;
-    }
-    if (!found.exists) {
-        return ZT_FAIL(err, ZT_NEEDS_FIX,
-                       "the source has no table %s.%s that this user may read; check the name, "
-                       "or grant SELECT on it",
-                       table->database, table->name);
-    }
-    if (found.index_count == 0) {
-        return ZT_FAIL(err, ZT_NEEDS_FIX,
-                       "%s.%s has no key; add a primary key, or a unique index on NOT NULL columns",
-                       table->database, table->name);
-    }
-    table->schema = found.schema;
-    for (size_t i = 0; i < found.index_count; i++) {
-        if (strcmp(found.indexes[i].name, "PRIMARY") == 0) {
-            return true;
-        }
-    }
-    table->schema.key = found.indexes[0].parts;
-    table->schema.key_count = found.indexes[0].part_count;
-    return true;
 }
 
 /* A server calls its machine's zone SYSTEM, and then only the offset can be learnt. */
@@ -157,10 +105,8 @@ static bool look_at_source(struct zt_arena *arena, struct zt_draft *draft, struc
 {
     struct zt_sql *sql = zt_sql_connect(&draft->source, TIMEOUT_SECONDS, err);
     bool ok = sql && (draft->time_zone || find_time_zone(sql, arena, draft, err)) &&
-              find_whether_writable(sql, arena, draft, err);
-    for (size_t i = 0; ok && i < draft->table_count; i++) {
-        ok = read_table(sql, arena, &draft->tables[i], err);
-    }
+              find_whether_writable(sql, arena, draft, err) &&
+              zt_init_read_tables(sql, arena, draft, err);
     zt_sql_close(sql);
     return ok;
 }
@@ -178,6 +124,14 @@ static bool init(struct zt_invocation *call, struct zt_error *err)
     ZT_LOCAL_BUF(text);
     zt_draft_write(&text, &draft);
     fputs(zt_buf_text(&text), stdout);
+    for (size_t p = 0; p < draft.pattern_count; p++) {
+        const struct zt_draft_pattern *pattern = &draft.patterns[p];
+        for (size_t i = 0; i < pattern->left_out_count; i++) {
+            const struct zt_left_out *table = &pattern->left_out[i];
+            zt_log_info("%s.%s is left out: %s", table->name.database, table->name.table,
+                        table->reason);
+        }
+    }
     if (draft.password_env && !getenv(PASSWORD_VARIABLE)) {
         zt_log_info("the password is not in this configuration: set " PASSWORD_VARIABLE
                     " before `ziptail check`, or name a password_file");
@@ -190,12 +144,13 @@ static bool init(struct zt_invocation *call, struct zt_error *err)
 
 const struct zt_command zt_init_command = {
     .name = "init",
-    .summary = "print a first configuration for some tables",
+    .summary = "print a first configuration for tables or whole databases",
     .help = "usage: ziptail init --source URL --table DB.TABLE... [OPTION...]\n\n"
             "Looks at the tables and prints a commented configuration. It changes nothing.\n\n"
             "  --source URL          mysql://user[:password]@host[:port][/database]; after a ?,\n"
             "                        socket, ssl-mode, ssl-ca, ssl-cert and ssl-key\n"
-            "  --table DB.TABLE...   DB may be left out if the URL has a database\n"
+            "  --table DB.TABLE...   DB may be left out if the URL has a database. A pattern,\n"
+            "                        like 'mall.*' in quotes, takes every table that matches\n"
             "  --password-file FILE  holds the password; by default it is the URL's or\n"
             "                        $" PASSWORD_VARIABLE ", and the output names that variable\n"
             "  --time-zone ZONE      where a day ends; by default the source's zone\n\n"

@@ -14,6 +14,7 @@ libziptail_a_SOURCES += \
     src/cli/history.c \
     src/cli/import.c \
     src/cli/init.c \
+    src/cli/init_tables.c src/cli/init_tables.h \
     src/cli/key_file.c src/cli/key_file.h \
     src/cli/prune.c \
     src/cli/reading.c src/cli/reading.h \

@@ -136,6 +136,10 @@ static void print_findings(const char *name, struct zt_names findings, const cha
 static bool verify_target(struct verifier *verifier, const struct zt_mapping *mapping,
                           struct zt_error *err)
 {
+    if (!zt_mapping_check_publishable(mapping, err)) {
+        zt_log_warning("%s", err->message);
+        return true;
+    }
     const struct zt_settings *settings = &verifier->call->settings;
     ZT_LOCAL_ARENA(arena);
     struct zt_target_verdict verdict;

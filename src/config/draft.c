@@ -7,22 +7,12 @@
 #include "base/index.h"
 #include "base/text.h"
 #include "config/endpoint.h"
+#include "config/guesses.h"
 #include "config/values.h"
 
 /* What "dim_", "_zip_expire_YYYYMMDD" and a number leave of a name's 64 characters. */
 #define MAX_STEM_LENGTH 40
 #define NUMBER_LENGTH 6
-
-/* Only marks that are NULL, 0 or the zero date on a live row. */
-static const char SOFT_DELETES[] =
-    "is_del, is_delete, is_deleted, isdel, isdelete, isdeleted, deleted, del_flag, delete_flag, "
-    "deleted_flag, is_removed, deleted_at, deletedat, deleted_on, delete_time, deleted_time, "
-    "removed_at, discarded_at";
-static const char CREATION_TIMES[] =
-    "create_time, created_time, created_at, createdat, created_on, create_date, gmt_create, ctime";
-static const char UPDATE_TIMES[] =
-    "update_time, updated_time, updated_at, updatedat, updated_on, modify_time, modified_at, "
-    "last_modified, last_update, gmt_modified, mtime";
 
 static bool is_word(const char *text, const char *signs)
 {
@@ -56,7 +46,7 @@ static const char *scalar(struct zt_arena *arena, const char *text)
 
 static const char *sql_name(struct zt_arena *arena, const char *name)
 {
-    if (!strpbrk(name, "`., \t\n\v\f\r")) {
+    if (!strpbrk(name, "`.,*? \t\n\v\f\r")) {
         return name;
     }
     ZT_LOCAL_BUF(inner);
@@ -123,32 +113,79 @@ static void add_servers(struct zt_buf *out, const struct zt_draft *draft)
     }
 }
 
-/* The first column with one of the names, or NULL. */
-static const char *find_column(const struct zt_schema *schema, const char *names, bool needs_time)
+/* The columns to suggest for one entry, over all its tables. */
+struct lists {
+    struct zt_names ignore, exclude;
+    struct zt_index seen;
+    struct zt_arena arena;
+};
+
+static void free_lists(struct lists *lists)
 {
-    for (size_t i = 0; i < schema->column_count; i++) {
-        const struct zt_column *column = &schema->columns[i];
-        bool is_time = column->type == ZT_TYPE_DATE || column->type == ZT_TYPE_DATETIME ||
-                       column->type == ZT_TYPE_TIMESTAMP;
-        bool is_flag = column->type == ZT_TYPE_INT || column->type == ZT_TYPE_BIT;
-        if ((is_time || (is_flag && !needs_time)) &&
-            zt_config_find_word(names, column->name) >= 0) {
-            return column->name;
-        }
-    }
-    return NULL;
+    zt_index_free(&lists->seen);
+    zt_arena_free(&lists->arena);
 }
 
-static void add_suggestions(struct zt_buf *out, const struct zt_schema *schema)
+/* False if the name has come up before. */
+static bool note_column(struct lists *lists, const char *name)
 {
-    const char *mark = find_column(schema, SOFT_DELETES, false);
-    const char *created = find_column(schema, CREATION_TIMES, true);
-    const char *updated = find_column(schema, UPDATE_TIMES, true);
-    const char *deleted = find_column(schema, SOFT_DELETES, true);
-    deleted = deleted || !mark ? deleted : updated;
-    if (updated) {
-        zt_buf_printf(out, "    # ignore: [%s] # a change in it alone opens no version\n", updated);
+    return !zt_index_put(&lists->seen, zt_text_lower(&lists->arena, name), lists);
+}
+
+/* No list is to have a key's column, so all tables go through this first. */
+static void spare_keys(struct lists *lists, const struct zt_draft_table *table)
+{
+    for (size_t i = 0; i < table->key->part_count; i++) {
+        note_column(lists, table->definition.schema.columns[table->key->parts[i].column].name);
     }
+}
+
+static void gather(struct lists *lists, const struct zt_draft_table *table)
+{
+    const struct zt_schema *schema = &table->definition.schema;
+    const char *updated = zt_guess_columns(schema).updated;
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const char *name = schema->columns[i].name;
+        struct zt_names *list = table->definition.traits[i].has_on_update || name == updated
+                                    ? &lists->ignore
+                                : zt_is_likely_secret(&schema->columns[i]) ? &lists->exclude
+                                                                           : NULL;
+        if (list && note_column(lists, name)) {
+            *ZT_APPEND(&lists->arena, list->items, list->count) = sql_name(&lists->arena, name);
+        }
+    }
+}
+
+/* Nothing for an empty one. */
+static void add_list(struct zt_buf *out, const char *key, struct zt_names items, const char *remark)
+{
+    ZT_LOCAL_ARENA(arena);
+    for (size_t i = 0; i < items.count; i++) {
+        zt_buf_printf(out, "%s%s%s", i ? "" : key, i ? ", " : ": [",
+                      scalar(&arena, items.items[i]));
+    }
+    if (items.count > 0) {
+        zt_buf_printf(out, "]%s\n", remark);
+    }
+}
+
+static void add_lists(struct zt_buf *out, const struct lists *lists)
+{
+    add_list(out, "    # ignore", lists->ignore, " # a change in these alone opens no version");
+    add_list(out, "    # exclude", lists->exclude,
+             " # likely secrets: neither stored nor published");
+}
+
+static void add_suggestions(struct zt_buf *out, const struct zt_draft_table *table)
+{
+    struct zt_guesses guesses = zt_guess_columns(&table->definition.schema);
+    const char *mark = guesses.soft_delete;
+    const char *created = guesses.created;
+    const char *deleted = guesses.deleted || !mark ? guesses.deleted : guesses.updated;
+    ZT_SCOPED(free_lists) struct lists lists = {0};
+    spare_keys(&lists, table);
+    gather(&lists, table);
+    add_lists(out, &lists);
     if (mark) {
         zt_buf_printf(out,
                       "    # soft_delete:\n"
@@ -207,26 +244,106 @@ static void add_period_columns(struct zt_buf *out, const struct zt_schema *schem
     }
 }
 
+static const char *source_text(struct zt_arena *arena, struct zt_table_name name)
+{
+    return zt_arena_printf(arena, "%s.%s", sql_name(arena, name.database),
+                           sql_name(arena, name.table));
+}
+
+static void add_layout(struct zt_buf *out)
+{
+    zt_buf_add_text(
+        out, "    layout: daily # open rows, each day's expired rows and a view; or single\n"
+             "    interval: half_open # a row replaced on day D ends on D; if closed, on D - 1\n");
+}
+
 static void add_table(struct zt_buf *out, struct zt_index *taken,
                       const struct zt_draft_table *table)
 {
     ZT_LOCAL_ARENA(arena);
-    const struct zt_schema *schema = &table->schema;
-    add_setting(out, "  - source",
-                zt_arena_printf(&arena, "%s.%s", sql_name(&arena, table->database),
-                                sql_name(&arena, table->name)));
-    add_setting(out, "    target", sql_name(&arena, choose_target(&arena, taken, table->name)));
-    for (size_t i = 0; i < schema->key_count; i++) {
-        const char *column = schema->columns[schema->key[i].column].name;
-        zt_buf_printf(out, "%s%s%s", i ? ", " : "    key: [",
-                      scalar(&arena, sql_name(&arena, column)),
-                      i + 1 < schema->key_count ? "" : "] # there is no primary key\n");
+    const struct zt_schema *schema = &table->definition.schema;
+    add_setting(out, "  - source", source_text(&arena, table->name));
+    add_setting(out, "    target",
+                sql_name(&arena, choose_target(&arena, taken, table->name.table)));
+    struct zt_names key = {0};
+    for (size_t i = 0; strcmp(table->key->name, ZT_PRIMARY) != 0 && i < table->key->part_count;
+         i++) {
+        *ZT_APPEND(&arena, key.items, key.count) =
+            sql_name(&arena, schema->columns[table->key->parts[i].column].name);
     }
-    zt_buf_add_text(
-        out, "    layout: daily # open rows, each day's expired rows and a view; or single\n"
-             "    interval: half_open # a row replaced on day D ends on D; if closed, on D - 1\n");
+    add_list(out, "    key", key, " # there is no primary key");
+    add_layout(out);
     add_period_columns(out, schema);
-    add_suggestions(out, schema);
+    add_suggestions(out, table);
+}
+
+/* Takes its target's name if so. */
+static bool fits_pattern(struct zt_index *taken, const char *target,
+                         const struct zt_draft_table *table)
+{
+    ZT_LOCAL_ARENA(arena);
+    const struct zt_schema *schema = &table->definition.schema;
+    struct zt_mapping mapping = {.target = target};
+    zt_mapping_set_source(&arena, &mapping, table->name);
+    return zt_text_length(mapping.target) <= MAX_STEM_LENGTH + strlen("dim__zip") &&
+           zt_schema_find_name(schema, "start_date") == ZT_NOT_FOUND &&
+           zt_schema_find_name(schema, "end_date") == ZT_NOT_FOUND &&
+           !zt_index_put(taken, zt_text_lower(&arena, mapping.target), taken);
+}
+
+/* The tables that need settings of their own follow it. */
+static void add_pattern(struct zt_buf *out, struct zt_index *taken, const char *target,
+                        const struct zt_draft_pattern *pattern)
+{
+    ZT_SCOPED(free_lists) struct lists lists = {0};
+    struct zt_arena *arena = &lists.arena;
+    struct zt_names except = {0};
+    for (size_t i = 0; i < pattern->overlaps.count; i++) {
+        *ZT_APPEND(arena, except.items, except.count) = pattern->overlaps.items[i];
+    }
+    for (size_t i = 0; i < pattern->left_out_count; i++) {
+        const struct zt_left_out *table = &pattern->left_out[i];
+        const char *name = source_text(arena, table->name);
+        zt_buf_printf(out, "  # %s is left out: ", scalar(arena, name));
+        zt_text_add_printable(out, zt_bytes_text(table->reason));
+        zt_buf_add_byte(out, '\n');
+        if (table->needs_except) {
+            *ZT_APPEND(arena, except.items, except.count) = name;
+        }
+    }
+    zt_buf_printf(out, "  - source: %s # every table that matches, now or later\n",
+                  scalar(arena, pattern->text));
+    add_list(out, "    except", except, "");
+    zt_buf_printf(out, "    target: %s\n", target);
+    add_layout(out);
+
+    bool *fits = zt_arena_alloc(arena, pattern->table_count, sizeof *fits);
+    for (size_t i = 0; i < pattern->table_count; i++) {
+        fits[i] = fits_pattern(taken, target, &pattern->tables[i]);
+        spare_keys(&lists, &pattern->tables[i]);
+    }
+    for (size_t i = 0; i < pattern->table_count; i++) {
+        if (fits[i]) {
+            gather(&lists, &pattern->tables[i]);
+        }
+    }
+    add_lists(out, &lists);
+    for (size_t i = 0; i < pattern->table_count; i++) {
+        if (!fits[i]) {
+            add_table(out, taken, &pattern->tables[i]);
+        }
+    }
+}
+
+static bool spans_databases(const struct zt_draft *draft)
+{
+    for (size_t i = 0; i < draft->pattern_count; i++) {
+        const char *database = draft->patterns[i].source.database;
+        if (strpbrk(database, "*?") || strcmp(database, draft->patterns->source.database) != 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void zt_draft_write(struct zt_buf *out, const struct zt_draft *draft)
@@ -243,13 +360,17 @@ void zt_draft_write(struct zt_buf *out, const struct zt_draft *draft)
                              "# write the zone's name instead, like Europe/Berlin.\n");
     }
     add_setting(out, "time_zone", draft->time_zone);
-    zt_buf_add_text(out,
-                    "\nexport:\n  every: 1m # in s, m or h; or never\n\n"
-                    "# Settings in comments are guesses from column names. Decide on soft_delete\n"
-                    "# and first_load before the first run: they shape what is stored.\n"
-                    "tables:\n");
+    zt_buf_add_text(
+        out, "\nexport:\n  every: 1m # in s, m or h; or never\n\n"
+             "# Settings in comments are guesses from column names. Decide on exclude,\n"
+             "# soft_delete and first_load before the first run: they shape what is stored.\n"
+             "tables:\n");
     ZT_LOCAL_INDEX(taken);
     for (size_t i = 0; i < draft->table_count; i++) {
         add_table(out, &taken, &draft->tables[i]);
+    }
+    const char *target = spans_databases(draft) ? "dim_{database}_{table}_zip" : "dim_{table}_zip";
+    for (size_t i = 0; i < draft->pattern_count; i++) {
+        add_pattern(out, &taken, target, &draft->patterns[i]);
     }
 }

@@ -2,12 +2,29 @@
 #ifndef ZT_CONFIG_DRAFT_H
 #define ZT_CONFIG_DRAFT_H
 
-#include "model/schema.h"
+#include "model/definition.h"
 #include "model/settings.h"
 
 struct zt_draft_table {
-    const char *database, *name;
-    struct zt_schema schema; /* with a key only if that is not the primary key */
+    struct zt_table_name name;
+    struct zt_definition definition;
+    const struct zt_table_index *key;
+};
+
+struct zt_left_out {
+    struct zt_table_name name;
+    const char *reason;
+    bool needs_except; /* a pattern would not pass over it by itself */
+};
+
+struct zt_draft_pattern {
+    const char *text;
+    struct zt_pattern source;
+    struct zt_names overlaps; /* the earlier patterns that have some of its tables */
+    struct zt_draft_table *tables;
+    size_t table_count;
+    struct zt_left_out *left_out;
+    size_t left_out_count;
 };
 
 struct zt_draft {
@@ -20,6 +37,8 @@ struct zt_draft {
     bool is_zone_guessed;
     struct zt_draft_table *tables;
     size_t table_count;
+    struct zt_draft_pattern *patterns;
+    size_t pattern_count;
 };
 
 void zt_draft_write(struct zt_buf *out, const struct zt_draft *draft);

@@ -5,6 +5,7 @@ libziptail_a_SOURCES += \
     src/config/draft.c src/config/draft.h \
     src/config/endpoint.c src/config/endpoint.h \
     src/config/fingerprint.c src/config/fingerprint.h \
+    src/config/guesses.c src/config/guesses.h \
     src/config/keys.c src/config/keys.h \
     src/config/mapping.c src/config/mapping.h \
     src/config/names.c src/config/names.h \

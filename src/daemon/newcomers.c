@@ -1,6 +1,7 @@
 #include "daemon/newcomers.h"
 
 #include "base/log.h"
+#include "base/text.h"
 #include "capture/arrivals.h"
 #include "daemon/matching.h"
 #include "model/renaming.h"
@@ -65,6 +66,19 @@ static void forget_skipped(struct zt_session *session, const struct zt_matches *
     }
 }
 
+/* Nothing keeps their collations up any more. */
+static void forget_databases(struct zt_session *session, const struct zt_settings *settings)
+{
+    struct zt_discovery *discovery = discovery_of(session);
+    for (size_t i = discovery->database_count; i-- > 0;) {
+        if (!zt_settings_match_database(settings, discovery->databases[i].name,
+                                        discovery->folds_names)) {
+            zt_writer_save_discovery(session->main->writer);
+            discovery->databases[i] = discovery->databases[--discovery->database_count];
+        }
+    }
+}
+
 /* Their CREATE may lie ahead, and then no load is needed. */
 static bool delay_loads(struct zt_session *session, struct zt_error *err)
 {
@@ -84,6 +98,7 @@ static bool delay_loads(struct zt_session *session, struct zt_error *err)
 bool zt_newcomers_search(struct zt_session *session, struct zt_configuration *reading,
                          bool has_jumped, struct zt_error *err)
 {
+    forget_databases(session, &reading->settings);
     if (reading->settings.pattern_count == 0) {
         zt_session_configure(session, reading);
         return true;
@@ -184,6 +199,11 @@ static void take_touch(struct intake *intake, const struct zt_touch *touch)
         take_drop(session, name);
         return;
     }
+    /* The log has it as it was typed, and the catalog will have it like this. */
+    if (folds_names) {
+        name = (struct zt_table_name){zt_text_lower(&intake->arena, name.database),
+                                      zt_text_lower(&intake->arena, name.table)};
+    }
     const struct zt_table_pattern *pattern =
         zt_settings_find_pattern(&session->main->configuration->settings, name, folds_names);
     if (!pattern || touch->effect == ZT_EFFECT_EMPTIED) {
@@ -218,15 +238,18 @@ static void take_touch(struct intake *intake, const struct zt_touch *touch)
 }
 
 /* A pattern's first table, or one that has the column, may change the verdict on its lists. */
-static bool check_columns(struct zt_session *session, struct zt_table_name name,
+static bool check_columns(struct zt_session *session, struct zt_table_name name, bool *is_news,
                           struct zt_error *err)
 {
     const struct zt_settings *settings = &session->main->configuration->settings;
     for (size_t i = 0; i < settings->pattern_count; i++) {
         const struct zt_table_pattern *pattern = &settings->patterns[i];
-        if ((pattern->mapping_count == 0 || pattern->mappings->source.unknown_column) &&
-            zt_pattern_takes(settings, pattern, name, session->source.server.folds_names) &&
-            !zt_matching_check_columns(&session->source, settings, pattern, NULL, &session->matched,
+        if ((pattern->mapping_count > 0 && !pattern->mappings->source.unknown_column) ||
+            !zt_pattern_takes(settings, pattern, name, session->source.server.folds_names)) {
+            continue;
+        }
+        *is_news = true;
+        if (!zt_matching_check_columns(&session->source, settings, pattern, NULL, &session->matched,
                                        err)) {
             return false;
         }
@@ -237,16 +260,21 @@ static bool check_columns(struct zt_session *session, struct zt_table_name name,
 static bool admit(struct intake *intake, struct zt_error *err)
 {
     struct zt_session *session = intake->session;
+    /* While ziptail catches up, the catalog has told it of most. */
+    bool is_news = false;
     for (size_t i = 0; i < intake->count; i++) {
         struct zt_table_name name = intake->arrivals[i].name;
         struct zt_known_table *known = zt_known_tables_find(&session->matched, name);
+        is_news |= !known || !known->arrival.is_late;
         known = known ? known : zt_known_tables_add(&session->matched, name, true);
         known->arrival.is_late = true;
-        if (!check_columns(session, name, err)) {
+        if (!check_columns(session, name, &is_news, err)) {
             return false;
         }
     }
-    zt_session_configure(session, session->main->configuration);
+    if (is_news) {
+        zt_session_configure(session, session->main->configuration);
+    }
     for (size_t i = 0; i < intake->count; i++) {
         const struct arrival *arrival = &intake->arrivals[i];
         struct zt_member *member = find_member(session, arrival->name);

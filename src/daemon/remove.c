@@ -56,7 +56,8 @@ static bool export(const struct access *access, const struct zt_order *orders, s
     for (size_t i = 0; i < count; i++) {
         struct zt_capture_rules source = {.database = orders[i].database, .table = orders[i].table};
         for (size_t m = 0; m < settings->mapping_count; m++) {
-            is_selected[m] |= zt_same_source(&settings->mappings[m].source, &source);
+            is_selected[m] |= !settings->mappings[m].problem &&
+                              zt_same_source(&settings->mappings[m].source, &source);
         }
     }
     struct zt_export_request request = {

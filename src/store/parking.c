@@ -85,16 +85,22 @@ void zt_parking_release(struct zt_parking *parking, const char *xid)
     }
 }
 
+/* Format 1 has all tables' events in the entry with no table, and those cannot follow one table.
+ * In a branch that entry is missed, and its tables find the events again when they come back. */
+static bool is_of_format_1(const struct zt_parked *entry)
+{
+    return entry->table == 0 && (entry->parts > 0 || entry->is_missed);
+}
+
 /* Of the transactions that `witness` has not seen prepared; NULL has seen none. */
 static void miss_unseen(struct zt_parking *parking, uint32_t table,
                         const struct zt_parking *witness)
 {
     for (size_t i = 0; i < parking->list.count; i++) {
-        const char *xid = parking->list.transactions[i].xid;
-        const struct zt_parked *seen = witness ? find(&witness->list, xid, 0) : NULL;
-        /* Format 1 has all tables' events in this entry, and those cannot follow one table. */
-        if (parking->list.transactions[i].table == 0 && (!seen || seen->parts > 0)) {
-            enter(parking, xid, table)->is_missed = true;
+        const struct zt_parked *own = &parking->list.transactions[i];
+        const struct zt_parked *seen = witness ? find(&witness->list, own->xid, 0) : NULL;
+        if (own->table == 0 && (!seen || is_of_format_1(seen) != is_of_format_1(own))) {
+            enter(parking, own->xid, table)->is_missed = true;
         }
     }
 }
@@ -134,7 +140,8 @@ void zt_parking_branch(const struct zt_parking *parking, struct zt_parking *bran
 {
     branch->has_changed = true;
     for (size_t i = 0; i < parking->list.count; i++) {
-        enter(branch, parking->list.transactions[i].xid, 0);
+        const struct zt_parked *entry = &parking->list.transactions[i];
+        enter(branch, entry->xid, 0)->is_missed |= is_of_format_1(entry);
     }
 }
 
@@ -205,8 +212,9 @@ static bool visit_share(struct zt_db *db, const struct zt_parked *share, zt_part
 bool zt_parked_visit(struct zt_db *db, const struct zt_parked_list *list, const char *xid,
                      zt_part_visitor *visit, void *context, bool *is_parked, struct zt_error *err)
 {
-    *is_parked = find(list, xid, 0);
-    for (size_t i = 0; i < list->count; i++) {
+    const struct zt_parked *entry = find(list, xid, 0);
+    *is_parked = entry && !entry->is_missed;
+    for (size_t i = 0; *is_parked && i < list->count; i++) {
         if (strcmp(list->transactions[i].xid, xid) == 0 &&
             !visit_share(db, &list->transactions[i], visit, context, err)) {
             return false;

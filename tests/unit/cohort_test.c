@@ -186,13 +186,13 @@ UNIT_TEST(a_table_takes_its_share_of_prepared_transactions_along)
     MUST(apart);
     assert_parked(writer, "both", "1 x;");
     assert_parked(apart, "both", "2 y;");
-    assert_parked(apart, "format 1", "2 missed;");
+    assert_parked(apart, "format 1", "unknown");
 
     park(writer, "main alone", 1, "z");
     park(apart, "apart alone", 2, "w");
     MUST(zt_writer_absorb(writer, apart, &err));
     assert_parked(writer, "both", "1 x;2 y;");
-    assert_parked(writer, "format 1", "0 events;2 missed;");
+    assert_parked(writer, "format 1", "0 events;");
     assert_parked(writer, "main alone", "1 z;2 missed;");
     assert_parked(writer, "apart alone", "unknown");
     assert_int_equal(count_records(writing.store, ZT_PARTS), 4);

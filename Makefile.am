@@ -12,7 +12,7 @@ CLEANFILES =
 EXTRA_PROGRAMS =
 EXTRA_DIST = LICENSE $(srcdir)/README*.md docs conf scripts debian Dockerfile docker-compose.yml \
     .dockerignore .ci .clang-format .clang-tidy setup.cfg tests/cases tests/harness tests/spark \
-    tests/threads $(srcdir)/tests/*.py
+    tests/kept tests/threads $(srcdir)/tests/*.py
 
 completiondir = $(datadir)/bash-completion/completions
 completion_DATA = conf/completion/ziptail

@@ -32,6 +32,22 @@ static bool copy_records(void *context, struct zt_db *to, const char *work_folde
            zt_stored_state_read(to, 0, &state, &counters, err);
 }
 
+struct backup {
+    struct zt_store *store;
+    const char *folder;
+};
+
+/* The erasures are in place before the database is, which makes the folder a backup. */
+static bool back_up_records(void *context, struct zt_db *to, const char *work_folder,
+                            struct zt_error *err)
+{
+    const struct backup *backup = context;
+    ZT_LOCAL_ERASURES(erasures);
+    return copy_records(backup->store, to, work_folder, err) &&
+           zt_erasures_read(&erasures, backup->store->folder, err) &&
+           zt_erasures_save(backup->folder, erasures.lines, erasures.count, err);
+}
+
 static bool restore_records(void *context, struct zt_db *to, const char *work_folder,
                             struct zt_error *err)
 {
@@ -48,14 +64,18 @@ bool zt_store_backup(struct zt_store *store, const char *backup_folder, struct z
         return ZT_FAIL(err, ZT_FAILED, "%s is not empty; back up into a new or empty folder",
                        backup_folder);
     }
-    ZT_LOCAL_ERASURES(erasures);
-    bool ok = zt_erasures_read(&erasures, store->folder, err) &&
-              zt_store_build(backup_folder, ZT_STORE_BACKUP, copy_records, store, err) &&
-              zt_erasures_save(backup_folder, erasures.lines, erasures.count, err);
-    if (!ok && is_new) {
+    struct backup backup = {store, backup_folder};
+    if (zt_store_build(backup_folder, ZT_STORE_BACKUP, back_up_records, &backup, err)) {
+        return true;
+    }
+    if (!zt_store_exists(backup_folder)) {
+        ZT_LOCAL_ARENA(arena);
+        unlink(zt_arena_printf(&arena, "%s/" ZT_ERASURES_FILE, backup_folder));
+    }
+    if (is_new) {
         rmdir(backup_folder);
     }
-    return ok;
+    return false;
 }
 
 /* A backup is private, so its owner is the user that ran the daemon, unless root made it. */

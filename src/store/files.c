@@ -117,6 +117,11 @@ bool zt_store_folder_lingers(const char *path)
     return false;
 }
 
+bool zt_store_path_sync(const char *path, struct zt_error *err)
+{
+    return zt_path_sync(path) || zt_file_failure("sync", path, err);
+}
+
 bool zt_folder_sync_files(const char *path, const char *ending, struct zt_error *err)
 {
     ZT_LOCAL_ARENA(arena);
@@ -127,8 +132,8 @@ bool zt_folder_sync_files(const char *path, const char *ending, struct zt_error 
     for (; *name; name++) {
         const char *dot = strrchr(*name, '.');
         const char *file = zt_arena_printf(&arena, "%s/%s", path, *name);
-        if (dot && strcmp(dot, ending) == 0 && !zt_path_sync(file)) {
-            return zt_file_failure("sync", file, err);
+        if (dot && strcmp(dot, ending) == 0 && !zt_store_path_sync(file, err)) {
+            return false;
         }
     }
     return true;

@@ -29,6 +29,7 @@ bool zt_find_other_owner(const char *path, struct zt_owner *owner);
 ZT_MUST_CHECK bool zt_store_folder_make_for(const char *path, struct zt_owner owner,
                                             struct zt_error *err);
 
+ZT_MUST_CHECK bool zt_store_path_sync(const char *path, struct zt_error *err);
 /* Syncs the files in a folder whose names end so. */
 ZT_MUST_CHECK bool zt_folder_sync_files(const char *path, const char *ending, struct zt_error *err);
 

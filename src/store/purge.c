@@ -154,6 +154,13 @@ static bool outwait_copies(struct purge *purge, struct zt_error *err)
     return true;
 }
 
+/* Or a power cut would bring the old files back, or a checkpoint's links to them. */
+static bool sync_deletions(const struct zt_store *store, struct zt_error *err)
+{
+    return zt_store_path_sync(store->data_path, err) && zt_store_path_sync(store->work.path, err) &&
+           zt_store_path_sync(store->folder, err);
+}
+
 bool zt_store_purge(struct zt_store *store, zt_purge_patience *may_wait, void *context,
                     struct zt_error *err)
 {
@@ -165,8 +172,8 @@ bool zt_store_purge(struct zt_store *store, zt_purge_patience *may_wait, void *c
         ok = mark_labels(&purge, err) && outwait_views(&purge, err) &&
              zt_db_flush(store->db, err) && compact(&purge, err) &&
              outwait_old_files(&purge, err) && outwait_copies(&purge, err) &&
-             (zt_path_sync(store->data_path) || zt_file_failure("sync", store->data_path, err)) &&
-             zt_db_write(store->db, purge.unmarking, err) && zt_db_sync(store->db, err);
+             sync_deletions(store, err) && zt_db_write(store->db, purge.unmarking, err) &&
+             zt_db_sync(store->db, err);
     }
     zt_batch_close(&purge.unmarking);
     zt_arena_free(&purge.arena);

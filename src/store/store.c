@@ -151,12 +151,19 @@ static bool is_fit_for_writing(struct zt_store *store, struct zt_error *err)
                    store->folder);
 }
 
+/* Whoever made the folder, or moved the store into it, may not have synced that. */
+static bool sync_names(struct zt_store *store, struct zt_error *err)
+{
+    return zt_store_path_sync(store->folder, err) &&
+           zt_store_path_sync(zt_arena_printf(&store->arena, "%s/..", store->folder), err);
+}
+
 struct zt_store *zt_store_open(const char *folder, struct zt_error *err)
 {
     struct zt_store *store = new_store(folder, ZT_DB_WRITE);
     make_new_files_private();
     if (create_if_missing(folder, err) && lock_for_writing(store, err) &&
-        is_fit_for_writing(store, err) &&
+        is_fit_for_writing(store, err) && sync_names(store, err) &&
         (!store->stamp.is_outdated || zt_stamp_write(store->data_path, store->stamp, err)) &&
         zt_work_folder_make(&store->work, folder, &store->arena, err)) {
         store->db = zt_db_open(store->data_path, store->folder, ZT_DB_WRITE, err);

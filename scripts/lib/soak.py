@@ -20,6 +20,7 @@ from harness.server import Server
 PAIRS = [("8.4", "8.0"), ("mariadb", "5.7"), ("5.7-nogtid", "mariadb"), ("9.6", "8.4"),
          ("8.0-nogtid", "9.6")]
 FAULTS_PER_SCENE = 7
+POWER_CUTS_PER_SCENE = 2
 SILENCE_EVERY = 3
 
 
@@ -31,7 +32,7 @@ def play(seed: int, tally: Tally, folder: Path) -> None:
     with Server(source_kind) as source, Server(target_kind) as target:
         with closing(Ziptail(source, folder)) as ziptail:
             ziptail.publish_to(target)
-            Round(ziptail, str(seed), tally).play(FAULTS_PER_SCENE, dear)
+            Round(ziptail, str(seed), tally).play(FAULTS_PER_SCENE, dear, POWER_CUTS_PER_SCENE)
         for with_daemon in False, True:
             with closing(Ziptail(source, folder / f"erasures-{with_daemon}")) as ziptail:
                 ziptail.publish_to(target)

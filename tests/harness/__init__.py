@@ -12,6 +12,8 @@
     bank       concurrent writers with a journal, and a reader that spots half a transaction
     phases     tells from outside what the daemon is doing
     faults     aims faults at those phases, and holds the result against the journal
+    power      cuts the power: drops what was not synced
+    kept       the story of the stores in tests/kept, and the script that makes them
     manual     reads the examples in docs/
     process    child processes that cannot outlive their parent, and waiting
 

@@ -19,6 +19,7 @@ from typing import Any, Callable, Iterable, NamedTuple, Optional
 from harness import bank
 from harness.model import Model
 from harness.phases import Observer
+from harness.power import Disk
 from harness.process import TIMEOUT, spawn, wait_until
 from harness.product import Ziptail, retain_from
 from harness.proxy import Proxy
@@ -35,7 +36,7 @@ ERASURE = "erasure"
 # For a fault that came just after the phase that it was aimed at.
 MISSED = "other"
 FAULTS = ("kill", "kill at write", "stop", "cut", "stall", "silence", "source restart",
-          "target restart")
+          "target restart", "power cut")
 CHEAP_FAULTS = {"kill": 12, "kill at write": 6, "stop": 1, "cut": 4, "stall": 2}
 
 MASK_KEY = b"a key for the notes, which are too large to publish"
@@ -97,12 +98,14 @@ class Round:
         self._auditing: list[Future[None]] = []
         self._books: list[Book] = []  # the first is the large one
         self._loaded_at: dict[bank.Teller, int] = {}  # the serial, where the load is pruned
+        self._disk: Optional[Disk] = None  # while each end of the daemon is a power cut
         self._link_faults = 0  # since the daemon started
         self._teller_numbers = itertools.count(1)
         self._open_ends = (f"{year}-12-31" for year in itertools.count(9998, -1))
 
-    def play(self, faults_per_scene: int, dear_faults: Iterable[str]) -> None:
-        """Each of `dear_faults` comes once, as the first of a scene. A failed check raises."""
+    def play(self, faults_per_scene: int, dear_faults: Iterable[str], power_cuts: int = 0) -> None:
+        """Each of `dear_faults` comes once, as the first of a scene. Some scenes come again, with
+        `power_cuts` each. A failed check raises."""
         scenes = [self._live, self._backlog, self._sorted_files, self._huge_transaction,
                   self._rescan, self._export, self._rebuild, self._reload, self._added_table,
                   self._lost_key, self._lost_grant, self._rescan_apart]
@@ -113,6 +116,9 @@ class Round:
                                       k=faults_per_scene) for _ in scenes]
         for fault in dear_faults:
             self._random.choice(plans).insert(0, fault)
+        if power_cuts:
+            scenes.insert(-1, self._power_cuts)
+            plans.insert(-1, ["power cut"] * power_cuts)
         with ExitStack() as self._stack:
             self._set_up()
             for scene, plan in zip(scenes, plans):
@@ -278,6 +284,22 @@ class Round:
         teller.serve_unclearly()
         self._escort("rescan apart", faults)
 
+    def _power_cuts(self, faults: list[str]) -> None:
+        """Apart from the other faults, since a kill can fall between a change and its record."""
+        def watch() -> None:
+            self._disk = Disk(self._ziptail, self._ziptail.store, self._seed)
+
+        def stop_watching() -> None:
+            assert self._disk is not None
+            self._disk.close()
+            self._disk = None
+
+        self._restart(watch)
+        for scene in (self._live, self._sorted_files, self._rescan, self._export, self._rebuild,
+                      self._added_table, self._rescan_apart):
+            scene(faults)
+        self._restart(stop_watching)
+
     def _prune(self, faults: list[str]) -> None:
         """Each takes the days that have passed since the last, and a kill may hit the command too.
         """
@@ -423,8 +445,8 @@ class Round:
 
     def _strike(self, fault: str, link: Proxy, most_writes: int = 6) -> None:
         ziptail, observer = self._ziptail, self._observer
-        if fault in ("kill", "stop"):
-            self._restart(end=ziptail.kill if fault == "kill" else ziptail.stop)
+        if fault in ("kill", "stop", "power cut"):
+            self._restart(end=ziptail.stop if fault == "stop" else ziptail.kill)
         elif fault == "kill at write":
             self._restart(end=partial(ziptail.kill_at_write, self._jitter.randint(1, most_writes)))
         elif fault == "stall":
@@ -463,6 +485,8 @@ class Round:
         self._cut(self._observer.source)
         self._cut(self._observer.target)
         self._link_faults = 0
+        if self._disk:
+            self._disk.cut()
         meanwhile()
         self._ziptail.start(wait=False)
 

@@ -15,6 +15,7 @@ import migrations
 import parquet
 import publishing
 import retention
+import shards
 import tables
 import workloads
 from measure import Report
@@ -22,7 +23,7 @@ from measure import Report
 PARTS = {"catch-up": catch_up.run, "publishing": publishing.run, "live": live.run,
          "tables": tables.run, "beside": beside.run, "long-chains": long_chains.run,
          "migrations": migrations.run, "retention": retention.run, "erasing": erasing.run,
-         "parquet": parquet.run}
+         "parquet": parquet.run, "shards": shards.run}
 
 
 def run(report: Report, parts: list[str]) -> Report:

@@ -36,6 +36,17 @@ static inline int zt_bytes_compare(struct zt_bytes a, struct zt_bytes b)
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+static inline bool zt_bytes_start_with(struct zt_bytes bytes, struct zt_bytes start)
+{
+    return bytes.size >= start.size && zt_bytes_equal(zt_bytes_of(bytes.data, start.size), start);
+}
+
+/* Without the first `count`, of which it must have as many. */
+static inline struct zt_bytes zt_bytes_after(struct zt_bytes bytes, size_t count)
+{
+    return zt_bytes_of(bytes.data + count, bytes.size - count);
+}
+
 /* {0} is an empty buffer; set `size` to 0 to reuse one. Growing moves `data`. */
 struct zt_buf {
     uint8_t *data;

@@ -27,12 +27,27 @@ bool zt_table_option_selects(const struct zt_invocation *call, const struct zt_m
     return !name || is_named(mapping, name);
 }
 
+bool zt_table_option_selects_whole(const struct zt_invocation *call,
+                                   const struct zt_mapping *mapping)
+{
+    bool is_selected = zt_table_option_selects(call, mapping);
+    for (size_t i = 0;
+         !is_selected && mapping->merge != ZT_MERGE_NONE && i < mapping->pattern->mapping_count;
+         i++) {
+        is_selected = zt_table_option_selects(call, &mapping->pattern->mappings[i]);
+    }
+    return is_selected;
+}
+
 static void list_mappings(struct zt_buf *out, const struct zt_settings *settings)
 {
     for (size_t i = 0; i < settings->mapping_count; i++) {
         const struct zt_mapping *mapping = &settings->mappings[i];
-        zt_buf_printf(out, "%s%s (of %s.%s)", i ? ", " : "", mapping->target,
-                      mapping->source.database, mapping->source.table);
+        struct zt_table_name source = zt_mapping_source(mapping);
+        if (i == 0 || !zt_same_publication(mapping, mapping - 1)) {
+            zt_buf_printf(out, "%s%s (of %s.%s)", i ? ", " : "", mapping->target, source.database,
+                          source.table);
+        }
     }
 }
 
@@ -66,8 +81,11 @@ static const struct zt_mapping *choose(const struct zt_invocation *call, bool so
     size_t count = 0;
     bool share_source = true;
     bool is_target = false;
+    const struct zt_mapping *last = NULL;
     for (size_t i = 0; i < call->settings.mapping_count; i++) {
-        if (zt_table_option_selects(call, &mappings[i])) {
+        if (zt_table_option_selects(call, &mappings[i]) &&
+            !zt_same_publication(&mappings[i], last)) {
+            last = &mappings[i];
             chosen = count++ == 0 ? i : chosen;
             share_source &= zt_same_source(&mappings[chosen].source, &mappings[i].source);
             /* A target named like its source table has no other name to go by. */

@@ -6,6 +6,9 @@
 
 /* Whether --table names this mapping, by source or by target. True if it was not given. */
 bool zt_table_option_selects(const struct zt_invocation *call, const struct zt_mapping *mapping);
+/* The same, but one shard's name selects all shards. */
+bool zt_table_option_selects_whole(const struct zt_invocation *call,
+                                   const struct zt_mapping *mapping);
 /* Fails if --table names no mapping. */
 ZT_MUST_CHECK bool zt_table_option_check(const struct zt_invocation *call, struct zt_error *err);
 

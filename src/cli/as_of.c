@@ -7,6 +7,7 @@
 #include "cli/when.h"
 #include "files/rows.h"
 #include "model/retention.h"
+#include "rows/merged_table.h"
 
 /* The first instant whose commits are left out. */
 static bool read_until(struct zt_invocation *call, int64_t *until, struct zt_error *err)
@@ -63,7 +64,8 @@ static bool print_as_of(struct zt_invocation *call, struct zt_error *err)
         !read_until(call, &until, err) || !zt_reading_open(&reading, call, mapping, err) ||
         !zt_reading_need_rows(&reading, mapping, err) ||
         !zt_retention_check_day(reading.table, zt_day_of(until - 1), err) ||
-        !zt_shape_make(&call->arena, reading.table, mapping, until, &shape, err) ||
+        !zt_shape_make(&call->arena, reading.table, mapping,
+                       zt_merge_whole_until(reading.table, until), &shape, err) ||
         !warn_of_doubts(&reading, until, err)) {
         return false;
     }

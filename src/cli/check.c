@@ -13,6 +13,8 @@
 #include "model/renaming.h"
 #include "model/retention.h"
 #include "reconcile/renamed.h"
+#include "rows/merged_table.h"
+#include "rows/walk.h"
 #include "schema/identity.h"
 #include "source/requirements.h"
 #include "source/stream.h"
@@ -27,6 +29,8 @@ struct checker {
     struct zt_store *store;
     struct zt_view *view;
     const struct zt_store_state *state; /* NULL if there is no store */
+    struct zt_index
+        drafts; /* of shards, by zt_table_index_name(): as the next run would have them */
 };
 
 static void show(const char *message, bool is_warning)
@@ -122,13 +126,75 @@ static void warn_of_retain(struct checker *checker, const struct zt_table *table
     }
 }
 
+/* Just what decides the merged columns. */
+static void keep_draft(struct checker *checker, const struct zt_table *table)
+{
+    struct zt_arena *arena = checker->arena;
+    struct zt_table *draft = zt_arena_alloc(arena, 1, sizeof *draft);
+    struct zt_table_name name = zt_table_name_copy(arena, zt_table_mapped_name(table));
+    *draft = (struct zt_table){.database = name.database,
+                               .name = name.table,
+                               .state = ZT_TABLE_FOLLOWED,
+                               .soft_delete_column = table->soft_delete_column};
+    for (size_t s = 0; s < table->schema_count; s++) {
+        *ZT_APPEND(arena, draft->schemas, draft->schema_count) =
+            zt_schema_copy(arena, &table->schemas[s]);
+    }
+    ZT_LOCAL_BUF(key);
+    zt_index_put(&checker->drafts, zt_table_index_name(&key, name.database, name.table), draft);
+}
+
+static const struct zt_table *merge_drafts(struct checker *checker,
+                                           const struct zt_table_pattern *pattern)
+{
+    static const struct zt_store_state no_store = {0};
+    const struct zt_table **drafts = NULL;
+    size_t count = 0;
+    ZT_LOCAL_BUF(key);
+    for (size_t i = 0; i < pattern->mapping_count; i++) {
+        const struct zt_capture_rules *rules = &pattern->mappings[i].source;
+        const struct zt_table *draft = zt_index_get(
+            &checker->drafts, zt_table_index_name(&key, rules->database, rules->table));
+        if (draft) {
+            *ZT_APPEND(checker->arena, drafts, count) = draft;
+        }
+    }
+    return count ? zt_merge_tables(checker->arena, &no_store, pattern->mappings, drafts, count)
+                 : NULL;
+}
+
+static void check_shards(struct checker *checker, const struct zt_table_pattern *pattern)
+{
+    const struct zt_mapping *mapping = pattern->mappings;
+    const struct zt_table *draft = merge_drafts(checker, pattern);
+    const struct zt_table *stored =
+        checker->state ? zt_published_table(checker->arena, checker->state, mapping) : NULL;
+    stored = stored && stored->state != ZT_TABLE_UNLOADED ? stored : NULL;
+    struct zt_shape shape;
+    struct zt_walk walk = {checker->view, .shape = &shape};
+    struct zt_error err;
+    if (!zt_mapping_check_publishable(mapping, &err) ||
+        (draft && !zt_shape_make(checker->arena, draft, mapping, INT64_MAX, &shape, &err)) ||
+        (stored && !(zt_shape_make(checker->arena, stored, mapping, INT64_MAX, &shape, &err) &&
+                     zt_walk_conflicts(&walk, ZT_NO_DAY, &err)))) {
+        zt_error_prefix(&err, "%s", pattern->text);
+        zt_findings_add(&checker->findings, &err);
+    } else if (checker->target && (stored || draft)) {
+        struct zt_target target = {checker->target, checker->settings->target_database, mapping,
+                                   NULL};
+        zt_target_check(&target, checker->view, stored ? stored : draft, &checker->findings);
+    }
+}
+
 static void check_targets(struct checker *checker, const struct zt_table *table)
 {
     const struct zt_settings *settings = checker->settings;
     for (const struct zt_mapping *mapping = NULL;
          (mapping = zt_next_mapping_of(settings, zt_table_mapped_name(table), mapping));) {
         struct zt_target target = {checker->target, settings->target_database, mapping, NULL};
-        if (mapping->problem) {
+        if (mapping->merge != ZT_MERGE_NONE) {
+            keep_draft(checker, table);
+        } else if (mapping->problem) {
             zt_findings_problem(&checker->findings, "%s.%s: %s", table->database, table->name,
                                 mapping->problem);
         } else if (checker->target) {
@@ -293,6 +359,12 @@ static bool check_source(struct checker *checker, struct zt_error *err)
             check_table(checker, rules);
         }
     }
+    for (size_t i = 0; i < settings->pattern_count; i++) {
+        const struct zt_table_pattern *pattern = &settings->patterns[i];
+        if (pattern->model.merge != ZT_MERGE_NONE && pattern->mapping_count > 0) {
+            check_shards(checker, pattern);
+        }
+    }
     return true;
 }
 
@@ -314,6 +386,7 @@ static void check_all(struct checker *checker)
     if (target_err.message[0] && strcmp(target_err.message, err.message) != 0) {
         zt_findings_add(&checker->findings, &target_err);
     }
+    zt_index_free(&checker->drafts);
     zt_source_close(&checker->source);
     zt_sql_close(checker->target);
     zt_view_close(checker->view);

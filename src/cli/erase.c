@@ -10,17 +10,19 @@
 #include "model/renaming.h"
 #include "removal/erase.h"
 #include "removal/erase_columns.h"
+#include "rows/merged_table.h"
 #include "schema/identity.h"
 #include "target/erasures.h"
 
 #define TARGET_TIMEOUT_SECONDS 60
 
-/* What was found, and the order for it. */
+/* What was found, and the orders for it. */
 struct plan {
     struct zt_buf report;
-    struct zt_order order;
+    struct zt_order *orders;
+    size_t order_count;
+    struct zt_names histories; /* that they concern */
     bool finds_nothing;
-    const char *history;
     const char *set_aside; /* an earlier history of the table, or NULL */
 };
 
@@ -39,11 +41,46 @@ static const char *verb(const struct zt_invocation *call)
     return zt_flag(call, "yes") ? "erasing" : "would erase";
 }
 
+static void add_order(struct zt_invocation *call, const struct zt_reading *reading, size_t part,
+                      const struct zt_key_list *chains, const struct zt_erasure *erasure,
+                      struct plan *plan)
+{
+    const struct zt_table *table = zt_table_part(reading->table, part);
+    *ZT_APPEND(&call->arena, plan->orders, plan->order_count) =
+        zt_erase_order(&call->arena, table, chains, erasure->columns, erasure->column_count);
+    *ZT_APPEND(&call->arena, plan->histories.items, plan->histories.count) =
+        zt_erasure_history(&call->arena, zt_view_state(reading->view)->id, table);
+}
+
+/* The row that a live key keeps counts as a write, so copies in other shards go first. */
+static void order_keys(struct zt_invocation *call, const struct zt_reading *reading,
+                       const struct zt_subjects *subjects, struct plan *plan)
+{
+    size_t count = zt_table_part_count(reading->table);
+    struct zt_key_list *lists = zt_arena_alloc(&call->arena, 2 * count, sizeof *lists);
+    for (size_t i = 0; i < subjects->count; i++) {
+        const struct zt_subject *subject = &subjects->items[i];
+        for (size_t p = 0; p < subject->part_count; p++) {
+            size_t part = subject->parts[p];
+            struct zt_key_list *list =
+                &lists[subject->is_live && part != subject->shown ? part : count + part];
+            *ZT_APPEND(&call->arena, list->keys, list->count) =
+                zt_bytes_after(subject->key, zt_table_part_prefix(reading->table, part).size);
+        }
+    }
+    for (size_t i = 0; i < 2 * count; i++) {
+        if (lists[i].count > 0 || (i + 1 == 2 * count && plan->order_count == 0)) {
+            add_order(call, reading, i < count ? i : i - count, &lists[i], &(struct zt_erasure){0},
+                      plan);
+        }
+    }
+}
+
 static bool plan_keys(struct zt_invocation *call, const struct zt_reading *reading,
                       const struct zt_mapping *mapping, struct plan *plan, struct zt_error *err)
 {
     struct zt_subjects subjects = {0};
-    struct zt_key_list chains = {0};
+    size_t keys = 0;
     uint64_t operations = 0;
     if (!zt_subjects_find(call, reading, mapping, &subjects, err)) {
         return false;
@@ -58,32 +95,45 @@ static bool plan_keys(struct zt_invocation *call, const struct zt_reading *readi
                       subject->operations, plural(subject->operations),
                       subject->is_live ? "; still live at the source, so its present row stays"
                                        : "");
-        *ZT_APPEND(&call->arena, chains.keys, chains.count) = subject->key;
+        keys++;
         operations += subject->operations;
     }
-    zt_buf_printf(&plan->report, "%s %zu key%s, with %" PRIu64 " operation%s\n", verb(call),
-                  chains.count, plural(chains.count), operations, plural(operations));
-    plan->finds_nothing = chains.count == 0;
-    plan->order = zt_erase_order(&call->arena, reading->table, &chains, NULL, 0);
+    zt_buf_printf(&plan->report, "%s %zu key%s, with %" PRIu64 " operation%s\n", verb(call), keys,
+                  plural(keys), operations, plural(operations));
+    plan->finds_nothing = keys == 0;
+    order_keys(call, reading, &subjects, plan);
     return true;
 }
 
 static bool plan_column(struct zt_invocation *call, const struct zt_reading *reading,
                         const struct zt_mapping *mapping, struct plan *plan, struct zt_error *err)
 {
-    struct zt_erasure erasure = {0};
-    struct zt_erased_values count;
-    if (!zt_erase_find_columns(&call->arena, reading->table, mapping, zt_option(call, "column"),
-                               !zt_flag(call, "yes"), &erasure, err) ||
-        !zt_erase_count_values(reading->view, reading->table, &erasure, &count, err)) {
-        return false;
+    const struct zt_table *whole = reading->table;
+    const char *name = zt_option(call, "column");
+    struct zt_erased_values all = {0};
+    for (size_t part = 0; part < zt_table_part_count(whole); part++) {
+        struct zt_erasure erasure = {0};
+        struct zt_erased_values count;
+        if (!zt_erase_find_columns(&call->arena, zt_table_part(whole, part), mapping,
+                                   zt_merge_own_name(whole, part, name), !zt_flag(call, "yes"),
+                                   &erasure, err)) {
+            if (err->kind != ZT_USAGE) {
+                return false;
+            }
+            continue; /* it has never had the column */
+        }
+        if (!zt_erase_count_values(reading->view, zt_table_part(whole, part), &erasure, &count,
+                                   err)) {
+            return false;
+        }
+        all.values += count.values;
+        all.keys += count.keys;
+        add_order(call, reading, part, &(struct zt_key_list){0}, &erasure, plan);
     }
     zt_buf_printf(&plan->report, "%s %" PRIu64 " value%s of %s, in %" PRIu64 " key%s\n", verb(call),
-                  count.values, plural(count.values), zt_option(call, "column"), count.keys,
-                  plural(count.keys));
-    plan->order = zt_erase_order(&call->arena, reading->table, &(struct zt_key_list){0},
-                                 erasure.columns, erasure.column_count);
-    return true;
+                  all.values, plural(all.values), name, all.keys, plural(all.keys));
+    return plan->order_count > 0 || ZT_FAIL(err, ZT_USAGE, "%s.%s has never had a column '%s'",
+                                            whole->database, whole->name, name);
 }
 
 /* A new key or `renamed_from` may have left one, under the table's name and a suffix. */
@@ -114,7 +164,10 @@ static bool make_plan(struct zt_invocation *call, const struct zt_mapping *mappi
         return false;
     }
     const struct zt_store_state *state = zt_view_state(reading.view);
-    plan->history = zt_erasure_history(&call->arena, state->id, reading.table);
+    if (reading.table->shards) {
+        *ZT_APPEND(&call->arena, plan->histories.items, plan->histories.count) =
+            zt_erasure_history(&call->arena, state->id, reading.table);
+    }
     plan->set_aside = find_set_aside(call, state, &mapping->source);
     if (!zt_flag(call, "yes")) {
         zt_buf_printf(&plan->report,
@@ -126,11 +179,14 @@ static bool make_plan(struct zt_invocation *call, const struct zt_mapping *mappi
     return fflush(stdout) == 0 || ZT_FAIL(err, ZT_FAILED, "cannot write to standard output");
 }
 
-static bool check_left_behind(const struct zt_settings *settings, const char *history,
+static bool check_left_behind(const struct zt_settings *settings, struct zt_names histories,
                               struct zt_error *err)
 {
     struct zt_sql *sql = zt_sql_connect(&settings->target, TARGET_TIMEOUT_SECONDS, err);
-    bool ok = sql && zt_target_check_left_behind(sql, settings, history, err);
+    bool ok = sql;
+    for (size_t i = 0; ok && i < histories.count; i++) {
+        ok = zt_target_check_left_behind(sql, settings, histories.items[i], err);
+    }
     zt_sql_close(sql);
     return ok || ZT_FAIL_IN(err, "it is gone from the store and the mapped tables, but");
 }
@@ -140,11 +196,10 @@ static bool catch_up(struct zt_invocation *call, const struct zt_mapping *mappin
                      struct zt_error *err)
 {
     if (zt_flag(call, "yes")) {
-        return zt_need_passwords(call, err) &&
-               zt_make_current(&call->settings, &mapping->source, err);
+        return zt_need_passwords(call, err) && zt_make_current(&call->settings, mapping, err);
     }
     ZT_SCOPED(zt_file_close) int daemon = zt_socket_connect(call->settings.store_path);
-    return daemon < 0 || zt_make_current(&call->settings, &mapping->source, err);
+    return daemon < 0 || zt_make_current(&call->settings, mapping, err);
 }
 
 static bool erase(struct zt_invocation *call, struct zt_error *err)
@@ -157,15 +212,18 @@ static bool erase(struct zt_invocation *call, struct zt_error *err)
     const struct zt_settings *settings = &call->settings;
     const struct zt_mapping *mapping = zt_one_source(call, err);
     ZT_SCOPED(plan_free) struct plan plan = {0};
-    if (!mapping || !catch_up(call, mapping, err) || !make_plan(call, mapping, &plan, err)) {
+    if (!mapping || !catch_up(call, mapping, err) ||
+        /* Shards may have come meanwhile. */
+        !zt_expand_patterns(call, err) || !(mapping = zt_one_source(call, err)) ||
+        !make_plan(call, mapping, &plan, err)) {
         return false;
     }
     if (!zt_flag(call, "yes")) {
         return true;
     }
     /* Even with nothing to erase: an earlier one may have been cut short. */
-    if (!zt_remove(settings, &plan.order, 1, err) ||
-        (settings->target_database && !check_left_behind(settings, plan.history, err))) {
+    if (!zt_remove(settings, plan.orders, plan.order_count, err) ||
+        (settings->target_database && !check_left_behind(settings, plan.histories, err))) {
         return false;
     }
     if (plan.set_aside) {

@@ -6,14 +6,16 @@
 #include "base/text.h"
 #include "cli/key_file.h"
 #include "cli/typed_key.h"
-#include "model/key.h"
 #include "model/value_text.h"
 #include "removal/condition.h"
+#include "rows/merged_table.h"
 
 struct search {
     struct zt_arena *arena;
-    const struct zt_table *table;
+    const struct zt_table *whole;
     const struct zt_names *listed;
+    size_t part; /* of that, which is being read */
+    const struct zt_table *table;
     struct zt_cursor *cursor;
     struct zt_subjects *subjects;
     struct zt_condition condition;
@@ -24,28 +26,42 @@ static struct zt_bytes keep(struct zt_arena *arena, struct zt_bytes bytes)
     return zt_bytes_of(zt_arena_copy(arena, bytes.data, bytes.size), bytes.size);
 }
 
-static void add(struct search *search, struct zt_bytes key, const struct zt_schema *schema,
-                struct zt_bytes row)
+static void add(struct search *search, struct zt_bytes key, struct zt_buf *text)
 {
-    ZT_LOCAL_BUF(text);
-    zt_row_add_key_text(&text, schema, row);
     *ZT_APPEND(search->arena, search->subjects->items, search->subjects->count) =
         (struct zt_subject){keep(search->arena, key),
-                            .text = zt_arena_text(search->arena, zt_buf_text(&text))};
+                            .text = zt_arena_text(search->arena, zt_buf_text(text))};
 }
 
 static bool add_typed(void *context, const char *const *values, struct zt_error *err)
 {
     struct search *search = context;
-    const struct zt_schema *schema = zt_table_schema(search->table);
-    ZT_LOCAL_BUF(row);
     ZT_LOCAL_BUF(key);
-    if (!zt_typed_key_row(search->table, search->listed, values, &row, err)) {
+    ZT_LOCAL_BUF(text);
+    if (!zt_typed_key_read(search->whole, search->listed, values, &key, &text, err)) {
         return false;
     }
-    zt_key_of_row(&key, schema, zt_buf_bytes(&row));
-    add(search, zt_buf_bytes(&key), schema, zt_buf_bytes(&row));
+    add(search, zt_buf_bytes(&key), &text);
     return true;
+}
+
+static void add_found(struct search *search, struct zt_bytes own,
+                      const struct zt_operation *operation)
+{
+    ZT_LOCAL_BUF(key);
+    ZT_LOCAL_BUF(text);
+    zt_buf_set(&key, zt_table_part_prefix(search->whole, search->part));
+    zt_buf_add_bytes(&key, own);
+    zt_row_add_key_text(&text, &search->table->schemas[operation->schema], operation->row);
+    add(search, zt_buf_bytes(&key), &text);
+}
+
+static void open_part(struct search *search, struct zt_view *view, size_t part)
+{
+    zt_cursor_close(search->cursor);
+    search->part = part;
+    search->table = zt_table_part(search->whole, part);
+    search->cursor = zt_cursor_open(view, search->table);
 }
 
 /* A name means the column that has it now, and any dropped one that had it. */
@@ -58,7 +74,8 @@ static bool read_condition(struct search *search, const char *condition, struct 
     }
     const char *name = zt_text_trim(
         search->arena, zt_arena_copy(search->arena, condition, (size_t)(sign - condition)));
-    search->condition.table = table;
+    name = zt_merge_own_name(search->whole, search->part, name);
+    search->condition = (struct zt_condition){.table = table};
     const struct zt_schema *newest = zt_table_schema(table);
     size_t now = zt_schema_find_name(newest, name);
     uint32_t id = now == ZT_NOT_FOUND ? zt_table_resolve(table, name) : newest->columns[now].id;
@@ -91,12 +108,29 @@ static bool add_matching(struct search *search, struct zt_error *err)
                !zt_condition_holds(&search->condition, &operation)) {
         }
         if (step == ZT_STEP_ITEM) {
-            add(search, key, &search->table->schemas[operation.schema], operation.row);
+            add_found(search, key, &operation);
         } else if (step == ZT_STEP_ERROR || !zt_keep_going(err)) {
             return false;
         }
     }
     return step == ZT_STEP_END;
+}
+
+/* Some shards may never have had the column. */
+static bool search_parts(struct search *search, struct zt_view *view, const char *condition,
+                         struct zt_error *err)
+{
+    bool is_known = false;
+    for (size_t part = 0; part < zt_table_part_count(search->whole); part++) {
+        open_part(search, view, part);
+        if (read_condition(search, condition, err)) {
+            is_known = true;
+            if (!add_matching(search, err)) {
+                return false;
+            }
+        }
+    }
+    return is_known;
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -120,12 +154,32 @@ static void sort(struct zt_subjects *subjects)
 
 static bool measure(struct search *search, struct zt_subject *subject, struct zt_error *err)
 {
+    struct zt_bytes prefix = zt_table_part_prefix(search->whole, search->part);
+    if (!zt_bytes_start_with(subject->key, prefix)) {
+        return true;
+    }
     struct zt_operation operation;
+    struct zt_operation written = {.kind = ZT_OP_CLOSE};
+    uint64_t before = subject->operations;
     enum zt_step step;
-    zt_cursor_seek(search->cursor, subject->key);
+    zt_cursor_seek(search->cursor, zt_bytes_after(subject->key, prefix.size));
     while ((step = zt_cursor_next(search->cursor, &operation, err)) == ZT_STEP_ITEM) {
         subject->operations++;
-        subject->is_live = operation.kind == ZT_OP_OPEN;
+        written = written.kind == ZT_OP_OPEN && zt_operation_is_fill(search->table, &operation)
+                      ? written
+                      : operation;
+    }
+    if (subject->operations > before) {
+        *ZT_APPEND(search->arena, subject->parts, subject->part_count) = search->part;
+    }
+    int64_t time = zt_moment_instant(written.time);
+    if (written.kind == ZT_OP_OPEN &&
+        (!subject->is_live || time > subject->written_at ||
+         (time == subject->written_at && written.sequence >= subject->written_in))) {
+        subject->is_live = true;
+        subject->shown = search->part;
+        subject->written_at = time;
+        subject->written_in = written.sequence;
     }
     return step == ZT_STEP_END;
 }
@@ -137,11 +191,10 @@ bool zt_subjects_find(struct zt_invocation *call, const struct zt_reading *readi
     const struct zt_table *table = reading->table;
     const char *path = zt_option(call, "keys-from");
     const char *condition = zt_option(call, "where");
-    struct search search = {&call->arena, table, &mapping->source.key,
-                            zt_cursor_open(reading->view, table), .subjects = subjects};
+    struct search search = {&call->arena, table, &mapping->source.key, .subjects = subjects};
     bool ok = false;
     if (condition) {
-        ok = read_condition(&search, condition, err) && add_matching(&search, err);
+        ok = search_parts(&search, reading->view, condition, err);
     } else if (path) {
         ok = zt_key_file_read(path, zt_typed_key_columns(&call->arena, table, search.listed),
                               add_typed, &search, err);
@@ -151,8 +204,11 @@ bool zt_subjects_find(struct zt_invocation *call, const struct zt_reading *readi
              add_typed(&search, call->operands, err);
     }
     sort(subjects);
-    for (size_t i = 0; ok && i < subjects->count; i++) {
-        ok = measure(&search, &subjects->items[i], err);
+    for (size_t part = 0; ok && part < zt_table_part_count(table); part++) {
+        open_part(&search, reading->view, part);
+        for (size_t i = 0; ok && i < subjects->count; i++) {
+            ok = measure(&search, &subjects->items[i], err);
+        }
     }
     zt_cursor_close(search.cursor);
     return ok;

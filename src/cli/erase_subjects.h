@@ -8,7 +8,13 @@ struct zt_subject {
     struct zt_bytes key; /* first, to be compared as one */
     const char *text;    /* for a person */
     uint64_t operations;
+    size_t *parts; /* of the table, that have any; see store/shards.h */
+    size_t part_count;
     bool is_live;
+    /* If it is: the part with the latest write, and that write's time and sequence. */
+    size_t shown;
+    int64_t written_at;
+    uint64_t written_in;
 };
 
 /* Distinct, and in key order. */

@@ -49,7 +49,9 @@ static bool require(bool holds, const char *complaint, struct zt_error *err)
 static bool takes_all(const struct zt_invocation *call)
 {
     return zt_flag(call, "partitioned") && !zt_flag(call, "table") &&
-           call->settings.mapping_count > 1;
+           call->settings.mapping_count > 1 &&
+           !zt_same_publication(call->settings.mappings,
+                                &call->settings.mappings[call->settings.mapping_count - 1]);
 }
 
 static bool check_days(const struct zt_invocation *call, const struct zt_file_request *request,
@@ -142,7 +144,8 @@ static bool read_wait(const struct zt_invocation *call, int64_t *micros, struct 
 /* The rows to write, from one reading of the store. */
 struct job {
     struct zt_invocation *call;
-    struct zt_file_request request; /* of the first mapping; the others follow that one */
+    struct zt_file_request request; /* of the first mapping */
+    const struct zt_mapping **mappings;
     size_t mapping_count;
     int64_t patience;
     struct zt_reading reading;
@@ -151,7 +154,7 @@ struct job {
 static struct zt_file_request turn_to(struct job *job, size_t index)
 {
     struct zt_file_request request = job->request;
-    request.mapping += index;
+    request.mapping = job->mappings[index];
     zt_reading_turn_to(&job->reading, request.mapping);
     return request;
 }
@@ -237,13 +240,26 @@ static bool export_all(struct job *job, struct zt_error *err)
         }
         zt_log_error("%s", err->message);
         kind = kind == ZT_INCOMPLETE ? err->kind : kind;
-        zt_buf_printf(&missing, "%s%s", missing.size ? ", " : "", job->request.mapping[i].target);
+        zt_buf_printf(&missing, "%s%s", missing.size ? ", " : "", job->mappings[i]->target);
     }
     return missing.size == 0 || ZT_FAIL(err, kind, "not exported: %s", zt_buf_text(&missing));
 }
 
+static void list_mappings(struct job *job)
+{
+    struct zt_invocation *call = job->call;
+    const struct zt_mapping *first = job->request.mapping;
+    size_t count = takes_all(call) ? call->settings.mapping_count : 1;
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || !zt_same_publication(&first[i], &first[i - 1])) {
+            *ZT_APPEND(&call->arena, job->mappings, job->mapping_count) = &first[i];
+        }
+    }
+}
+
 static bool run_job(struct job *job, struct zt_error *err)
 {
+    list_mappings(job);
     bool is_alone = job->mapping_count == 1;
     if (!(is_alone || zt_files_check_parent(job->request.path, err)) ||
         !wait_until_ready(job, err)) {
@@ -256,7 +272,7 @@ static bool run_job(struct job *job, struct zt_error *err)
 
 bool zt_export_files(struct zt_invocation *call, struct zt_error *err)
 {
-    struct job job = {call, .mapping_count = takes_all(call) ? call->settings.mapping_count : 1};
+    struct job job = {.call = call};
     bool ok = read_request(call, &job.request, err) && read_wait(call, &job.patience, err) &&
               run_job(&job, err);
     zt_reading_close(&job.reading);

@@ -16,23 +16,14 @@ static struct zt_table *find_unmapped(struct zt_invocation *call, const struct z
                : NULL;
 }
 
-static bool forget_in(struct zt_invocation *call, const struct zt_writers *writers,
-                      struct zt_error *err)
+static bool forget_table(struct zt_invocation *call, struct zt_writer *writer,
+                         struct zt_table *table, struct zt_table_name meant, struct zt_error *err)
 {
-    struct zt_writer *writer = NULL;
-    const struct zt_mapping *mapping = zt_one_source(call, err);
-    struct zt_table *table = mapping ? zt_writers_find_table(writers, mapping->source.database,
-                                                             mapping->source.table, &writer)
-                                     : find_unmapped(call, writers, &writer);
-    if (!table) {
-        return mapping && ZT_FAIL(err, ZT_FAILED, "the store has no history of %s.%s",
-                                  mapping->source.database, mapping->source.table);
-    }
     if (!zt_flag(call, "yes")) {
         return ZT_FAIL(err, ZT_USAGE,
                        "this would delete all history of %s.%s from the store, for good: give "
                        "--yes if you mean it",
-                       table->database, table->name);
+                       meant.database, meant.table);
     }
     const char *name = zt_arena_printf(&call->arena, "%s.%s", table->database, table->name);
     zt_writer_drop_table(writer, table);
@@ -43,6 +34,45 @@ static bool forget_in(struct zt_invocation *call, const struct zt_writers *write
                 "`ziptail export --full --force` replaces them",
                 name);
     return true;
+}
+
+/* Under `merge`, all the shards that --table selects. */
+static bool forget_mapped(struct zt_invocation *call, const struct zt_writers *writers,
+                          const struct zt_mapping *mapping, struct zt_error *err)
+{
+    const struct zt_mapping *end = call->settings.mappings + call->settings.mapping_count;
+    bool has_more = mapping + 1 < end && zt_same_publication(mapping, mapping + 1) &&
+                    zt_table_option_selects(call, mapping + 1);
+    struct zt_table_name meant =
+        has_more ? zt_mapping_source(mapping) : zt_source_name(&mapping->source);
+    bool has_any = false;
+    for (const struct zt_mapping *each = mapping; each < end && zt_same_publication(mapping, each);
+         each++) {
+        struct zt_writer *writer = NULL;
+        struct zt_table *table =
+            zt_writers_find_table(writers, each->source.database, each->source.table, &writer);
+        if (table && zt_table_option_selects(call, each)) {
+            has_any = true;
+            if (!forget_table(call, writer, table, meant, err)) {
+                return false;
+            }
+        }
+    }
+    return has_any || ZT_FAIL(err, ZT_FAILED, "the store has no history of %s.%s", meant.database,
+                              meant.table);
+}
+
+static bool forget_in(struct zt_invocation *call, const struct zt_writers *writers,
+                      struct zt_error *err)
+{
+    const struct zt_mapping *mapping = zt_one_source(call, err);
+    if (mapping) {
+        return forget_mapped(call, writers, mapping, err);
+    }
+    struct zt_writer *writer = NULL;
+    struct zt_table *table = find_unmapped(call, writers, &writer);
+    return table && forget_table(call, writer, table,
+                                 (struct zt_table_name){table->database, table->name}, err);
 }
 
 static bool forget(struct zt_invocation *call, struct zt_error *err)

@@ -5,18 +5,6 @@
 #include "cli/reading.h"
 #include "cli/typed_key.h"
 #include "files/heading.h"
-#include "model/key.h"
-
-static bool read_key(const struct zt_invocation *call, const struct zt_table *table,
-                     const struct zt_names *listed, struct zt_buf *key, struct zt_error *err)
-{
-    ZT_LOCAL_BUF(row);
-    if (!zt_typed_key_row(table, listed, call->operands, &row, err)) {
-        return false;
-    }
-    zt_key_of_row(key, zt_table_schema(table), zt_buf_bytes(&row));
-    return true;
-}
 
 static bool print_history(struct zt_invocation *call, struct zt_error *err)
 {
@@ -31,7 +19,8 @@ static bool print_history(struct zt_invocation *call, struct zt_error *err)
            zt_reading_need_rows(&reading, mapping, err) &&
            zt_typed_key_check_count(reading.table, &mapping->source.key, call->operand_count,
                                     err) &&
-           read_key(call, reading.table, &mapping->source.key, &key, err) &&
+           zt_typed_key_read(reading.table, &mapping->source.key,
+                             (const char *const *)call->operands, &key, NULL, err) &&
            zt_shape_make(&call->arena, reading.table, mapping, INT64_MAX, &shape, err) &&
            zt_history_listing(&call->arena, reading.view, &shape, zt_buf_bytes(&key),
                               format == ZT_FORMAT_TABLE, &listing, err) &&

@@ -73,6 +73,12 @@ static bool import(struct zt_invocation *call, struct zt_error *err)
             "import needs --table, with a mapping that names the table: write one beside "
             "the pattern. It may go afterwards");
     }
+    if (request.mapping && request.mapping->merge != ZT_MERGE_NONE) {
+        return ZT_FAIL(err, ZT_NEEDS_FIX,
+                       "%s merges shards, and each keeps its own history: map them one by one, "
+                       "import each from a view of its rows, and then merge them",
+                       request.mapping->target);
+    }
     if (!request.mapping || !zt_need_target(call, err) || !read_request(call, &request, err) ||
         !zt_import(&request, &summary, err)) {
         return false;

@@ -10,6 +10,7 @@
 #include "daemon/remove.h"
 #include "model/retention.h"
 #include "removal/prune.h"
+#include "rows/merged_table.h"
 
 struct plan {
     struct zt_invocation *call;
@@ -22,6 +23,16 @@ static bool add_mapping(struct zt_buf *out, const struct plan *plan, const struc
                         const struct zt_mapping *mapping, int64_t day, struct zt_error *err)
 {
     struct zt_pruned_rows loss;
+    ZT_LOCAL_ARENA(arena);
+    if (mapping->merge != ZT_MERGE_NONE) {
+        /* Counted once, with its first shard. */
+        table = mapping == mapping->pattern->mappings
+                    ? zt_published_table(&arena, zt_view_state(plan->view), mapping)
+                    : NULL;
+    }
+    if (!table || table->state == ZT_TABLE_UNLOADED) {
+        return true;
+    }
     if (!zt_prune_count_rows(plan->view, table, mapping, day, &loss, err)) {
         return false;
     }
@@ -96,7 +107,7 @@ static bool make_plan(struct plan *plan, struct zt_error *err)
     for (size_t i = 0; i < settings->mapping_count; i++) {
         const struct zt_mapping *mapping = &settings->mappings[i];
         const struct zt_capture_rules *rules = &mapping->source;
-        if (!rules->retain_days || !zt_table_option_selects(plan->call, mapping) ||
+        if (!rules->retain_days || !zt_table_option_selects_whole(plan->call, mapping) ||
             zt_index_put(&planned, zt_table_index_name(&name, rules->database, rules->table),
                          plan)) {
             continue;

@@ -2,6 +2,7 @@
 
 #include "cli/arguments.h"
 #include "daemon/client.h"
+#include "rows/merged_table.h"
 #include "store/erasures.h"
 
 bool zt_reading_open(struct zt_reading *reading, const struct zt_invocation *call,
@@ -18,13 +19,14 @@ bool zt_reading_open(struct zt_reading *reading, const struct zt_invocation *cal
 
 void zt_reading_turn_to(struct zt_reading *reading, const struct zt_mapping *mapping)
 {
-    reading->table = zt_store_find_mapped(zt_view_state(reading->view), &mapping->source);
+    reading->table = zt_published_table(&reading->arena, zt_view_state(reading->view), mapping);
 }
 
 void zt_reading_close(struct zt_reading *reading)
 {
     zt_view_close(reading->view);
     zt_store_close(reading->store);
+    zt_arena_free(&reading->arena);
     *reading = (struct zt_reading){0};
 }
 
@@ -45,7 +47,7 @@ bool zt_reading_need_rows(const struct zt_reading *reading, const struct zt_mapp
     return ZT_FAIL(err, ZT_FAILED,
                    "the first load of %s.%s is not done; `ziptail run` does it, and "
                    "`ziptail status` shows how far it is",
-                   mapping->source.database, mapping->source.table);
+                   zt_mapping_source(mapping).database, zt_mapping_source(mapping).table);
 }
 
 bool zt_format_option(const struct zt_invocation *call, enum zt_format *format,

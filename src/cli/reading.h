@@ -11,6 +11,7 @@ struct zt_reading {
     struct zt_store *store;
     struct zt_view *view;
     const struct zt_table *table; /* NULL if the store has never heard of it */
+    struct zt_arena arena;
 };
 #define ZT_LOCAL_READING(name) ZT_SCOPED(zt_reading_close) struct zt_reading name = {0}
 

@@ -6,6 +6,7 @@
 #include "daemon/waiting.h"
 #include "model/retention.h"
 #include "model/table_state.h"
+#include "rows/merged_table.h"
 #include "store/view.h"
 #include "target/summary.h"
 
@@ -64,6 +65,20 @@ static void note_progress(struct reporter *reporter, const struct zt_progress *p
     }
 }
 
+static const char *find_hold(struct zt_arena *arena, const struct zt_table *table)
+{
+    const struct zt_table *shard = table->shards ? table->shards->worst : NULL;
+    return shard && shard->hold.problem ? zt_arena_printf(arena, "%s.%s: %s", shard->database,
+                                                          shard->name, shard->hold.problem)
+                                        : table->hold.problem;
+}
+
+static enum zt_table_status status_of(const struct zt_table *table)
+{
+    return table && table->shards && !table->hold.problem ? table->shards->status
+                                                          : zt_table_status(table);
+}
+
 static json_t *table_json(struct reporter *reporter, const struct zt_mapping *mapping)
 {
     /* A table that catches up shows that by its lag. */
@@ -76,9 +91,12 @@ static json_t *table_json(struct reporter *reporter, const struct zt_mapping *ma
         [ZT_STATUS_RESCANNING] = "rescanning",
         [ZT_STATUS_HELD] = "held",
     };
-    const struct zt_capture_rules *source = &mapping->source;
+    struct zt_table_name source = zt_mapping_source(mapping);
     const struct zt_table *table =
-        zt_store_find_table(reporter->state, source->database, source->table);
+        mapping->merge != ZT_MERGE_NONE
+            ? zt_published_table(&reporter->arena, reporter->state, mapping)
+            : zt_store_find_table(reporter->state, source.database, source.table);
+    const char *hold = table ? find_hold(&reporter->arena, table) : NULL;
     const struct zt_progress *progress = zt_table_progress(reporter->state, table);
     const struct zt_published *published =
         mapping->problem ? NULL : zt_index_get(&reporter->published, mapping->target);
@@ -89,14 +107,14 @@ static json_t *table_json(struct reporter *reporter, const struct zt_mapping *ma
     note_progress(reporter, progress);
     int64_t complete = zt_table_complete_through(table, progress->complete_until);
     return json_pack(
-        "{so so ss so so so sI sI so so so}", "source",
-        source_json(source->database, source->table), "target", text_json(mapping->target), "state",
-        names[mapping->problem ? ZT_STATUS_HELD : zt_table_status(answer.is_unread ? NULL : table)],
+        "{so so ss so so so sI sI so so so so*}", "source",
+        source_json(source.database, source.table), "target", text_json(mapping->target), "state",
+        names[mapping->problem ? ZT_STATUS_HELD : status_of(answer.is_unread ? NULL : table)],
         "problem",
-        text_json(answer.is_unread               ? "the daemon has not read this mapping: reload it"
-                  : table && table->hold.problem ? table->hold.problem
-                  : mapping->problem             ? mapping->problem
-                                                 : answer.problem),
+        text_json(answer.is_unread   ? "the daemon has not read this mapping: reload it"
+                  : hold             ? hold
+                  : mapping->problem ? mapping->problem
+                                     : answer.problem),
         "lag_seconds", lag_json(reporter, table ? zt_progress_lag_since(progress) : 0),
         "complete_through", day_json(complete), "revision",
         (json_int_t)(table ? zt_table_revision(table, mapping) : 0), "loaded_rows",
@@ -104,7 +122,8 @@ static json_t *table_json(struct reporter *reporter, const struct zt_mapping *ma
         text_json(published && published->exported_at ? zt_instant_text(published->exported_at).text
                                                       : NULL),
         "pinned_to", text_json(published ? published->pinned_to : NULL), "retained_from",
-        day_json(zt_retained_from(table)));
+        day_json(zt_retained_from(table)), "shards",
+        table && table->shards ? json_integer((json_int_t)table->shards->count) : NULL);
 }
 
 static void ask_target(struct reporter *reporter)
@@ -175,8 +194,11 @@ static json_t *status_json(struct reporter *reporter, struct zt_error *err)
         ask_target(reporter);
     }
     json_t *tables = json_array();
+    const struct zt_mapping *last = NULL;
     for (size_t i = 0; i < settings->mapping_count; i++) {
-        if (!is_skipped(reporter, &settings->mappings[i])) {
+        if (!is_skipped(reporter, &settings->mappings[i]) &&
+            !zt_same_publication(&settings->mappings[i], last)) {
+            last = &settings->mappings[i];
             json_array_append_new(tables, table_json(reporter, &settings->mappings[i]));
         }
     }

@@ -6,8 +6,10 @@
 #include "base/text.h"
 #include "cli/when.h"
 #include "files/heading.h"
+#include "model/key.h"
 #include "model/value_text.h"
 #include "schema/key_choice.h"
+#include "store/shards.h"
 
 static bool put_text(struct zt_buf *row, const struct zt_column *column, const char *typed)
 {
@@ -113,8 +115,8 @@ bool zt_typed_key_check_count(const struct zt_table *table, const struct zt_name
                    table->database, table->name, zt_buf_text(&names));
 }
 
-bool zt_typed_key_row(const struct zt_table *table, const struct zt_names *listed,
-                      const char *const *values, struct zt_buf *row, struct zt_error *err)
+static bool put_row(const struct zt_table *table, const struct zt_names *listed,
+                    const char *const *values, struct zt_buf *row, struct zt_error *err)
 {
     const struct zt_schema *schema = zt_table_schema(table);
     for (size_t i = 0; i < schema->column_count; i++) {
@@ -130,6 +132,36 @@ bool zt_typed_key_row(const struct zt_table *table, const struct zt_names *liste
         } else if (!column->is_excluded) {
             zt_put_null(row);
         }
+    }
+    return true;
+}
+
+/* Shards may file one value in different ways, so it is read as the shard that it names has it. */
+bool zt_typed_key_read(const struct zt_table *table, const struct zt_names *listed,
+                       const char *const *values, struct zt_buf *key, struct zt_buf *text,
+                       struct zt_error *err)
+{
+    static const struct zt_names in_index_order = {0};
+    const struct zt_shard *shard = NULL;
+    for (size_t i = 0; zt_table_part_prefix(table, 0).size > 0 && i < table->shards->count; i++) {
+        shard =
+            strcmp(table->shards->items[i].name, values[0]) == 0 ? &table->shards->items[i] : shard;
+    }
+    if (!shard && zt_table_part_prefix(table, 0).size > 0) {
+        return ZT_FAIL(err, ZT_USAGE, "'%s' is no shard of %s.%s: the key begins with one, like %s",
+                       values[0], table->database, table->name, table->shards->items->name);
+    }
+    table = shard ? shard->table : table;
+    ZT_LOCAL_BUF(row);
+    ZT_LOCAL_BUF(own);
+    if (!put_row(table, shard ? &in_index_order : listed, values + (shard != NULL), &row, err)) {
+        return false;
+    }
+    zt_key_of_row(&own, zt_table_schema(table), zt_buf_bytes(&row));
+    zt_buf_set(key, shard ? shard->prefix : (struct zt_bytes){0});
+    zt_buf_add_bytes(key, zt_buf_bytes(&own));
+    if (text) {
+        zt_row_add_key_text(text, zt_table_schema(table), zt_buf_bytes(&row));
     }
     return true;
 }

@@ -16,9 +16,9 @@ struct zt_names zt_typed_key_columns(struct zt_arena *arena, const struct zt_tab
 ZT_MUST_CHECK bool zt_typed_key_check_count(const struct zt_table *table,
                                             const struct zt_names *listed, size_t count,
                                             struct zt_error *err);
-/* Appends a row of the newest schema that has nothing but this key. */
-ZT_MUST_CHECK bool zt_typed_key_row(const struct zt_table *table, const struct zt_names *listed,
-                                    const char *const *values, struct zt_buf *row,
-                                    struct zt_error *err);
+/* Replaces the contents of `key` with the store's, and appends it for a person to any `text`. */
+ZT_MUST_CHECK bool zt_typed_key_read(const struct zt_table *table, const struct zt_names *listed,
+                                     const char *const *values, struct zt_buf *key,
+                                     struct zt_buf *text, struct zt_error *err);
 
 #endif

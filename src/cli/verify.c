@@ -176,6 +176,20 @@ static bool leads(const struct zt_invocation *call, size_t index)
     return true;
 }
 
+/* Whether no later shard of its mapping is selected. */
+static bool ends_publication(const struct zt_invocation *call, size_t index)
+{
+    const struct zt_mapping *mappings = call->settings.mappings;
+    for (size_t i = index + 1;
+         i < call->settings.mapping_count && zt_same_publication(&mappings[index], &mappings[i]);
+         i++) {
+        if (zt_table_option_selects(call, &mappings[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool verify(struct zt_invocation *call, struct zt_error *err)
 {
     const struct zt_settings *settings = &call->settings;
@@ -189,7 +203,8 @@ static bool verify(struct zt_invocation *call, struct zt_error *err)
         const struct zt_mapping *mapping = &settings->mappings[i];
         ok = !zt_table_option_selects(call, mapping) ||
              ((!leads(call, i) || verify_source(&verifier, &mapping->source, err)) &&
-              (!settings->target_database || verify_target(&verifier, mapping, err)));
+              (!settings->target_database || !ends_publication(call, i) ||
+               verify_target(&verifier, mapping, err)));
     }
     zt_store_loan_end(&verifier.store);
     zt_fresh_store_free(verifier.store.lender);

@@ -66,6 +66,16 @@ static void describe(struct zt_buf *out, const struct zt_mapping *mapping, const
     add_setting(out, "current_column", mapping->current_column);
 }
 
+static void describe_shards(struct zt_buf *out, const struct zt_table_pattern *pattern)
+{
+    add_setting(out, pattern->model.merge == ZT_MERGE_LATEST ? "latest" : "merge", pattern->text);
+    add_setting(out, "shard_column", pattern->model.shard_column);
+    for (size_t i = 0; i < pattern->except.count; i++) {
+        add_setting(out, "except", pattern->except.items[i].database);
+        add_setting(out, ".", pattern->except.items[i].table);
+    }
+}
+
 void zt_config_set_fingerprints(struct zt_arena *arena, struct zt_settings *settings)
 {
     ZT_LOCAL_BUF(stretched_key);
@@ -73,6 +83,9 @@ void zt_config_set_fingerprints(struct zt_arena *arena, struct zt_settings *sett
     for (size_t i = 0; (mapping = zt_config_written(settings, i)); i++) {
         ZT_LOCAL_BUF(description);
         describe(&description, mapping, settings->time_zone);
+        if (mapping->merge != ZT_MERGE_NONE) {
+            describe_shards(&description, &settings->patterns[i - settings->written_count]);
+        }
         if (mapping->mask.count > 0) {
             if (stretched_key.size == 0) {
                 add_stretched_key(&stretched_key, mapping->mask_key);

@@ -92,6 +92,7 @@ static void read_added_columns(struct zt_config_reader *reader, const struct zt_
         {"end_column", &mapping->end_column, zt_arena_printf(reader->arena, "end_%s", unit)},
         {"id_column", &mapping->id_column, NULL},
         {"current_column", &mapping->current_column, NULL},
+        {"shard_column", &mapping->shard_column, NULL},
     };
     unsigned flaws = reader->flaws;
     for (size_t i = 0; i < ZT_COUNT(added); i++) {
@@ -308,6 +309,38 @@ static void read_source(struct zt_config_reader *reader, const struct zt_node *s
     }
 }
 
+static void read_merge(struct zt_config_reader *reader, const struct zt_node *section,
+                       struct zt_table_pattern *entry)
+{
+    static const enum zt_merge kinds[] = {ZT_MERGE_NONE,  ZT_MERGE_STRICT, ZT_MERGE_LATEST,
+                                          ZT_MERGE_NONE,  ZT_MERGE_STRICT, ZT_MERGE_NONE,
+                                          ZT_MERGE_STRICT};
+    struct zt_mapping *mapping = &entry->model;
+    unsigned flaws = reader->flaws;
+    enum zt_merge merge =
+        kinds[zt_config_choice(reader, section, "merge", "false, true, latest, no, yes, off, on")];
+    if (merge == ZT_MERGE_NONE) {
+        if (mapping->shard_column && flaws == reader->flaws) {
+            zt_config_problem(reader, zt_config_entry(section, "shard_column")->value,
+                              "'shard_column' goes with 'merge'; add 'merge: true', or remove it");
+        }
+        return;
+    }
+    struct zt_node *value = zt_config_entry(section, "merge")->value;
+    if (!entry->text) {
+        zt_config_problem(reader, value,
+                          "'merge' goes with a 'source' that has wildcards, like shop_*.orders_*");
+        return;
+    }
+    if (strchr(mapping->target, '{') || (mapping->changes && strchr(mapping->changes, '{'))) {
+        zt_config_problem(reader, value,
+                          "merged shards are published under one name: give a 'target', and any "
+                          "'changes', without {table} or {database}");
+    }
+    mapping->merge = merge;
+    entry->literal = (struct zt_table_name){0};
+}
+
 bool zt_config_read_mapping(struct zt_config_reader *reader, const struct zt_node *section,
                             struct zt_table_pattern *entry)
 {
@@ -335,6 +368,7 @@ bool zt_config_read_mapping(struct zt_config_reader *reader, const struct zt_nod
     read_soft_delete(reader, section, mapping);
     read_first_load(reader, section, &mapping->source);
     check_excluded(reader, section, mapping);
+    read_merge(reader, section, entry);
     if (entry->text) {
         check_placeholders(reader, section, "target", mapping->target);
         check_placeholders(reader, section, "changes", mapping->changes);

@@ -261,6 +261,19 @@ static const struct table_entry *report_mapping(struct zt_board *board,
     return table;
 }
 
+/* A merged mapping is as far as the shard furthest behind. */
+static void add_shard(struct zt_mapping_report *merged, const struct zt_mapping_report *shard)
+{
+    merged->status = zt_table_status_of_both(merged->status, shard->status);
+    merged->awaits_scan |= shard->awaits_scan;
+    merged->is_dropped &= shard->is_dropped;
+    merged->has_started |= shard->has_started;
+    merged->is_failing |= shard->is_failing;
+    merged->gaps += shard->gaps;
+    merged->complete_until = ZT_MIN(merged->complete_until, shard->complete_until);
+    merged->problem = merged->problem ? merged->problem : shard->problem;
+}
+
 struct zt_report zt_activity_report(struct zt_activity *activity, struct zt_arena *arena)
 {
     struct zt_board *board = activity->board;
@@ -268,13 +281,19 @@ struct zt_report zt_activity_report(struct zt_activity *activity, struct zt_aren
     const struct zt_settings *settings = &board->configuration->settings;
     struct zt_report report = {
         .mappings = zt_arena_alloc(arena, settings->mapping_count, sizeof *report.mappings),
-        .mapping_count = settings->mapping_count,
+        .sources = zt_arena_alloc(arena, settings->mapping_count, sizeof *report.sources),
+        .source_count = settings->mapping_count,
         .needs_log_since = board->pace.needs_log_since,
     };
     int64_t lag_since = board->pace.lag_since;
     for (size_t i = 0; i < settings->mapping_count; i++) {
         const struct table_entry *table =
-            report_mapping(board, &settings->mappings[i], arena, &report.mappings[i]);
+            report_mapping(board, &settings->mappings[i], arena, &report.sources[i]);
+        if (i > 0 && zt_same_publication(&settings->mappings[i], &settings->mappings[i - 1])) {
+            add_shard(&report.mappings[report.mapping_count - 1], &report.sources[i]);
+        } else {
+            report.mappings[report.mapping_count++] = report.sources[i];
+        }
         if (table->is_apart) {
             lag_since = ZT_MIN(lag_since, table->pace.lag_since);
         }
@@ -300,6 +319,11 @@ bool zt_activity_report_mapping(struct zt_activity *activity, const struct zt_ma
     } while (own && strcmp(own->target, mapping->target) != 0);
     if (own) {
         report_mapping(board, own, arena, report);
+    }
+    for (size_t i = 0; own && own->merge != ZT_MERGE_NONE && i < own->pattern->mapping_count; i++) {
+        struct zt_mapping_report shard;
+        report_mapping(board, &own->pattern->mappings[i], arena, &shard);
+        report->problem = report->problem ? report->problem : shard.problem;
     }
     pthread_mutex_unlock(&board->lock);
     return own;

@@ -79,6 +79,8 @@ struct zt_mapping_report {
 struct zt_report {
     struct zt_mapping_report *mappings;
     size_t mapping_count;
+    struct zt_mapping_report *sources; /* the same, but with one for each shard */
+    size_t source_count;
     /* Of the table furthest behind: */
     int64_t lag;             /* since it was last known to be caught up */
     int64_t needs_log_since; /* older files of the source's log may go; 0: all may */

@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "model/settings.h"
 
-/* Waits until the store has that for one table. If no daemon runs, it reads the log itself, and
+/* Waits until the store has that for one mapping. If no daemon runs, it reads the log itself, and
  * exports nothing. Any failure is ZT_FAILED. The caller may have no store open. */
 ZT_MUST_CHECK bool zt_make_current(const struct zt_settings *settings,
-                                   const struct zt_capture_rules *rules, struct zt_error *err);
+                                   const struct zt_mapping *mapping, struct zt_error *err);
 
 #endif

@@ -72,8 +72,8 @@ static void take_repair_request(struct zt_session *session)
     }
     ZT_LOCAL_ARENA(arena);
     struct zt_report report = zt_activity_report(session->activity, &arena);
-    for (size_t i = 0; i < report.mapping_count; i++) {
-        if (report.mappings[i].table_id == id && !report.mappings[i].is_failing) {
+    for (size_t i = 0; i < report.source_count; i++) {
+        if (report.sources[i].table_id == id && !report.sources[i].is_failing) {
             return; /* it will be back */
         }
     }

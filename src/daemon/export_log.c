@@ -61,9 +61,14 @@ static void log_result(const struct zt_mapping *mapping, const struct zt_export_
     if (result->is_unloaded) {
         zt_log_warning("%s is not published: the first load of %s.%s is not done; `ziptail run` "
                        "does it, and `ziptail status` shows how far it is",
-                       mapping->target, mapping->source.database, mapping->source.table);
+                       mapping->target, zt_mapping_source(mapping).database,
+                       zt_mapping_source(mapping).table);
     } else if (result->was_rebuilt) {
         zt_log_info("rebuilt %s: %" PRIu64 " rows", mapping->target, result->rows_written);
+    } else if (result->stands_still) {
+        zt_log_warning("%s stays as it was until all its shards have caught up; `ziptail status` "
+                       "shows what they wait for",
+                       mapping->target);
     } else if (result->is_pinned) {
         zt_log_info("%s stays pinned; `ziptail rollback --undo` lifts that", mapping->target);
     } else {

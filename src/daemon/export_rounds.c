@@ -235,7 +235,8 @@ static void act_on(struct zt_export_rounds *rounds, struct zt_publisher *publish
         zt_export_log_success(
             &rounds->log, item->mapping, &publisher->complaint,
             &(struct zt_export_result){.is_unloaded = item->need == ZT_NEED_FIRST_LOAD,
-                                       .is_pinned = item->is_pinned});
+                                       .is_pinned = item->is_pinned,
+                                       .stands_still = item->stands_still});
     }
 }
 
@@ -373,8 +374,10 @@ void zt_export_rounds_configure(struct zt_export_rounds *rounds,
     rounds->publisher_count = 0;
     for (size_t i = 0; i < count; i++) {
         const struct zt_mapping *mapping = &configuration->settings.mappings[i];
-        if ((!is_selected || is_selected[i]) && !mapping->problem) {
-            struct zt_publisher *publisher = find_publisher(rounds, mapping->target);
+        struct zt_publisher *publisher = (!is_selected || is_selected[i]) && !mapping->problem
+                                             ? find_publisher(rounds, mapping->target)
+                                             : NULL;
+        if (publisher && !publisher->mapping) { /* shards share one */
             publisher->mapping = mapping;
             publisher->is_due = true;
             rounds->publishers[rounds->publisher_count++] = publisher;

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "daemon/client.h"
+#include "daemon/current.h"
 #include "daemon/exporter.h"
 #include "daemon/socket.h"
 #include "store/cohorts.h"
@@ -47,6 +48,26 @@ static bool carry_out(struct access *access, const struct zt_order *order, struc
                                    order->database, order->table);
 }
 
+/* The daemon has taken shards aside for their orders, and no export goes on until they are back. */
+static bool wait_for_shards(const struct access *access, const bool *is_selected,
+                            struct zt_error *err)
+{
+    const struct zt_settings *settings = access->settings;
+    const struct zt_mapping *last = NULL;
+    for (size_t i = 0; !access->store && i < settings->mapping_count; i++) {
+        const struct zt_mapping *mapping = &settings->mappings[i];
+        if (is_selected[i] && mapping->merge != ZT_MERGE_NONE &&
+            !zt_same_publication(mapping, last)) {
+            last = mapping;
+            if (!zt_make_current(settings, mapping, err)) {
+                return ZT_FAIL(err, ZT_FAILED, "the shards of %s have not caught up",
+                               mapping->target);
+            }
+        }
+    }
+    return true;
+}
+
 static bool export(const struct access *access, const struct zt_order *orders, size_t count,
                    struct zt_error *err)
 {
@@ -62,7 +83,8 @@ static bool export(const struct access *access, const struct zt_order *orders, s
     }
     struct zt_export_request request = {
         .settings = settings, .is_selected = is_selected, .store = access->store};
-    return !settings->target_database || count == 0 || zt_export_once(&request, err);
+    return !settings->target_database || count == 0 ||
+           (wait_for_shards(access, is_selected, err) && zt_export_once(&request, err));
 }
 
 bool zt_remove(const struct zt_settings *settings, const struct zt_order *orders, size_t count,

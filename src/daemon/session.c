@@ -50,9 +50,28 @@ static void drop_unmapped_loads(struct zt_session *session)
     }
 }
 
-static void add_table(struct zt_session *session, const struct zt_capture_rules *rules)
+/* What `prune` has confirmed for a merged mapping holds for the shards that come later. */
+static void pass_on_retain(struct zt_session *session, const struct zt_mapping *mapping,
+                           struct zt_table *newcomer)
 {
+    const struct zt_store_state *state = zt_writer_state(session->main->writer);
+    for (size_t i = 0; !newcomer->retention.confirmed_days && i < state->table_count; i++) {
+        const struct zt_table *table = state->tables[i];
+        if (table->retention.confirmed_days &&
+            zt_pattern_has_shard(mapping->pattern, table, &state->discovery)) {
+            newcomer->retention.configured_days = table->retention.configured_days;
+            newcomer->retention.confirmed_days = table->retention.confirmed_days;
+        }
+    }
+}
+
+static void add_table(struct zt_session *session, const struct zt_mapping *mapping)
+{
+    const struct zt_capture_rules *rules = &mapping->source;
     struct zt_table *table = zt_cohort_add(session->main, rules);
+    if (mapping->merge != ZT_MERGE_NONE) {
+        pass_on_retain(session, mapping, table);
+    }
     if (rules->is_matched) {
         table->arrival = zt_known_tables_find(&session->matched, zt_source_name(rules))->arrival;
     }
@@ -80,7 +99,7 @@ void zt_session_configure(struct zt_session *session, struct zt_configuration *c
         const struct zt_capture_rules *rules = &settings->mappings[i].source;
         session->mapped_count += !set_known(&seen, zt_source_name(rules), true);
         if (!set_known(&session->known, zt_source_name(rules), true)) {
-            add_table(session, rules);
+            add_table(session, &settings->mappings[i]);
         }
         log_new_problem(session, &settings->mappings[i]);
     }

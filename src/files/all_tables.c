@@ -2,11 +2,13 @@
 
 #include "files/manifest.h"
 #include "model/table_state.h"
+#include "store/shards.h"
 
 bool zt_files_check_in_step(const struct zt_table *table, const struct zt_mapping *mapping,
                             struct zt_error *err)
 {
     const char *cause = "it is catching up";
+    table = table && table->shards ? table->shards->worst : table;
     switch (zt_table_status(table)) {
     case ZT_STATUS_WAITING:
     case ZT_STATUS_LOADING:

@@ -9,6 +9,7 @@
 #include "files/heading.h"
 #include "files/output.h"
 #include "model/retention.h"
+#include "rows/merged_table.h"
 
 struct export
 {
@@ -115,6 +116,8 @@ static const char *describe_form(const struct export *export)
                           column->type == ZT_TYPE_GEOMETRY);
         }
     }
+    const struct zt_shards *shards = export->shape.table->shards;
+    zt_buf_add_text(&columns, shards ? shards->matching : "");
     return zt_arena_printf(export->arena, "%s%s%08lx",
                            zt_table_fingerprint(export->shape.table, export->request->mapping).text,
                            describe_epoch(export), crc32_z(0, columns.data, columns.size));
@@ -141,6 +144,7 @@ static struct zt_manifest describe(const struct export *export)
         .last_gap_end = table->gap_count ? table->gaps[table->gap_count - 1].to : 0,
         .last_repair = zt_table_last_repair(table),
         .retained_from = zt_retained_from(table),
+        .shards = table->shards ? table->shards->ids : NULL,
     };
 }
 
@@ -196,6 +200,14 @@ static bool check_restored(const struct export *export, const struct zt_folder *
                            const struct zt_manifest *old, const struct zt_manifest *new,
                            struct zt_error *err)
 {
+    if (folder->has_partitions && old->shards &&
+        zt_merge_has_lost(zt_view_state(export->view), export->shape.table, old->shards,
+                          !strstr(old->form, describe_epoch(export)))) {
+        return ZT_FAIL(err, ZT_NEEDS_FIX,
+                       "%s holds the history of a shard that the store lacks; restore a backup "
+                       "that has it, or give --output another folder, or move this one away",
+                       folder->path);
+    }
     const char *lack = folder->has_partitions ? find_lack(export, old, new) : NULL;
     return !lack ||
            ZT_FAIL(
@@ -215,7 +227,8 @@ static int64_t last_kept_day(const struct export *export, const struct zt_folder
         return ZT_NO_DAY;
     }
     if (old->revision != new->revision || strcmp(old->form, new->form) != 0 ||
-        old->retained_from > new->retained_from) {
+        old->retained_from > new->retained_from ||
+        (old->shards && !zt_merge_has_all(export->shape.table, old->shards))) {
         zt_log_info("writing every partition: %s since %s was written",
                     old->revision != new->revision ? "the revision has changed"
                                                    : "columns, settings or the store have changed",
@@ -330,7 +343,8 @@ bool zt_files_export(struct zt_view *view, const struct zt_table *table,
     struct export export = {&arena, view, request, .selection = select_rows(request)};
     int64_t until = request->through == ZT_NO_DAY ? INT64_MAX : zt_day_start(request->through + 1);
     if (!check_retained(table, request, err) ||
-        !zt_shape_make(&arena, table, request->mapping, until, &export.shape, err)) {
+        !zt_shape_make(&arena, table, request->mapping, zt_merge_whole_until(table, until),
+                       &export.shape, err)) {
         return false;
     }
     export.listing = zt_listing_of_rows(&arena, view, &export.shape, export.selection);

@@ -3,6 +3,7 @@
 #include "files/escape.h"
 #include "model/retention.h"
 #include "rows/columns.h"
+#include "rows/key_reader.h"
 #include "store/labels.h"
 #include "zipper/cells.h"
 #include "zipper/chain.h"
@@ -136,7 +137,11 @@ static bool send_operation(struct walk *walk, const struct zt_operation *operati
             return false;
         }
     }
-    return send_link(walk, &link, operation->carried.size > 0, err);
+    /* A merged chain has what is carried as operations. */
+    const struct zt_table *table = walk->source->shape->table;
+    bool is_carried =
+        operation->carried.size > 0 || (table->shards && link.time < table->retention.horizon);
+    return send_link(walk, &link, is_carried, err);
 }
 
 static bool walk_history(const struct zt_listing *listing, zt_listed_row_visitor *visit,
@@ -157,15 +162,14 @@ static bool walk_history(const struct zt_listing *listing, zt_listed_row_visitor
         walk.row[i].column = &listing->headings[i];
     }
     zt_chain_init(&walk.chain, shape->table, shape->mapping, shape->until);
-    struct zt_cursor *cursor = zt_cursor_open(source->view, shape->table);
-    zt_cursor_seek(cursor, source->key);
+    struct zt_key_reader *reader = zt_key_reader_open(source->view, shape, source->key);
     struct zt_operation operation;
     enum zt_step step;
     do {
-        step = zt_cursor_next(cursor, &operation, err);
+        step = zt_key_reader_next(reader, &operation, err);
     } while (step == ZT_STEP_ITEM && send_operation(&walk, &operation, err));
 
-    zt_cursor_close(cursor);
+    zt_key_reader_close(reader);
     zt_labels_close(walk.labels);
     zt_chain_free(&walk.chain);
     zt_cells_free(walk.old_cells);
@@ -180,11 +184,10 @@ static bool walk_history(const struct zt_listing *listing, zt_listed_row_visitor
 static bool check_key(const struct source *source, struct zt_error *err)
 {
     const struct zt_table *table = source->shape->table;
-    struct zt_cursor *cursor = zt_cursor_open(source->view, table);
+    struct zt_key_reader *reader = zt_key_reader_open(source->view, source->shape, source->key);
     struct zt_operation operation;
-    zt_cursor_seek(cursor, source->key);
-    enum zt_step step = zt_cursor_next(cursor, &operation, err);
-    zt_cursor_close(cursor);
+    enum zt_step step = zt_key_reader_next(reader, &operation, err);
+    zt_key_reader_close(reader);
     int64_t first_day = zt_retained_from(table);
     if (step == ZT_STEP_END) {
         zt_error_set(err, ZT_FAILED,

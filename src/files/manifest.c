@@ -20,11 +20,12 @@ static bool unpack(struct zt_arena *arena, json_t *document, struct zt_manifest 
     const char *day = NULL;
     struct zt_manifest found = {.format = "jsonl"};
     struct zt_error ignored;
-    if (json_unpack(document, "{s:s, s:s, s:s, s:s, s:I, s:I, s:s, s?s, s?I, s?I, s?s}", "store",
-                    &found.store, "source", &found.source, "rows", &found.rows, "partition_column",
-                    &found.partition_column, "table_id", &table_id, "revision", &revision, "form",
-                    &found.form, "complete_through", &day, "last_gap_end", &last_gap_end,
-                    "last_repair", &last_repair, "format", &found.format) != 0) {
+    if (json_unpack(document, "{s:s, s:s, s:s, s:s, s:I, s:I, s:s, s?s, s?I, s?I, s?s, s?s}",
+                    "store", &found.store, "source", &found.source, "rows", &found.rows,
+                    "partition_column", &found.partition_column, "table_id", &table_id, "revision",
+                    &revision, "form", &found.form, "complete_through", &day, "last_gap_end",
+                    &last_gap_end, "last_repair", &last_repair, "format", &found.format, "shards",
+                    &found.shards) != 0) {
         return false;
     }
     *manifest = (struct zt_manifest){
@@ -34,6 +35,7 @@ static bool unpack(struct zt_arena *arena, json_t *document, struct zt_manifest 
         .partition_column = zt_arena_text(arena, found.partition_column),
         .format = zt_arena_text(arena, found.format),
         .table_id = table_id,
+        .shards = found.shards ? zt_arena_text(arena, found.shards) : NULL,
         .revision = revision,
         .form = zt_arena_text(arena, found.form),
         .complete_through = ZT_NO_DAY,
@@ -70,13 +72,14 @@ bool zt_manifest_write(const char *folder, const struct zt_manifest *manifest, s
     bool has_day = manifest->complete_through != ZT_NO_DAY;
     struct zt_time_text day = zt_day_text(has_day ? manifest->complete_through : 0);
     json_t *document = json_pack(
-        "{s:s, s:s, s:s, s:I, s:s*, s:s, s:s, s:I, s:s, s:o*, s:o*}", "source", manifest->source,
-        "rows", manifest->rows, "format", manifest->format, "revision",
+        "{s:s, s:s, s:s, s:I, s:s*, s:s, s:s, s:I, s:s, s:o*, s:o*, s:s*}", "source",
+        manifest->source, "rows", manifest->rows, "format", manifest->format, "revision",
         (json_int_t)manifest->revision, "complete_through", has_day ? day.text : NULL,
         "partition_column", manifest->partition_column, "store", manifest->store, "table_id",
         (json_int_t)manifest->table_id, "form", manifest->form, "last_gap_end",
         manifest->last_gap_end ? json_integer(manifest->last_gap_end) : NULL, "last_repair",
-        manifest->last_repair ? json_integer(manifest->last_repair) : NULL);
+        manifest->last_repair ? json_integer(manifest->last_repair) : NULL, "shards",
+        manifest->shards);
     if (document && manifest->retained_from != ZT_NO_DAY) {
         json_object_set_new(document, "retained_from",
                             json_string(zt_day_text(manifest->retained_from).text));

@@ -16,6 +16,7 @@ struct zt_manifest {
     const char *partition_column;
     const char *format; /* "jsonl" or "parquet" */
     int64_t table_id;
+    const char *shards; /* their ids, if that table is a merged one; or NULL */
 
     int64_t revision;
     const char *form; /* differs if anything else does that shapes a finished day's rows */

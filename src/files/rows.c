@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "rows/columns.h"
+#include "zipper/types.h"
 
 struct source {
     struct zt_view *view;
@@ -78,7 +79,10 @@ struct zt_listing zt_snapshot_listing(struct zt_arena *arena, struct zt_view *vi
         const struct zt_column *then = shape->columns[i].versions[shape->schema_count - 1];
         if (then) {
             columns[count] = i;
-            headings[count++] = *then;
+            /* Shards may have had it in several types at once. */
+            headings[count++] = shape->table->shards
+                                    ? zt_type_merge(arena, &shape->columns[i], shape->schema_count)
+                                    : *then;
         }
     }
     const char *name = zt_arena_printf(arena, "%s.%s", shape->table->database, shape->table->name);

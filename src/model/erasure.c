@@ -28,6 +28,9 @@ struct zt_erasure zt_erasure_copy(struct zt_arena *arena, const struct zt_erasur
 const char *zt_erasure_history(struct zt_arena *arena, const char *store_id,
                                const struct zt_table *table)
 {
+    if (table->shards) {
+        return zt_arena_printf(arena, ZT_MERGED_HISTORY " in store %s", store_id);
+    }
     return zt_arena_printf(arena, "%" PRIu32 "-%" PRId64 " in store %s", zt_table_history_id(table),
                            table->first_run, store_id);
 }

@@ -80,8 +80,9 @@ struct zt_known_table *zt_known_tables_add(struct zt_known_tables *known, struct
                  (struct zt_arrival){.rank = known->last_rank + 1, .is_late = is_late});
 }
 
-bool zt_pattern_takes(const struct zt_settings *settings, const struct zt_table_pattern *pattern,
-                      struct zt_table_name name, bool folds_names)
+static bool takes(const struct zt_mapping *mappings, size_t count,
+                  const struct zt_table_pattern *pattern, struct zt_table_name name,
+                  bool folds_names)
 {
     if (pattern->is_literal ||
         !zt_patterns_match((struct zt_patterns){&pattern->source, 1}, name.database, name.table,
@@ -90,12 +91,27 @@ bool zt_pattern_takes(const struct zt_settings *settings, const struct zt_table_
         zt_name_is_passed_over(name, folds_names)) {
         return false;
     }
-    for (size_t i = 0; i < settings->mapping_count && !settings->mappings[i].pattern; i++) {
-        if (zt_table_name_equal(zt_source_name(&settings->mappings[i].source), name, folds_names)) {
+    for (size_t i = 0; i < count && !mappings[i].pattern; i++) {
+        if (zt_table_name_equal(zt_source_name(&mappings[i].source), name, folds_names)) {
             return false;
         }
     }
     return true;
+}
+
+bool zt_pattern_takes(const struct zt_settings *settings, const struct zt_table_pattern *pattern,
+                      struct zt_table_name name, bool folds_names)
+{
+    return takes(settings->mappings, settings->mapping_count, pattern, name, folds_names);
+}
+
+bool zt_pattern_has_shard(const struct zt_table_pattern *pattern, const struct zt_table *table,
+                          const struct zt_discovery *discovery)
+{
+    struct zt_table_name name = zt_table_mapped_name(table);
+    return takes(pattern->written, pattern->written_count, pattern, name, discovery->folds_names) &&
+           !zt_table_is_set_aside(table) &&
+           (table->state != ZT_TABLE_UNLOADED || !zt_discovery_find_skipped(discovery, name));
 }
 
 const struct zt_table_pattern *zt_settings_find_pattern(const struct zt_settings *settings,
@@ -213,7 +229,7 @@ static void claim_names(struct expansion *expansion, struct zt_mapping *mapping)
     size_t count = zt_mapping_published_names(&expansion->work, mapping, names);
     for (size_t i = 0; mapping->pattern && !mapping->problem && i < count; i++) {
         const struct zt_mapping *owner = zt_index_get(&expansion->owners, names[i].name);
-        if (owner) {
+        if (owner && !zt_same_publication(mapping, owner)) {
             mapping->problem = describe_clash(expansion, mapping, names[i], owner);
         } else if (strcmp(names[i].name, ZT_STATE_TABLE) == 0) {
             mapping->problem =
@@ -288,6 +304,25 @@ static void add_mappings(struct expansion *expansion, struct zt_table_pattern *p
         }
     }
     pattern->mapping_count = taken.count;
+    pattern->written = settings->mappings;
+    pattern->written_count = settings->mapping_count;
+}
+
+/* One shard's problem is that of all. */
+static void share_problems(struct zt_settings *settings)
+{
+    struct zt_mapping *mappings = settings->mappings;
+    for (size_t first = 0, end = 0; first < settings->mapping_count; first = end) {
+        const char *problem = NULL;
+        for (;
+             end < settings->mapping_count && zt_same_publication(&mappings[first], &mappings[end]);
+             end++) {
+            problem = problem ? problem : mappings[end].problem;
+        }
+        for (size_t i = first; i < end; i++) {
+            mappings[i].problem = problem;
+        }
+    }
 }
 
 /* Before there were patterns, `*` and `?` were plain characters of a name. */
@@ -344,6 +379,7 @@ void zt_settings_expand(struct zt_arena *arena, struct zt_settings *settings,
         add_mappings(&expansion, &settings->patterns[i], taken[i]);
     }
     settle_names(&expansion);
+    share_problems(settings);
     zt_index_free(&expansion.owners);
     zt_arena_free(&expansion.work);
 }

@@ -47,7 +47,10 @@ void zt_settings_expand(struct zt_arena *arena, struct zt_settings *settings,
 /* Whether the pattern stands for a table of that name, if there is one. */
 bool zt_pattern_takes(const struct zt_settings *settings, const struct zt_table_pattern *pattern,
                       struct zt_table_name name, bool folds_names);
-/* The first that does, or NULL. */
+/* Whether an expanded pattern takes the record, even if that is newer than the expansion. */
+bool zt_pattern_has_shard(const struct zt_table_pattern *pattern, const struct zt_table *table,
+                          const struct zt_discovery *discovery);
+/* The first that takes a table of that name, or NULL. */
 const struct zt_table_pattern *zt_settings_find_pattern(const struct zt_settings *settings,
                                                         struct zt_table_name name,
                                                         bool folds_names);

@@ -48,4 +48,10 @@ struct zt_operation {
     bool was_soft_deleted;
 };
 
+/* An erasure can leave its row in the load's place. */
+static inline bool zt_operation_is_loaded(const struct zt_operation *operation)
+{
+    return operation->sequence == 0 && operation->origin != ZT_ORIGIN_ERASURE;
+}
+
 #endif

@@ -79,6 +79,10 @@ struct zt_schema {
     size_t default_count;
     /* Unless it is 0: the transaction in which each live row got those, though none is stored. */
     uint64_t fill_sequence;
+    /* Only in a merged table: the ids of the columns that the shards with this schema have dropped.
+     * Any other that it lacks they have yet to get. */
+    uint32_t *dropped;
+    size_t dropped_count;
 };
 
 #define ZT_NOT_FOUND SIZE_MAX

@@ -43,6 +43,12 @@ enum zt_keep {
     ZT_KEEP_BOTH,
 };
 
+enum zt_merge {
+    ZT_MERGE_NONE,
+    ZT_MERGE_STRICT, /* merge: true */
+    ZT_MERGE_LATEST,
+};
+
 /* The settings that shape what is stored. Text that was not set is NULL. */
 struct zt_capture_rules {
     const char *database;
@@ -103,7 +109,11 @@ struct zt_mapping {
     int64_t open_end;  /* a day; at grain instant, a wall time */
     bool has_null_end; /* open_end: null. Then that is the default, and is published as NULL */
     const char *id_column, *current_column; /* NULL for none */
-    const char *changes;                    /* NULL for none */
+    /* Each of such a pattern's mappings captures one shard, and stands for all in what it
+     * publishes. */
+    enum zt_merge merge;
+    const char *shard_column; /* NULL for none */
+    const char *changes;      /* NULL for none */
     struct zt_names ignore;
     struct zt_names mask;
     struct zt_bytes mask_key;
@@ -154,7 +164,24 @@ struct zt_table_pattern {
     bool is_literal;                   /* there is such a table, so it is no pattern after all */
     const struct zt_mapping *mappings; /* a stretch of the settings', by source name */
     size_t mapping_count;
+    const struct zt_mapping *written; /* the settings', which begin with those that name a table */
+    size_t written_count;
 };
+
+/* Whether they are one, or shards of one merged mapping. Those stand together. `b` may be NULL. */
+static inline bool zt_same_publication(const struct zt_mapping *a, const struct zt_mapping *b)
+{
+    return a == b || (b && a->merge != ZT_MERGE_NONE && a->pattern == b->pattern);
+}
+
+/* What it publishes: its source table, or under `merge` its pattern. */
+static inline struct zt_table_name zt_mapping_source(const struct zt_mapping *mapping)
+{
+    return mapping->merge == ZT_MERGE_NONE
+               ? zt_source_name(&mapping->source)
+               : (struct zt_table_name){mapping->pattern->source.database,
+                                        mapping->pattern->source.table};
+}
 
 /* What to tell a person of an expanded pattern, in `arena`; or NULL. */
 const char *zt_pattern_warning(struct zt_arena *arena, const struct zt_table_pattern *pattern);

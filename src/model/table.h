@@ -200,6 +200,8 @@ struct zt_table {
     struct zt_gap *gaps; /* the newest; zt_view_read_gaps() has all */
     size_t gap_count;
     uint64_t archived_gaps; /* how many came before those */
+
+    const struct zt_shards *shards; /* NULL in every stored record; see store/shards.h */
 };
 
 /* Replaces the contents of `out` with a text that no other table has, and returns that. */
@@ -207,6 +209,8 @@ const char *zt_table_index_name(struct zt_buf *out, const char *database, const 
 
 /* The same from its first load until it is forgotten, and no other table's. */
 uint32_t zt_table_history_id(const struct zt_table *table);
+/* In its stead for a merged table. Shards come and go, so an output lists them apart. */
+#define ZT_MERGED_HISTORY "shards"
 /* Whether the mapping is to publish the history that takes this one's place, since it was set
  * after this one was found not to fit the table's new key. */
 bool zt_table_is_left_by(const struct zt_table *table, const struct zt_mapping *mapping);
@@ -222,6 +226,14 @@ uint32_t zt_table_resolve(const struct zt_table *table, const char *name);
  * if it has none. */
 const struct zt_default *zt_table_first_default(const struct zt_table *table, uint32_t id,
                                                 size_t *schema);
+
+/* Whether it only gives a live row the default of an added column. */
+static inline bool zt_operation_is_fill(const struct zt_table *table,
+                                        const struct zt_operation *operation)
+{
+    return operation->kind == ZT_OP_OPEN && operation->sequence > 0 &&
+           operation->sequence == table->schemas[operation->schema].fill_sequence;
+}
 
 bool zt_impact_keeps(const struct zt_impact *impact, uint32_t column_id);
 

@@ -39,6 +39,16 @@ enum zt_table_status zt_table_status(const struct zt_table *table)
     return table->cohort ? ZT_STATUS_CATCHING_UP : ZT_STATUS_FOLLOWING;
 }
 
+enum zt_table_status zt_table_status_of_both(enum zt_table_status a, enum zt_table_status b)
+{
+    static const int attention[] = {
+        [ZT_STATUS_DROPPED] = 0,    [ZT_STATUS_FOLLOWING] = 1, [ZT_STATUS_CATCHING_UP] = 2,
+        [ZT_STATUS_RESCANNING] = 3, [ZT_STATUS_WAITING] = 4,   [ZT_STATUS_LOADING] = 5,
+        [ZT_STATUS_HELD] = 6,
+    };
+    return attention[b] > attention[a] ? b : a;
+}
+
 bool zt_table_awaits_scan(const struct zt_table *table)
 {
     return table->state == ZT_TABLE_UNLOADED || table->state == ZT_TABLE_SUSPENDED ||

@@ -60,6 +60,8 @@ enum zt_table_status {
 
 /* NULL is a table that the store has not heard of. */
 enum zt_table_status zt_table_status(const struct zt_table *table);
+/* That of two shards together: the one that needs more attention. */
+enum zt_table_status zt_table_status_of_both(enum zt_table_status a, enum zt_table_status b);
 
 /* Whether a first load, a rescan or a refile has yet to finish. */
 bool zt_table_awaits_scan(const struct zt_table *table);

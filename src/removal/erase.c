@@ -8,6 +8,7 @@
 #include "model/table_state.h"
 #include "removal/erase_columns.h"
 #include "removal/erase_keys.h"
+#include "removal/siblings.h"
 
 struct zt_order zt_erase_order(struct zt_arena *arena, const struct zt_table *table,
                                const struct zt_key_list *chains,
@@ -207,6 +208,20 @@ static bool hash_chains(const struct zt_removal *removal, const struct zt_key_li
     return ok;
 }
 
+/* The times of the rows that shards keep say which is the latest write, also when it is replayed.
+ */
+static bool date_after_others(const struct zt_removal *removal, struct zt_erasure *erasure,
+                              struct zt_error *err)
+{
+    ZT_LOCAL_ERASURES(list);
+    bool ok = !zt_table_has_siblings(removal->settings, removal->table) ||
+              zt_erasures_read(&list, removal->settings->store_path, err);
+    for (size_t i = 0; i < list.count; i++) {
+        erasure->time = ZT_MAX(erasure->time, list.lines[i].erasure.time + 1);
+    }
+    return ok;
+}
+
 static bool carry_out(const struct zt_removal *removal, const struct zt_order *order,
                       struct zt_error *err)
 {
@@ -215,6 +230,7 @@ static bool carry_out(const struct zt_removal *removal, const struct zt_order *o
     struct zt_erasure_line line = {describe(removal, &arena), ""};
     struct zt_key_list chains = {0};
     if (!(zt_table_has_erased_all(table) || zt_fail_for_erasure(table, err)) ||
+        !date_after_others(removal, &line.erasure, err) ||
         !read_order(table, order, &arena, &line.erasure, &chains, err) ||
         !hash_chains(removal, &chains, &arena, &line, err)) {
         return false;

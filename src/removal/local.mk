@@ -5,4 +5,5 @@ libziptail_a_SOURCES += \
     src/removal/erase_keys.c src/removal/erase_keys.h \
     src/removal/prune.c src/removal/prune.h \
     src/removal/reach.c src/removal/reach.h \
-    src/removal/removal.c src/removal/removal.h
+    src/removal/removal.c src/removal/removal.h \
+    src/removal/siblings.c src/removal/siblings.h

@@ -4,6 +4,7 @@
 #include "base/stop.h"
 #include "base/wire.h"
 #include "model/retention.h"
+#include "removal/siblings.h"
 #include "rows/walk.h"
 #include "schema/identity.h"
 #include "store/rewrite.h"
@@ -14,7 +15,9 @@
 /* A reading of a table's chains up to the horizon. */
 struct pass {
     struct zt_arena arena;
+    const struct zt_table *table;
     int64_t horizon;
+    struct zt_siblings *siblings; /* NULL if it has none */
     struct zt_pruner *pruner;
     struct zt_cursor *cursor;
     uint64_t steps;
@@ -40,6 +43,7 @@ static bool begin_pass(struct pass *pass, struct zt_view *view, const struct zt_
         }
     }
     pass->pruner = zt_pruner_new(shapes, count, pass->horizon);
+    pass->table = table;
     pass->cursor = zt_cursor_open(view, table);
     return true;
 }
@@ -51,12 +55,12 @@ static void end_pass(struct pass *pass)
     zt_arena_free(&pass->arena);
 }
 
-/* Of the chain that the cursor has just come to. */
-static bool find_cut(struct pass *pass, struct zt_cut *cut, struct zt_error *err)
+static bool find_cut_at(struct pass *pass, int64_t horizon, struct zt_cut *cut,
+                        struct zt_error *err)
 {
     struct zt_operation operation;
     enum zt_step step;
-    zt_pruner_reset(pass->pruner);
+    zt_pruner_reset_to(pass->pruner, horizon);
     do {
         step = pass->steps++ % STEPS_BETWEEN_STOP_CHECKS != 0 || zt_keep_going(err)
                    ? zt_cursor_next(pass->cursor, &operation, err)
@@ -66,11 +70,34 @@ static bool find_cut(struct pass *pass, struct zt_cut *cut, struct zt_error *err
     return step != ZT_STEP_ERROR;
 }
 
+/* Of the chain that the cursor has just come to. */
+static bool find_cut(struct pass *pass, struct zt_bytes key, struct zt_cut *cut,
+                     struct zt_error *err)
+{
+    int64_t horizon = pass->horizon;
+    if (!find_cut_at(pass, horizon, cut, err) ||
+        (pass->siblings && cut->count > 0 &&
+         !zt_siblings_limit(pass->siblings, key, &horizon, err))) {
+        return false;
+    }
+    /* An added default must not take the place of a write, whose time ranks the shards' copies. */
+    for (bool is_done = horizon == pass->horizon; !is_done;) {
+        zt_cursor_seek(pass->cursor, key);
+        if (!find_cut_at(pass, horizon, cut, err)) {
+            return false;
+        }
+        is_done = !cut->replacement || !zt_operation_is_fill(pass->table, cut->replacement);
+        horizon =
+            is_done ? horizon : zt_day_start(zt_day_of(zt_moment_instant(cut->replacement->time)));
+    }
+    return true;
+}
+
 static enum zt_step next_cut(struct pass *pass, struct zt_bytes *key, struct zt_cut *cut,
                              struct zt_error *err)
 {
     enum zt_step step = zt_cursor_next_key(pass->cursor, key, err);
-    return step != ZT_STEP_ITEM || find_cut(pass, cut, err) ? step : ZT_STEP_ERROR;
+    return step != ZT_STEP_ITEM || find_cut(pass, *key, cut, err) ? step : ZT_STEP_ERROR;
 }
 
 static bool takes_all(const struct zt_cut *cut)
@@ -78,11 +105,23 @@ static bool takes_all(const struct zt_cut *cut)
     return cut->count > 0 && !cut->replacement && cut->next_sequence == UINT64_MAX;
 }
 
+static bool find_siblings(struct zt_view *view, const struct zt_table *table,
+                          const struct zt_settings *settings, struct zt_siblings **siblings,
+                          struct zt_error *err)
+{
+    return !zt_table_has_siblings(settings, table) ||
+           (*siblings = zt_siblings_new(view, settings, table, err));
+}
+
 bool zt_prune_measure(struct zt_view *view, const struct zt_table *table,
                       const struct zt_settings *settings, int64_t horizon,
                       struct zt_prune_measure *measure, struct zt_error *err)
 {
-    ZT_SCOPED(end_pass) struct pass pass = {.horizon = horizon};
+    ZT_SCOPED(zt_siblings_free) struct zt_siblings *siblings = NULL;
+    if (!find_siblings(view, table, settings, &siblings, err)) {
+        return false;
+    }
+    ZT_SCOPED(end_pass) struct pass pass = {.horizon = horizon, .siblings = siblings};
     *measure = (struct zt_prune_measure){
         .first_sequence = zt_table_progress(zt_view_state(view), table)->sequence};
     if (!begin_pass(&pass, view, table, settings, err)) {
@@ -168,22 +207,29 @@ static bool keeps_change(void *context, const struct zt_listed_change *change)
     }
     struct zt_cut cut;
     zt_cursor_seek(pass->cursor, change->key);
-    pass->has_failed = !find_cut(pass, &cut, pass->err);
+    pass->has_failed = !find_cut(pass, change->key, &cut, pass->err);
     return pass->has_failed || !takes_all(&cut);
 }
 
 /* The index comes first, while the chains can still say which keys go, also after a kill. */
-static bool rewrite_chains(const struct zt_removal *removal, struct zt_error *err)
+static bool rewrite_chains(const struct zt_removal *removal, struct zt_view *measured,
+                           struct zt_error *err)
 {
     struct zt_table *table = removal->table;
+    ZT_SCOPED(zt_siblings_free) struct zt_siblings *siblings = NULL;
+    if (!find_siblings(measured, table, removal->settings, &siblings, err)) {
+        return false;
+    }
     struct zt_retention *retention = &table->retention;
     retention->is_pending = true;
     ZT_SCOPED(zt_rewrite_close)
     struct zt_rewrite *rewrite = zt_rewrite_begin(removal->store, removal->writer, table, err);
     ZT_SCOPED(end_pass)
-    struct pass index = {
-        .horizon = retention->horizon, .last_pruned = retention->last_pruned, .err = err};
-    ZT_SCOPED(end_pass) struct pass chains = {.horizon = retention->horizon};
+    struct pass index = {.horizon = retention->horizon,
+                         .siblings = siblings,
+                         .last_pruned = retention->last_pruned,
+                         .err = err};
+    ZT_SCOPED(end_pass) struct pass chains = {.horizon = retention->horizon, .siblings = siblings};
     if (!rewrite || !begin_pass(&index, zt_rewrite_view(rewrite), table, removal->settings, err) ||
         !zt_rewrite_filter_changes(rewrite, keeps_change, &index, err) || index.has_failed ||
         !begin_pass(&chains, zt_rewrite_view(rewrite), table, removal->settings, err)) {
@@ -262,16 +308,18 @@ bool zt_prune_is_due(const struct zt_removal *removal)
     return rules && (retention->is_pending || daily_horizon(removal, rules) != retention->horizon);
 }
 
-static bool measure_now(const struct zt_removal *removal, int64_t horizon,
-                        struct zt_prune_measure *measure, struct zt_error *err)
+static struct zt_view *open_view(const struct zt_removal *removal, struct zt_error *err)
 {
-    struct zt_view *view = zt_writer_commit(removal->writer, false, err)
-                               ? zt_view_open_table(removal->store, removal->table->id, err)
-                               : NULL;
-    bool ok =
-        view && zt_prune_measure(view, removal->table, removal->settings, horizon, measure, err);
-    zt_view_close(view);
-    return ok;
+    uint32_t only =
+        zt_table_has_siblings(removal->settings, removal->table) ? 0 : removal->table->id;
+    return zt_writer_commit(removal->writer, false, err)
+               ? zt_view_open_table(removal->store, only, err)
+               : NULL;
+}
+
+static void close_view(struct zt_view **view)
+{
+    zt_view_close(*view);
 }
 
 bool zt_prune_run(const struct zt_removal *removal, const struct zt_order *order,
@@ -286,8 +334,9 @@ bool zt_prune_run(const struct zt_removal *removal, const struct zt_order *order
     int64_t horizon = order ? retention->horizon : daily_horizon(removal, rules);
     uint32_t days = retention->confirmed_days;
     struct zt_prune_measure measure = {0};
-    if ((order && !read_order(removal, order, &horizon, &days, err)) ||
-        (horizon && !measure_now(removal, horizon, &measure, err))) {
+    ZT_SCOPED(close_view) struct zt_view *view = open_view(removal, err);
+    if (!view || (order && !read_order(removal, order, &horizon, &days, err)) ||
+        (horizon && !zt_prune_measure(view, table, removal->settings, horizon, &measure, err))) {
         return false;
     }
     zt_writer_save_table(removal->writer, table);
@@ -301,5 +350,5 @@ bool zt_prune_run(const struct zt_removal *removal, const struct zt_order *order
     }
     zt_log_info("pruning %s.%s: its history is retained from %s", table->database, table->name,
                 zt_day_text(zt_retained_from(table)).text);
-    return rewrite_chains(removal, err);
+    return rewrite_chains(removal, view, err);
 }

@@ -4,6 +4,7 @@
 
 #include "base/stop.h"
 #include "rows/columns.h"
+#include "rows/merger.h"
 #include "rows/resume.h"
 #include "rows/row_id.h"
 #include "store/cursor.h"
@@ -33,6 +34,7 @@ struct walker {
     struct zt_zipper *zipper;
     struct zt_resumer *resumer;
 
+    struct zt_merger *merger;         /* for shards. It stands in for the next two */
     struct zt_read_ahead *read_ahead; /* if it takes all keys */
     struct zt_cursor *cursor;
     bool is_on_cursor; /* the rest of the chain comes from there */
@@ -156,6 +158,9 @@ static bool take_step(struct walker *walker, enum zt_step step)
 static bool next_key(struct walker *walker)
 {
     const struct zt_key_list *keys = walker->plan.keys;
+    if (walker->merger) {
+        return take_step(walker, zt_merger_next_key(walker->merger, &walker->row.key, walker->err));
+    }
     walker->is_on_cursor = keys;
     if (!keys) {
         return take_step(walker,
@@ -171,6 +176,10 @@ static bool next_key(struct walker *walker)
 
 static bool next_operation(struct walker *walker, struct zt_operation *operation)
 {
+    if (walker->merger) {
+        return !zt_zipper_has_ended(walker->zipper) &&
+               take_step(walker, zt_merger_next(walker->merger, operation, walker->err));
+    }
     if (!walker->is_on_cursor) {
         return take_step(walker, zt_read_ahead_next(walker->read_ahead, operation, walker->err));
     }
@@ -229,6 +238,27 @@ static void fold_chain(struct walker *walker)
     }
 }
 
+/* A merged chain has no bookmarks. Up to a sequence, it may lack what ends a conflict. */
+static void open_chains(struct walker *walker)
+{
+    const struct zt_walk *walk = walker->walk;
+    struct plan *plan = &walker->plan;
+    if (walk->shape->table->shards) {
+        plan->resuming.reader = NULL;
+        walker->merger = zt_merger_open(
+            walk->view, walk->shape,
+            (struct zt_merging){plan->keys, plan->last_sequence,
+                                plan->is_increment ? plan->resuming.passed.sequence : UINT64_MAX,
+                                INT64_MAX, plan->last_sequence == UINT64_MAX});
+        return;
+    }
+    walker->cursor = zt_cursor_open(walk->view, walk->shape->table);
+    if (!plan->keys) {
+        walker->read_ahead = zt_read_ahead_open(walk->view, walk->shape->table,
+                                                may_resume(plan) ? ZT_BOOKMARK_SPACING : SIZE_MAX);
+    }
+}
+
 static bool run(struct zt_walk *walk, struct plan plan, struct zt_error *err)
 {
     const struct zt_shape *shape = walk->shape;
@@ -238,11 +268,7 @@ static bool run(struct zt_walk *walk, struct plan plan, struct zt_error *err)
     walker->plan.sink.context = walker;
     walker->zipper = zt_zipper_new(shape);
     walker->resumer = zt_resumer_new(walk->view, shape, walker->zipper, plan.resuming);
-    walker->cursor = zt_cursor_open(walk->view, shape->table);
-    if (!plan.keys) {
-        walker->read_ahead = zt_read_ahead_open(walk->view, shape->table,
-                                                may_resume(&plan) ? ZT_BOOKMARK_SPACING : SIZE_MAX);
-    }
+    open_chains(walker);
     walker->values = zt_alloc(shape->column_count + ZT_MOST_ADDED_COLUMNS, sizeof *walker->values);
     walker->row.values = walker->values;
     zt_added_columns(shape->mapping, false, walker->period_columns);
@@ -256,6 +282,8 @@ static bool run(struct zt_walk *walk, struct plan plan, struct zt_error *err)
     }
 
     bool ok = walker->ok;
+    walk->is_reordered = walker->merger && zt_merger_is_reordered(walker->merger);
+    zt_merger_close(walker->merger);
     zt_read_ahead_close(walker->read_ahead);
     zt_cursor_close(walker->cursor);
     zt_resumer_free(walker->resumer);
@@ -357,4 +385,28 @@ bool zt_walk_days(struct zt_walk *walk, struct zt_selection selection, struct zt
 bool zt_walk_live(struct zt_walk *walk, struct zt_error *err)
 {
     return run(walk, plan_of((struct zt_zipper_sink){.live = take_live}), err);
+}
+
+bool zt_walk_may_conflict(const struct zt_mapping *mapping)
+{
+    return mapping->merge == ZT_MERGE_STRICT && !mapping->shard_column;
+}
+
+bool zt_walk_conflicts(struct zt_walk *walk, int64_t checked_through, struct zt_error *err)
+{
+    const struct zt_table *table = walk->shape->table;
+    struct plan plan = plan_of((struct zt_zipper_sink){0});
+    ZT_SCOPED(zt_key_list_free) struct zt_key_list keys = {.is_cut_short = true};
+    if (!zt_walk_may_conflict(walk->shape->mapping)) {
+        return true;
+    }
+    if (checked_through != ZT_NO_DAY &&
+        !zt_view_keys_between(
+            walk->view, table, zt_day_start(checked_through + 1),
+            zt_end_of_complete_days(zt_table_progress(zt_view_state(walk->view), table)),
+            MOST_KEY_BYTES, &keys, err)) {
+        return false;
+    }
+    plan.keys = keys.is_cut_short ? NULL : &keys;
+    return run(walk, plan, err);
 }

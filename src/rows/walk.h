@@ -37,6 +37,7 @@ struct zt_walk {
     zt_typed_row_visitor *visit;
     void *context;
     uint64_t operations_folded; /* each walk adds its own */
+    bool is_reordered;          /* why zt_walk_since() failed; see rows/merger.h */
 };
 
 /* The rows that the operations up to `sequence` give: zipper rows, and changes if the mapping has
@@ -65,5 +66,12 @@ ZT_MUST_CHECK bool zt_walk_days(struct zt_walk *walk, struct zt_selection select
 
 /* The source's rows just before the shape's `until`, with no added columns. */
 ZT_MUST_CHECK bool zt_walk_live(struct zt_walk *walk, struct zt_error *err);
+
+/* Walks fail on a conflict between shards in the keys that they read. But one can also arise as a
+ * day becomes complete. This looks for those after that day, or with ZT_NO_DAY for all, and visits
+ * no row. */
+bool zt_walk_may_conflict(const struct zt_mapping *mapping);
+ZT_MUST_CHECK bool zt_walk_conflicts(struct zt_walk *walk, int64_t checked_through,
+                                     struct zt_error *err);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "store/handle.h"
 #include "store/records.h"
+#include "store/shards.h"
 #include "store/sorter.h"
 
 /* No zone is further from UTC, so a wall time is within this of its instant. */
@@ -16,6 +17,8 @@ struct gathering {
     uint64_t last_sequence;
     size_t max_bytes;
     bool is_cut_short;
+    struct zt_bytes prefix; /* of the present shard's keys */
+    struct zt_buf key;
 
     /* For a page, which leaves the greater keys to the next one when there are too many. */
     bool is_page, has_more;
@@ -40,30 +43,39 @@ static bool keep_least(struct zt_sorter *keys, size_t max_bytes, struct zt_buf *
     return kept.count == run.count;
 }
 
-static bool is_wanted(const struct gathering *gathering, struct zt_bytes key)
+/* False if neither this key nor a greater one is wanted. */
+static bool add_key(struct gathering *gathering, struct zt_bytes key)
 {
-    return (!gathering->after || zt_bytes_compare(key, *gathering->after) > 0) &&
-           (!gathering->has_more || zt_bytes_compare(key, zt_buf_bytes(&gathering->last)) <= 0);
+    if (gathering->prefix.size > 0) {
+        zt_buf_set(&gathering->key, gathering->prefix);
+        zt_buf_add_bytes(&gathering->key, key);
+        key = zt_buf_bytes(&gathering->key);
+    }
+    if (gathering->has_more && zt_bytes_compare(key, zt_buf_bytes(&gathering->last)) > 0) {
+        return false;
+    }
+    if (gathering->after && zt_bytes_compare(key, *gathering->after) <= 0) {
+        return true;
+    }
+    struct zt_sorter *keys = &gathering->keys;
+    size_t limit = ZT_MIN(gathering->max_bytes, ZT_SORTER_LIMIT);
+    zt_sorter_add(keys, key, (struct zt_bytes){0}, (struct zt_bytes){0});
+    /* With less room than a quarter, we would be sorting all the time. */
+    if (zt_sorter_memory(keys) > limit && !keep_least(keys, limit / 4 * 3, &gathering->last)) {
+        gathering->has_more = true;
+        gathering->is_cut_short = !gathering->is_page;
+    }
+    return !gathering->is_cut_short;
 }
 
 static bool gather(struct gathering *gathering, struct zt_bytes changes, struct zt_error *err)
 {
-    struct zt_sorter *keys = &gathering->keys;
-    size_t limit = ZT_MIN(gathering->max_bytes, ZT_SORTER_LIMIT);
     struct zt_reader in = zt_reader_of(changes);
     zt_changes_head_read(&in);
     ZT_LOCAL_BUF(key);
     enum zt_step step = ZT_STEP_END;
     while (!gathering->is_cut_short && (step = zt_list_read(&in, &key)) == ZT_STEP_ITEM) {
-        if (!is_wanted(gathering, zt_buf_bytes(&key))) {
-            continue;
-        }
-        zt_sorter_add(keys, zt_buf_bytes(&key), (struct zt_bytes){0}, (struct zt_bytes){0});
-        /* With less room than a quarter, we would be sorting all the time. */
-        if (zt_sorter_memory(keys) > limit && !keep_least(keys, limit / 4 * 3, &gathering->last)) {
-            gathering->has_more = true;
-            gathering->is_cut_short = !gathering->is_page;
-        }
+        add_key(gathering, zt_buf_bytes(&key));
     }
     return step != ZT_STEP_ERROR || zt_db_bad_record(gathering->view->db, "the change index", err);
 }
@@ -83,6 +95,7 @@ static bool finish(struct gathering *gathering, bool ok, struct zt_key_list *lis
     }
     zt_sorter_free(keys);
     zt_buf_free(&gathering->last);
+    zt_buf_free(&gathering->key);
     return ok;
 }
 
@@ -101,24 +114,26 @@ static bool fills_after(const struct zt_table *table, uint64_t sequence, int64_t
 static bool gather_all(struct gathering *gathering, const struct zt_table *table,
                        struct zt_error *err)
 {
+    const struct zt_bytes *after = gathering->after;
+    bool is_within = after && zt_bytes_start_with(*after, gathering->prefix);
+    if (after && !is_within && zt_bytes_compare(*after, gathering->prefix) > 0) {
+        return true;
+    }
     struct zt_cursor *cursor = zt_cursor_open(gathering->view, table);
-    if (gathering->after) {
-        zt_cursor_seek(cursor, *gathering->after);
+    if (is_within) {
+        zt_cursor_seek(cursor, zt_bytes_after(*after, gathering->prefix.size));
     }
     struct zt_bytes key;
-    enum zt_step step = ZT_STEP_END;
-    while (!gathering->has_more && (step = zt_cursor_next_key(cursor, &key, err)) == ZT_STEP_ITEM) {
-        zt_sorter_add(&gathering->keys, key, (struct zt_bytes){0}, (struct zt_bytes){0});
-        gathering->has_more =
-            zt_sorter_memory(&gathering->keys) > ZT_MIN(gathering->max_bytes, ZT_SORTER_LIMIT);
-    }
-    gathering->is_cut_short = gathering->has_more && !gathering->is_page;
+    enum zt_step step;
+    do {
+        step = zt_cursor_next_key(cursor, &key, err);
+    } while (step == ZT_STEP_ITEM && add_key(gathering, key));
     zt_cursor_close(cursor);
     return step != ZT_STEP_ERROR;
 }
 
-static bool gather_since(struct gathering *gathering, const struct zt_table *table,
-                         uint64_t sequence, struct zt_error *err)
+static bool gather_stored_since(struct gathering *gathering, const struct zt_table *table,
+                                uint64_t sequence, struct zt_error *err)
 {
     struct zt_view *view = gathering->view;
     uint64_t last = zt_table_progress(&view->state, table)->sequence;
@@ -143,6 +158,24 @@ static bool gather_since(struct gathering *gathering, const struct zt_table *tab
         zt_range_advance(range);
     }
     return step != ZT_STEP_ERROR;
+}
+
+static bool gather_since(struct gathering *gathering, const struct zt_table *table,
+                         uint64_t sequence, struct zt_error *err)
+{
+    const struct zt_shards *shards = table->shards;
+    if (!shards) {
+        return gather_stored_since(gathering, table, sequence, err);
+    }
+    bool ok = true;
+    size_t count = shards->is_cut && sequence >= shards->progress.sequence ? 0 : shards->count;
+    for (size_t i = 0; ok && !gathering->is_cut_short && i < count; i++) {
+        const struct zt_shard *shard = &shards->items[i];
+        gathering->prefix = shard->prefix;
+        ok = shard->is_new ? gather_all(gathering, shard->table, err)
+                           : gather_stored_since(gathering, shard->table, sequence, err);
+    }
+    return ok;
 }
 
 bool zt_view_changed_keys(struct zt_view *view, const struct zt_table *table, uint64_t sequence,
@@ -223,7 +256,16 @@ bool zt_view_keys_between(struct zt_view *view, const struct zt_table *table, in
                           struct zt_error *err)
 {
     struct gathering gathering = {.view = view, .max_bytes = max_bytes};
-    return finish(&gathering, from >= to || gather_between(&gathering, table, from, to, err), list);
+    bool ok = true;
+    for (size_t i = 0; ok && from < to && !gathering.is_cut_short && i < zt_table_part_count(table);
+         i++) {
+        const struct zt_table *part = zt_table_part(table, i);
+        gathering.prefix = zt_table_part_prefix(table, i);
+        ok = table->shards && zt_moment_instant(part->load_time) >= from
+                 ? gather_all(&gathering, part, err)
+                 : gather_between(&gathering, part, from, to, err);
+    }
+    return finish(&gathering, ok, list);
 }
 
 void zt_key_list_free(struct zt_key_list *list)

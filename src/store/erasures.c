@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "store/files.h"
+#include "store/shards.h"
 #include "store/state_fields.h"
 
 #define HASH_DIGITS 32
@@ -139,16 +140,30 @@ uint64_t zt_erasures_size(const char *folder)
     return stat(path_in(&arena, folder), &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
+const struct zt_table *zt_erasure_find_part(const struct zt_erasure *erasure,
+                                            const struct zt_store_state *state,
+                                            const struct zt_table *table)
+{
+    ZT_LOCAL_ARENA(arena);
+    for (size_t i = 0; i < zt_table_part_count(table); i++) {
+        const struct zt_table *part = zt_table_part(table, i);
+        if (zt_erasure_concerns(erasure, zt_erasure_history(&arena, state->id, part), part)) {
+            return part;
+        }
+    }
+    return NULL;
+}
+
 bool zt_erasures_check(const struct zt_erasures *list, const struct zt_store_state *state,
                        const struct zt_table *table, struct zt_error *err)
 {
-    ZT_LOCAL_ARENA(arena);
-    const char *history = zt_erasure_history(&arena, state->id, table);
     for (size_t i = 0; i < list->count; i++) {
         const struct zt_erasure *erasure = &list->lines[i].erasure;
-        if (zt_erasure_concerns(erasure, history, table) &&
-            !zt_table_find_erasure(table, erasure->id)) {
-            return zt_fail_for_erasure(table, err);
+        const struct zt_table *part = zt_table_find_erasure(table, erasure->id)
+                                          ? NULL
+                                          : zt_erasure_find_part(erasure, state, table);
+        if (part) {
+            return zt_fail_for_erasure(part, err);
         }
     }
     return zt_table_has_erased_all(table) || zt_fail_for_erasure(table, err);

@@ -41,6 +41,10 @@ ZT_MUST_CHECK bool zt_erasures_save(const char *folder, const struct zt_erasure_
 /* It grows with each erasure, and is 0 if there is none. */
 uint64_t zt_erasures_size(const char *folder);
 
+/* The table if the erasure concerns it, or the shard of it that it concerns; or NULL. */
+const struct zt_table *zt_erasure_find_part(const struct zt_erasure *erasure,
+                                            const struct zt_store_state *state,
+                                            const struct zt_table *table);
 /* Fails as zt_fail_for_erasure() if one of the list is yet to be applied to the table. */
 ZT_MUST_CHECK bool zt_erasures_check(const struct zt_erasures *list,
                                      const struct zt_store_state *state,

@@ -25,6 +25,7 @@ libziptail_a_SOURCES += \
     src/store/rocks.h \
     src/store/savepoint.c src/store/savepoint.h \
     src/store/scratch.c src/store/scratch.h \
+    src/store/shards.h \
     src/store/sorter.c src/store/sorter.h \
     src/store/spill.c src/store/spill.h \
     src/store/stamp.c src/store/stamp.h \

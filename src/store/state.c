@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "model/renaming.h"
+#include "store/shards.h"
 
 /* Clear of the small server ids that people choose by hand. */
 #define LOWEST_RANDOM (UINT32_C(1) << 24)
@@ -31,6 +32,9 @@ struct zt_table *zt_store_find_mapped(const struct zt_store_state *state,
 const struct zt_progress *zt_table_progress(const struct zt_store_state *state,
                                             const struct zt_table *table)
 {
+    if (table && table->shards) {
+        return &table->shards->progress;
+    }
     for (size_t i = 0; table && table->cohort != ZT_MAIN_COHORT && i < state->other_count; i++) {
         if (state->others[i].cohort == table->cohort) {
             return &state->others[i].progress;

@@ -5,6 +5,7 @@
 #include "store/handle.h"
 #include "store/labels.h"
 #include "store/parking.h"
+#include "store/shards.h"
 
 struct zt_view *zt_view_open(struct zt_store *store, struct zt_error *err)
 {
@@ -51,13 +52,17 @@ bool zt_view_add_label(struct zt_view *view, uint64_t sequence, struct zt_buf *o
 bool zt_view_read_gaps(struct zt_view *view, const struct zt_table *table, struct zt_arena *arena,
                        struct zt_gap **gaps, size_t *count, struct zt_error *err)
 {
-    *count = table->archived_gaps + table->gap_count;
-    *gaps = zt_arena_alloc(arena, *count, sizeof **gaps);
-    for (size_t i = 0; i < *count; i++) {
-        if (i >= table->archived_gaps) {
-            (*gaps)[i] = table->gaps[i - table->archived_gaps];
-        } else if (!zt_stored_state_read_gap(view->db, table->id, i, &(*gaps)[i], arena, err)) {
-            return false;
+    *gaps = NULL;
+    *count = 0;
+    for (size_t p = 0; p < zt_table_part_count(table); p++) {
+        const struct zt_table *part = zt_table_part(table, p);
+        for (size_t i = 0; i < part->archived_gaps + part->gap_count; i++) {
+            struct zt_gap *gap = ZT_APPEND(arena, *gaps, *count);
+            if (i >= part->archived_gaps) {
+                *gap = part->gaps[i - part->archived_gaps];
+            } else if (!zt_stored_state_read_gap(view->db, part->id, i, gap, arena, err)) {
+                return false;
+            }
         }
     }
     return true;

@@ -47,7 +47,7 @@ ZT_MUST_CHECK bool zt_view_changed_keys(struct zt_view *view, const struct zt_ta
                                         uint64_t sequence, size_t max_bytes,
                                         struct zt_key_list *list, struct zt_error *err);
 /* The same for the keys that may have an operation, other than the first load's, with a time in
- * [from, to). */
+ * [from, to). A shard's first load does count. */
 ZT_MUST_CHECK bool zt_view_keys_between(struct zt_view *view, const struct zt_table *table,
                                         int64_t from, int64_t to, size_t max_bytes,
                                         struct zt_key_list *list, struct zt_error *err);
@@ -57,7 +57,8 @@ void zt_key_list_free(struct zt_key_list *list);
 ZT_MUST_CHECK bool zt_view_add_label(struct zt_view *view, uint64_t sequence, struct zt_buf *out,
                                      struct zt_error *err);
 
-/* All of the table's gaps, oldest first. They last as long as both the arena and the view. */
+/* All of the table's gaps, each shard's oldest first. They last as long as both the arena and the
+ * view. */
 ZT_MUST_CHECK bool zt_view_read_gaps(struct zt_view *view, const struct zt_table *table,
                                      struct zt_arena *arena, struct zt_gap **gaps, size_t *count,
                                      struct zt_error *err);

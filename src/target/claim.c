@@ -3,11 +3,13 @@
 #include <inttypes.h>
 
 #include "model/retention.h"
+#include "store/shards.h"
 
 static const char *history_of(struct zt_arena *arena, const struct zt_table *table)
 {
-    return zt_arena_printf(arena, "%" PRIu32 "-%" PRId64, zt_table_history_id(table),
-                           table->first_run);
+    return table->shards ? ZT_MERGED_HISTORY
+                         : zt_arena_printf(arena, "%" PRIu32 "-%" PRId64,
+                                           zt_table_history_id(table), table->first_run);
 }
 
 static uint64_t last_gap_end(const struct zt_table *table)
@@ -30,6 +32,7 @@ struct zt_target_state zt_claim_describe(struct zt_arena *arena, const struct zt
         .store_id = store->id,
         .store_epoch = store->epoch,
         .history = history_of(arena, table),
+        .shards = table->shards ? table->shards->ids : "",
         .sequence = progress->sequence,
         .log_file = position->place.file,
         .log_offset = position->place.offset,

@@ -11,7 +11,8 @@
 #define PART_BYTES (32 * ZT_KIB)
 #define MOST_NAMED 10
 
-/* `own` gets the ids that are recorded under the mapping's name. */
+/* And those of any history that is LIKE that one. `own` gets the ids that are recorded under the
+ * mapping's name. */
 static bool read_record(const struct zt_target *target, const char *history,
                         struct zt_erasures *list, struct zt_index *own, struct zt_error *err)
 {
@@ -19,7 +20,7 @@ static bool read_record(const struct zt_target *target, const char *history,
     struct zt_result rows;
     if (!zt_sql_queryf(target->sql, &arena, &rows, err,
                        "SELECT erasure_id, target_table = %Q, is_last, record FROM %N.%N "
-                       "WHERE target_table = %Q OR history_id = %Q "
+                       "WHERE target_table = %Q OR history_id LIKE %Q "
                        "ORDER BY target_table, erasure_id, part",
                        target->mapping->target, target->database, ZT_ERASURES_TABLE,
                        target->mapping->target, history)) {
@@ -92,7 +93,9 @@ bool zt_job_share_erasures(struct zt_job *job, struct zt_error *err)
     const struct zt_target *target = job->target;
     const struct zt_store_state *state = zt_view_state(job->view);
     const char *folder = target->control->folder;
-    const char *history = zt_erasure_history(&job->arena, state->id, job->table);
+    const char *history = job->table->shards
+                              ? zt_arena_printf(&job->arena, "%% %s", state->id)
+                              : zt_erasure_history(&job->arena, state->id, job->table);
     ZT_LOCAL_ERASURES(list);
     ZT_LOCAL_INDEX(own);
     if (!read_record(target, history, &list, &own, err) ||
@@ -103,7 +106,7 @@ bool zt_job_share_erasures(struct zt_job *job, struct zt_error *err)
     bool has_table = own.root != NULL;
     for (size_t i = 0; i < list.count; i++) {
         const struct zt_erasure *erasure = &list.lines[i].erasure;
-        if (zt_erasure_concerns(erasure, history, job->table) && !zt_index_get(&own, erasure->id) &&
+        if (!zt_index_get(&own, erasure->id) && zt_erasure_find_part(erasure, state, job->table) &&
             !((has_table = has_table || create_table(target, err)) &&
               write_line(target, &list.lines[i], err))) {
             return false;

@@ -114,6 +114,7 @@ bool zt_target_export(const struct zt_target *target, zt_store_getter *get_store
         ok = ok &&
              (!job.table || (publish(&job, options, result, err) && warn_of_new_view(&job, err)));
         result->is_unloaded = !job.table;
+        result->stands_still = job.table && zt_table_is_cut(job.table);
         /* A blocked try is wasted, so a large one is not repeated at once. */
         pause = job.is_large ? ZT_MIN(zt_monotonic_now() - started_at, LONGEST_PAUSE) : 0;
         zt_job_end(&job);

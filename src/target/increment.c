@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "rows/walk.h"
 #include "sql/quote.h"
 #include "store/changes.h"
 #include "target/ddl.h"
@@ -127,6 +128,7 @@ static bool gather(struct increment *increment, struct zt_error *err)
     uint64_t sequence = job->published.sequence;
     struct zt_target_rows rows = {job->view, &job->shape, &job->layout, take_row, increment};
     ZT_LOCAL_BUF(last_key);
+    bool is_reordered = false;
     bool ok = zt_row_batch_choose_kind(job->target->sql, &job->layout.forms[ZT_PLACE_MAIN],
                                        &increment->row.kind, err);
     for (bool has_more = true, is_first = true; ok && has_more; is_first = false) {
@@ -135,14 +137,24 @@ static bool gather(struct increment *increment, struct zt_error *err)
         ok =
             zt_changes_page(job->view, job->table, sequence, is_first ? NULL : &after,
                             job->is_large ? PAGE_BYTES : FIRST_PAGE_BYTES, &keys, &has_more, err) &&
-            zt_target_rows_of_changes(&rows, &keys, sequence, err);
+            zt_target_rows_of_changes(&rows, &keys, sequence, &is_reordered, err);
         if (keys.count > 0) {
             zt_buf_set(&last_key, keys.keys[keys.count - 1]);
         }
         zt_key_list_free(&keys);
     }
+    if (is_reordered) {
+        return give_up(increment, "a shard has a change that is dated before another's");
+    }
     return ok && end_key(increment, err) && zt_outbox_flush(&increment->removals, err) &&
            zt_outbox_flush(&increment->writes, err);
+}
+
+static bool check_new_days(struct zt_job *job, struct zt_error *err)
+{
+    struct zt_walk walk = {job->view, .shape = &job->shape};
+    return job->next.complete_through <= job->published.complete_through ||
+           zt_walk_conflicts(&walk, job->published.complete_through, err);
 }
 
 struct places {
@@ -319,8 +331,8 @@ bool zt_increment_export(struct zt_job *job, struct zt_export_result *result, co
     increment.writes = (struct zt_outbox){
         .server = server, .take = zt_staging_add, .context = &increment.staged_writes};
     zt_ties_index(&increment.ties, job->published.ties);
-    bool ok = gather_erased(&increment, err) && gather(&increment, err) &&
-              provide_tables(&increment, err) && commit(&increment, err);
+    bool ok = check_new_days(job, err) && gather_erased(&increment, err) &&
+              gather(&increment, err) && provide_tables(&increment, err) && commit(&increment, err);
     if (ok) {
         result->rows_written = increment.writes.row_count;
         result->rows_removed = increment.removals.row_count;

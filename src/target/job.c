@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "model/retention.h"
+#include "rows/merged_table.h"
 #include "target/claim.h"
 #include "target/dialect.h"
 #include "target/digest.h"
@@ -17,16 +18,21 @@
 const struct zt_table *zt_job_find_table(struct zt_job *job)
 {
     const struct zt_capture_rules *source = &job->target->mapping->source;
-    const struct zt_table *table = zt_store_find_mapped(zt_view_state(job->view), source);
+    const struct zt_store_state *store = zt_view_state(job->view);
+    const struct zt_target_state *published = &job->published;
+    struct zt_merge_mark mark = {published->shards, published->sequence,
+                                 published->complete_through};
+    bool is_ours = published->exists && strcmp(published->store_id, store->id) == 0 &&
+                   published->store_epoch == store->epoch;
+    const struct zt_table *table =
+        zt_published_table_from(&job->arena, store, job->target->mapping, is_ours ? &mark : NULL);
     if (!table || table->state == ZT_TABLE_UNLOADED || table->schema_count == 0 ||
         table->is_misfiled || zt_table_is_left_by(table, job->target->mapping)) {
         return NULL;
     }
-    const struct zt_target_state *published = &job->published;
     bool is_further =
         published->exists && published->retained_from > zt_retained_from(table) &&
-        strcmp(published->history,
-               zt_claim_describe(&job->arena, zt_view_state(job->view), table).history) == 0;
+        strcmp(published->history, zt_claim_describe(&job->arena, store, table).history) == 0;
     return is_further
                ? zt_retention_for_output(&job->arena, table, source, published->retained_from)
                : table;
@@ -110,6 +116,7 @@ static const char *digest_form(struct zt_job *job, size_t erasures)
     for (size_t i = 0; i < erasures; i++) {
         zt_buf_printf(&subject, " erased %s", job->table->erasures[i].erasure.id);
     }
+    zt_merge_describe(&subject, job->table);
     return zt_digest_text(&job->arena, &subject);
 }
 
@@ -162,6 +169,22 @@ static bool read_label(struct zt_job *job, uint64_t sequence, const char **label
     return ok;
 }
 
+/* While its shards stand apart, a merged table holds no more than was published. */
+static void stand_still(struct zt_job *job)
+{
+    const struct zt_target_state *published = &job->published;
+    struct zt_target_state *next = &job->next;
+    next->log_file = published->log_file;
+    next->log_offset = published->log_offset;
+    next->gtids = published->gtids;
+    next->last_gap_end = published->last_gap_end;
+    next->last_repair = published->last_repair;
+    if (strcmp(next->form_digest, published->form_digest) == 0) {
+        next->revision = published->revision;
+        next->revision_digest = published->revision_digest;
+    }
+}
+
 bool zt_job_plan(struct zt_job *job, int64_t pinned_to, struct zt_error *err)
 {
     const struct zt_target *target = job->target;
@@ -192,6 +215,9 @@ bool zt_job_plan(struct zt_job *job, int64_t pinned_to, struct zt_error *err)
     job->next.inventory_digest = job->is_listed ? zt_inventory_digest(&job->arena, &job->inventory)
                                                 : job->published.inventory_digest;
     job->next.ties = job->published.ties;
+    if (zt_table_is_cut(job->table)) {
+        stand_still(job);
+    }
     return read_label(job, job->next.sequence, &job->next.transaction, err);
 }
 
@@ -248,6 +274,9 @@ const char *zt_job_find_obstacle(const struct zt_job *job, bool continues)
     }
     if (!continues) {
         return "the store is not the one that published it";
+    }
+    if (!zt_merge_has_all(job->table, published->shards)) {
+        return "a shard is no longer one of its shards";
     }
     if (strcmp(published->form_digest, job->next.form_digest) != 0 && !job->new_erasures) {
         return "its settings, columns or pin have changed, or history was erased";

@@ -2,6 +2,7 @@
 #ifndef ZT_TARGET_JOB_H
 #define ZT_TARGET_JOB_H
 
+#include "store/shards.h"
 #include "store/view.h"
 #include "target/state.h"
 

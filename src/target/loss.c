@@ -3,6 +3,7 @@
 #include "model/table_state.h"
 #include <stdio.h>
 
+#include "rows/merged_table.h"
 #include "target/claim.h"
 #include "target/tally.h"
 
@@ -31,8 +32,8 @@ static const char *explain_origin(struct zt_job *job, const struct zt_item *entr
     if (!job->view || !zt_claim_is_of_store(entry->origin, zt_view_state(job->view))) {
         return "what another store publishes: if that one was lost, restore it from a backup";
     }
-    const struct zt_capture_rules *rules = &job->target->mapping->source;
-    const char *source = zt_arena_printf(&job->arena, "%s.%s", rules->database, rules->table);
+    struct zt_table_name name = zt_mapping_source(job->target->mapping);
+    const char *source = zt_arena_printf(&job->arena, "%s.%s", name.database, name.table);
     const struct zt_target_state *published = &job->published;
     if (!zt_claim_is_same_history(zt_claim_origin(&job->arena, published), entry->origin)) {
         return zt_arena_printf(&job->arena,
@@ -99,6 +100,27 @@ static bool check_copy(struct zt_job *job, const struct zt_target_state *ours, b
                          err));
 }
 
+static bool check_shards(struct zt_job *job, bool continues, struct zt_error *err)
+{
+    const struct zt_shards *shards = job->table->shards;
+    if (!shards) {
+        return true;
+    }
+    if (shards->is_cut && !continues) {
+        return refuse(job, NULL,
+                      "history that the store may lack, since the store is an earlier copy, and "
+                      "its shards stand apart: let `ziptail run` catch up",
+                      err);
+    }
+    const struct zt_store_state *store = zt_view_state(job->view);
+    return !zt_merge_has_lost(store, job->table, job->published.shards,
+                              job->published.store_epoch != store->epoch) ||
+           refuse(job, NULL,
+                  "the history of a shard that the store lacks, since it was forgotten, or began "
+                  "after the backup that was restored: restore a backup that has it",
+                  err);
+}
+
 /* The state may be lost, and says nothing of changes tables that another `target` made. */
 static bool check_unvouched(struct zt_job *job, const char *origin, bool has_state,
                             struct zt_error *err)
@@ -142,5 +164,6 @@ bool zt_loss_check(struct zt_job *job, bool continues, bool *is_behind, struct z
     bool has_state =
         zt_claim_is_same_history(origin, zt_claim_origin(&job->arena, &job->published));
     return (!has_state || continues || check_copy(job, &ours, is_behind, err)) &&
+           (!has_state || check_shards(job, continues, err)) &&
            check_unvouched(job, origin, has_state, err);
 }

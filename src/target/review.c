@@ -1,5 +1,6 @@
 /* zt_round_review() of target/round.h. */
 #include "base/stop.h"
+#include "rows/walk.h"
 #include "target/job.h"
 #include "target/lock.h"
 
@@ -16,9 +17,12 @@ static bool has_changed(struct zt_job *job)
 {
     const struct zt_target_state *published = &job->published;
     const struct zt_target_state *next = &job->next;
+    const struct zt_mapping *mapping = job->target->mapping;
     /* Under `changes`, a new complete day needs a table. */
     if (next->complete_through < published->complete_through ||
-        (next->complete_through > published->complete_through && job->target->mapping->changes) ||
+        (next->complete_through > published->complete_through &&
+         (mapping->changes || zt_walk_may_conflict(mapping))) ||
+        strcmp(next->shards, published->shards) != 0 ||
         next->retained_from != published->retained_from ||
         next->last_gap_end != published->last_gap_end || next->revision != published->revision ||
         strcmp(next->revision_digest, published->revision_digest) != 0) {
@@ -61,6 +65,7 @@ static void review_item(struct review *review, struct zt_round_item *item,
     bool is_anothers = published->exists &&
                        (!job.next.history || strcmp(job.next.history, published->history) != 0);
     item->table = job.table && !is_anothers ? job.table->id : 0;
+    item->stands_still = job.table && zt_table_is_cut(job.table);
     item->is_pinned = job.table && published->pinned_to != ZT_NO_DAY;
     if (item->need == ZT_NEED_NOTHING) {
         item->is_due |= job.next.complete_through != published->complete_through;

@@ -21,7 +21,7 @@ struct zt_round_item {
     /* Set by zt_round_review(), which may also set `is_due`. */
     enum zt_need need;
     uint32_t table; /* for zt_export_control */
-    bool is_pinned;
+    bool is_pinned, stands_still;
 };
 
 /* It borrows everything. */

@@ -65,9 +65,11 @@ bool zt_target_rows_of_all(const struct zt_target_rows *rows, uint64_t sequence,
 }
 
 bool zt_target_rows_of_changes(const struct zt_target_rows *rows, const struct zt_key_list *keys,
-                               uint64_t sequence, struct zt_error *err)
+                               uint64_t sequence, bool *is_reordered, struct zt_error *err)
 {
     ZT_SCOPED(placer_free) struct placer placer = placer_of(rows);
     struct zt_walk walk = {rows->view, rows->shape, take_row, .context = &placer};
-    return zt_walk_since(&walk, keys, sequence, err);
+    bool ok = zt_walk_since(&walk, keys, sequence, err);
+    *is_reordered = walk.is_reordered;
+    return ok;
 }

@@ -34,9 +34,10 @@ ZT_MUST_CHECK bool zt_target_rows_of_all(const struct zt_target_rows *rows, uint
                                          struct zt_error *err);
 
 /* For each key: first, as outdated, the rows that operations after `sequence` may have altered,
- * as they were before; then the rows that stand in their stead. */
+ * as they were before; then the rows that stand in their stead. If it fails with *is_reordered,
+ * only a rebuild will do. */
 ZT_MUST_CHECK bool zt_target_rows_of_changes(const struct zt_target_rows *rows,
                                              const struct zt_key_list *keys, uint64_t sequence,
-                                             struct zt_error *err);
+                                             bool *is_reordered, struct zt_error *err);
 
 #endif

@@ -14,15 +14,19 @@
 /* In `history_id`, after the history: the number of its first retained day, and its last repair. */
 #define RETAINED " from "
 #define REPAIRED " repaired "
+/* In `last_transaction`, between the label and any shards. */
+#define OF_SHARDS " of shards "
 
 static const char columns[] =
     "complete_through, pinned_to, revision, store_id, store_epoch, "
     "SUBSTRING_INDEX(history_id, ' ', 1), store_sequence, "
-    "last_transaction, log_file, log_offset, gtid_set, gtid_set IS NOT NULL, last_gap_end, "
+    "SUBSTRING_INDEX(last_transaction, '" OF_SHARDS "', 1), "
+    "log_file, log_offset, gtid_set, gtid_set IS NOT NULL, last_gap_end, "
     "is_rebuilding, schema_count, form_digest, tables_digest, ties, columns_digest, "
     "revision_digest, IF(is_rebuilding, 0, TIMESTAMPDIFF(MICROSECOND, exported_at, NOW(6))), "
     "target_table, source_table, "
-    "IF(LOCATE('" REPAIRED "', history_id), SUBSTRING_INDEX(history_id, ' ', -1), 0), history_id";
+    "IF(LOCATE('" REPAIRED "', history_id), SUBSTRING_INDEX(history_id, ' ', -1), 0), history_id, "
+    "IF(LOCATE('" OF_SHARDS "', last_transaction), SUBSTRING_INDEX(last_transaction, ' ', -1), '')";
 
 static int64_t read_day(const struct zt_result *rows, size_t row, size_t column)
 {
@@ -66,6 +70,7 @@ static struct zt_target_state read_row(const struct zt_result *rows, size_t row)
         .source = zt_result_text(rows, row, 22),
         .last_repair = (int64_t)zt_result_number(rows, row, 23),
         .retained_from = read_retained_from(zt_result_text(rows, row, 24)),
+        .shards = zt_result_text(rows, row, 25),
         .age = (int64_t)zt_result_number(rows, row, 20),
     };
 }
@@ -160,16 +165,20 @@ void zt_state_add_write(struct zt_buf *out, const struct zt_target *target,
     if (state->last_repair) {
         zt_sql_format(&history, REPAIRED "%U", (uint64_t)state->last_repair);
     }
+    ZT_LOCAL_BUF(transaction);
+    zt_buf_printf(&transaction, "%s%s%s", state->transaction, state->shards[0] ? OF_SHARDS : "",
+                  state->shards);
     ZT_LOCAL_BUF(values);
     zt_sql_format(&values,
-                  "source_table = CONCAT(%Q, '.', %Q), store_id = %Q, store_epoch = %U, "
+                  "source_table = LEFT(CONCAT(%Q, '.', %Q), 129), store_id = %Q, store_epoch = %U, "
                   "history_id = %Q, store_sequence = %U, last_transaction = %Q, "
                   "last_gap_end = %U, is_rebuilding = %U, schema_count = %U, form_digest = %Q, "
                   "tables_digest = %Q, ties = %Q, columns_digest = %Q",
-                  mapping->source.database, mapping->source.table, state->store_id,
-                  state->store_epoch, zt_buf_text(&history), state->sequence, state->transaction,
-                  state->last_gap_end, (uint64_t)state->is_rebuilding, state->schema_count,
-                  state->form_digest, state->inventory_digest, state->ties, state->columns_digest);
+                  zt_mapping_source(mapping).database, zt_mapping_source(mapping).table,
+                  state->store_id, state->store_epoch, zt_buf_text(&history), state->sequence,
+                  zt_buf_text(&transaction), state->last_gap_end, (uint64_t)state->is_rebuilding,
+                  state->schema_count, state->form_digest, state->inventory_digest, state->ties,
+                  state->columns_digest);
     add_position(&values, state);
     if (!state->is_rebuilding) {
         zt_sql_format(&values, ", exported_at = NOW(6), revision = %U, revision_digest = %Q",

@@ -21,6 +21,7 @@ struct zt_target_state {
     const char *store_id;
     uint64_t store_epoch;
     const char *history; /* one table's, from its first load until it is forgotten */
+    const char *shards;  /* their ids, if that table is a merged one */
     uint64_t sequence;
     const char *transaction; /* that sequence's label */
     const char *log_file;

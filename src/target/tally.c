@@ -5,6 +5,7 @@
 #include "base/stop.h"
 #include "model/retention.h"
 #include "sql/query.h"
+#include "store/shards.h"
 #include "target/expiry.h"
 #include "zipper/chain.h"
 
@@ -43,11 +44,12 @@ static void allow(struct allowance *allowance, const struct zt_mapping *mapping,
     *on(allowance->changes, zt_whole_days(changed)) += 1;
 }
 
-static bool count_operations(struct allowance *allowance, struct zt_job *job, struct zt_error *err)
+static bool count_operations(struct allowance *allowance, struct zt_job *job,
+                             const struct zt_table *table, struct zt_error *err)
 {
-    struct zt_cursor *cursor = zt_cursor_open(job->view, job->table);
+    struct zt_cursor *cursor = zt_cursor_open(job->view, table);
     struct zt_chain chain;
-    zt_chain_init(&chain, job->table, NULL, INT64_MAX);
+    zt_chain_init(&chain, table, NULL, INT64_MAX);
     struct zt_bytes key;
     enum zt_step step = ZT_STEP_END;
     while (step == ZT_STEP_END && (step = zt_cursor_next_key(cursor, &key, err)) == ZT_STEP_ITEM) {
@@ -131,7 +133,10 @@ bool zt_tally_rows(struct zt_job *job, bool only_adopted, const struct zt_item *
         allowance->first_day =
             zt_whole_days(zt_retention_first_end(mapping, allowance->retained_from));
     }
-    bool ok = count_operations(allowance, job, err);
+    bool ok = true;
+    for (size_t i = 0; ok && i < zt_table_part_count(job->table); i++) {
+        ok = count_operations(allowance, job, zt_table_part(job->table, i), err);
+    }
     *unexplained = NULL;
     for (size_t i = 0; ok && !*unexplained && i < job->inventory.count; i++) {
         const struct zt_item *entry = &job->inventory.entries[i];

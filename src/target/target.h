@@ -29,6 +29,7 @@ struct zt_export_result {
     bool is_unloaded; /* so there is nothing to publish yet */
     bool was_rebuilt;
     bool is_pinned;
+    bool stands_still; /* its shards stand apart */
     uint64_t rows_written, rows_removed;
 };
 

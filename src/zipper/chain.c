@@ -9,6 +9,7 @@ void zt_chain_init(struct zt_chain *chain, const struct zt_table *table,
         .time = INT64_MIN,
         .until = until,
         .load_time = zt_moment_instant(table->load_time),
+        .last_load_time = table->shards ? INT64_MAX : zt_moment_instant(table->load_time),
         .calendar = zt_alloc(1, sizeof *chain->calendar),
         .comparer = zt_comparer_new(table),
     };
@@ -54,13 +55,13 @@ bool zt_chain_judge(struct zt_chain *chain, const struct zt_operation *operation
         return false;
     }
     int64_t time = zt_calendar_instant(chain->calendar, operation->time);
-    bool is_loaded = operation->sequence == 0 && operation->origin != ZT_ORIGIN_ERASURE;
-    time = is_loaded ? ZT_MIN(time, chain->load_time) : ZT_MAX(time, chain->time);
+    time = zt_operation_is_loaded(operation) ? ZT_MIN(time, chain->last_load_time)
+                                             : ZT_MAX(time, chain->time);
     *link = (struct zt_link){operation->kind,   time,           time,
                              operation->schema, operation->row, operation->sequence};
     if (operation->kind == ZT_OP_LOADED_DELETED) {
         int64_t died = zt_calendar_instant(chain->calendar, operation->until);
-        died = ZT_MAX(time, ZT_MIN(died, chain->load_time));
+        died = ZT_MAX(time, ZT_MIN(died, chain->last_load_time));
         if (died < chain->until) {
             link->time = died;
         } else {

@@ -19,6 +19,7 @@ struct zt_chain {
     bool has_ended;          /* a link at or after `until` was seen */
     int64_t until;
     int64_t load_time;
+    int64_t last_load_time; /* no loaded row is later. Shards are loaded at any time */
     struct zt_calendar *calendar;
     struct zt_comparer *comparer;
 };

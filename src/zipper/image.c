@@ -12,6 +12,7 @@ struct side {
 
 struct zt_comparer {
     const struct zt_table *table;
+    struct zt_schema every; /* of a merged table: just the id of each column */
     bool leaves_any_out;
     struct {
         uint32_t before, schema;
@@ -50,11 +51,22 @@ struct zt_comparer *zt_comparer_new(const struct zt_table *table)
     struct zt_comparer *comparer =
         zt_alloc(1, sizeof *comparer + zt_column_id_limit(table) * sizeof(struct pair));
     comparer->table = table;
+    if (table->shards) {
+        struct zt_schema *every = &comparer->every;
+        every->column_count = zt_column_id_limit(table);
+        every->columns = zt_alloc(every->column_count, sizeof *every->columns);
+        for (uint32_t id = 0; id < every->column_count; id++) {
+            every->columns[id].id = id;
+        }
+    }
     return comparer;
 }
 
 void zt_comparer_free(struct zt_comparer *comparer)
 {
+    if (comparer) {
+        free(comparer->every.columns);
+    }
     free(comparer);
 }
 
@@ -109,13 +121,19 @@ static bool has_returned(const struct zt_schema *schemas, uint32_t before, uint3
 
 bool zt_comparer_sees_return(struct zt_comparer *comparer, uint32_t before, uint32_t schema)
 {
-    if (before >= schema) {
+    const struct zt_schema *schemas = comparer->table->schemas;
+    for (size_t i = 0; i < schemas[before].dropped_count; i++) {
+        if (stores(&schemas[schema], schemas[before].dropped[i])) {
+            return true;
+        }
+    }
+    if (before >= schema || comparer->table->shards) {
         return false;
     }
     if (comparer->last_return.before != before || comparer->last_return.schema != schema) {
         comparer->last_return.before = before;
         comparer->last_return.schema = schema;
-        comparer->last_return.answer = has_returned(comparer->table->schemas, before, schema);
+        comparer->last_return.answer = has_returned(schemas, before, schema);
     }
     return comparer->last_return.answer;
 }
@@ -165,7 +183,8 @@ bool zt_comparer_differ(struct zt_comparer *comparer, const struct zt_image *bef
             return differ;
         }
     }
-    const struct zt_schema *columns = &comparer->table->schemas[in_force];
+    const struct zt_table *table = comparer->table;
+    const struct zt_schema *columns = table->shards ? &comparer->every : &table->schemas[in_force];
     const struct side absent = {NULL, zt_null_encoding()};
     for (size_t i = 0; i < columns->column_count; i++) {
         struct pair *pair = &comparer->by_id[columns->columns[i].id];
@@ -174,6 +193,9 @@ bool zt_comparer_differ(struct zt_comparer *comparer, const struct zt_image *bef
     }
     split(comparer, 0, before->schema, zt_buf_bytes(&before->row));
     split(comparer, 1, schema, row);
+    for (size_t i = 0; i < table->schemas[schema].dropped_count; i++) {
+        comparer->by_id[table->schemas[schema].dropped[i]].sides[0] = absent;
+    }
     for (size_t i = 0; i < columns->column_count; i++) {
         const struct pair *pair = &comparer->by_id[columns->columns[i].id];
         if (!pair->is_left_out && !columns->columns[i].is_excluded &&

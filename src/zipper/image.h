@@ -41,7 +41,9 @@ void zt_comparer_leave_out(struct zt_comparer *comparer, uint32_t column_id);
 /* From now on, a row from before a column came has that column's default. False if none has one. */
 bool zt_comparer_backfill(struct zt_comparer *comparer);
 
-/* Whether the rows differ in a column of the schema `in_force`. One that a row lacks is NULL. */
+/* Whether the rows differ in a column of the schema `in_force`. One that a row lacks is NULL.
+ * In a merged table no one schema is in force, so all count that the later row's has not dropped.
+ */
 bool zt_comparer_differ(struct zt_comparer *comparer, const struct zt_image *before,
                         uint32_t schema, struct zt_bytes row, uint32_t in_force);
 

@@ -53,6 +53,12 @@ void zt_pruner_reset(struct zt_pruner *pruner)
     pruner->is_live = false;
 }
 
+void zt_pruner_reset_to(struct zt_pruner *pruner, int64_t horizon)
+{
+    pruner->horizon = horizon;
+    zt_pruner_reset(pruner);
+}
+
 static void take_link(struct zt_pruner *pruner, const struct zt_operation *operation, int64_t time)
 {
     static const struct zt_zipper_sink nowhere = {0};

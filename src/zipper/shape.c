@@ -51,6 +51,17 @@ static void identify(struct builder *b)
     }
 }
 
+/* In a merged table, one name can be that of several. */
+static bool has_alias(const struct zt_table *table, uint32_t id, const char *name)
+{
+    for (size_t i = 0; i < table->alias_count; i++) {
+        if (table->aliases[i].column_id == id && zt_text_same_name(table->aliases[i].name, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Marks each listed column. A name also covers a column that was dropped and made
  * again, in both its lives: a secret must not show in either. */
 static bool mark(struct builder *b, const char *setting, struct zt_names names, unsigned flag,
@@ -67,9 +78,9 @@ static bool mark(struct builder *b, const char *setting, struct zt_names names, 
                            "%s.%s has no column '%s'; correct it under `%s` in the configuration",
                            table->database, table->name, names.items[i], setting);
         }
-        for (size_t id = 1; id < b->id_limit; id++) {
+        for (uint32_t id = 1; id < b->id_limit; id++) {
             struct identity *identity = &b->by_id[id];
-            if (id == listed ||
+            if (id == listed || has_alias(table, id, names.items[i]) ||
                 (identity->last && (identity->is_dropped || b->by_id[listed].is_dropped) &&
                  zt_text_same_name(identity->last->name, names.items[i]))) {
                 identity->marks |= flag;
@@ -295,6 +306,9 @@ bool zt_shape_make(struct zt_arena *arena, const struct zt_table *table,
                    const struct zt_mapping *mapping, int64_t until, struct zt_shape *shape,
                    struct zt_error *err)
 {
+    if (table->shards && table->hold.problem) {
+        return ZT_FAIL(err, ZT_NEEDS_FIX, "%s", table->hold.problem);
+    }
     *shape = (struct zt_shape){
         .table = table,
         .mapping = mapping,

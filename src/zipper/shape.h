@@ -42,9 +42,9 @@ struct zt_shape {
     } * placements;
 };
 
-/* Fails if the mapping lists a column that the table never had, or if a published column has
- * the name of one that we add. The shape lives in `arena` and borrows the table, which must have
- * a schema, and the mapping. */
+/* Fails if the mapping lists a column that the table never had, if a published column has
+ * the name of one that we add, or if its shards cannot be merged. The shape lives in `arena` and
+ * borrows the table, which must have a schema, and the mapping. */
 ZT_MUST_CHECK bool zt_shape_make(struct zt_arena *arena, const struct zt_table *table,
                                  const struct zt_mapping *mapping, int64_t until,
                                  struct zt_shape *shape, struct zt_error *err);

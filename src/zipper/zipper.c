@@ -206,7 +206,8 @@ static void send_expired(struct zt_zipper *zipper, bool goes_on, const struct zt
         (zipper->loaded_start != tick->number || (!is_live && keep != ZT_KEEP_BOTH))) {
         period = expired(zipper, zt_cells_of(zipper->cells, &zipper->loaded_deleted.image),
                          zipper->loaded_start);
-        period.filed_under = zipper->load_day;
+        /* Only a shard that was loaded later has one that ended after that day. */
+        period.filed_under = ZT_MAX(period.filed_under, zipper->load_day);
         sink->period(sink->context, &period);
     }
     if (zipper->run.first.image.is_present && !goes_on) {

@@ -190,7 +190,7 @@ class Model:
         if not self.retained_from or not version.filed_under:
             return True
         first = self.retained_from - DAY * (self.mapping.get("interval") == "closed")
-        return bool(version.row[-1] >= self._shown(day_start(first)))
+        return bool(version.row[len(self.columns) + 1] >= self._shown(day_start(first)))
 
     def _deleted_before_load(self, key: Row) -> Iterator[tuple[datetime, Version]]:
         row = self.history.loaded.get(key)

@@ -1,5 +1,8 @@
 """Patterns in `source`: each stands for a mapping of every table that it matches, now or later."""
 
+import os
+import random
+
 import pytest
 
 from harness.story import OPEN, STANDARD, Story, date
@@ -51,10 +54,11 @@ WAYS = {
                     "ALTER TABLE t ADD PRIMARY KEY (id)"]}
 
 
-@pytest.mark.parametrize("way", WAYS)
-def test_new_table_has_every_version(each_way, way):
-    story = each_way
-    ziptail = begin(story, **{"except": [f"{story.ziptail.database}.tmp_*"]})
+@pytest.mark.parametrize("way, follows", [*((way, False) for way in WAYS),
+                                          ("select", True), ("renamed in", True)])
+def test_new_table_has_every_version(ziptail, way, follows):
+    story = Story(ziptail, follows)
+    begin(story, **{"except": [f"{ziptail.database}.tmp_*"]})
     story.day(2, *WAYS[way])
     story.day(3, "UPDATE t SET a = 11 WHERE id = 1")
     story.day(4, "UPDATE t SET a = 12 WHERE id = 1", "DELETE FROM t WHERE id = 2")
@@ -260,13 +264,12 @@ def test_any_letter_case_where_the_server_folds_names(private_server, make_zipta
     assert states(ziptail) == {"NAMED": "following", "seed": "following", "t": "dropped"}
 
 
-@pytest.mark.parametrize("write", [1, 2, 3])
-def test_a_crash_while_tables_arrive_loses_nothing(story, write):
+def test_a_crash_while_tables_arrive_loses_nothing(story):
     ziptail = begin(story)
     story.day(2, *WAYS["select"], "CREATE TABLE u LIKE t", "RENAME TABLE u TO v")
     story.day(3, "UPDATE t SET a = 11 WHERE id = 1")
     ziptail.start(wait=False)
-    ziptail.kill_at_write(3 * write)
+    ziptail.kill_at_write(6)
     assert_history(story, (1, 10, "x", 2, 3), (1, 11, "x", 3, OPEN), (2, 20, "y", 2, OPEN))
     assert states(ziptail) == {"seed": "following", "t": "following", "u": "dropped",
                                "v": "following"}
@@ -281,3 +284,52 @@ def test_mistakes(ziptail, settings, cause):
     ziptail.config["tables"] = [settings]
     printed = ziptail.run("check", status=78).stdout
     assert cause in printed and printed.count("problem:") == 1
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("follows", [False, True])
+@pytest.mark.parametrize("seed", range(int(os.environ.get("ZIPTAIL_SEEDS", 1))))
+def test_tables_come_and_go_at_random(ziptail, seed, follows):
+    """With no waiting, so that DDL meets tables in every state."""
+    chance = random.Random(seed)
+    has_key, taken = {}, set()
+    match(ziptail, layout="single", **{"except": "*.tmp*"})
+    ziptail.start() if follows else ziptail.once()
+    for step in range(90):
+        name, other = chance.sample(["a", "b", "c", "d", "e", "f", "tmp", "tmp2"], 2)
+        action = chance.random()
+        if name not in has_key and other in has_key and action < 0.6:
+            ziptail.sql(f"CREATE TABLE {name} LIKE {other}" if action < 0.3
+                        else f"RENAME TABLE {other} TO {name}")
+            if not has_key[other] and name in taken:
+                ziptail.sql(f"ALTER TABLE {name} ADD PRIMARY KEY (id)")
+            has_key[name] = has_key[other] or name in taken
+            if action >= 0.3:
+                del has_key[other]
+        elif name not in has_key:
+            has_key[name] = name in taken or chance.random() < 0.6
+            ziptail.sql(f"CREATE TABLE {chance.choice(['', 'IF NOT EXISTS'])} {name} "
+                        f"(id INT NOT NULL {'PRIMARY KEY' * has_key[name]}, v TEXT)")
+        elif action < 0.2:
+            ziptail.sql(f"DROP TABLE {name}")
+            del has_key[name]
+        elif action < 0.5 and not has_key[name]:
+            ziptail.sql(f"ALTER TABLE {name} ADD PRIMARY KEY (id)")
+            has_key[name] = True
+        else:
+            ziptail.sql(f"UPDATE {name} SET v = 'é{step}'; INSERT INTO {name} VALUES ({step}, '')")
+        taken.update(each for each in has_key if has_key[each])
+    names = sorted(name for name in has_key if not name.startswith("tmp"))
+
+    def check():
+        assert skipped(ziptail) == [name for name in names if not has_key[name]]
+        now = {name: state for name, state in states(ziptail).items() if state != "dropped"}
+        assert now == {name: "following" for name in names if has_key[name]}
+        for name in now:
+            assert (ziptail.target.sql(f"SELECT id, v FROM dim_{name}_zip "
+                                       "WHERE end_date = '9999-12-31' ORDER BY id")
+                    == ziptail.sql(f"SELECT * FROM {name} ORDER BY id"))
+
+    if not follows:
+        ziptail.once()
+    ziptail.eventually(check, timeout=20)

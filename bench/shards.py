@@ -21,7 +21,7 @@ def run(report: Report, server: Server, folder: Path) -> None:
                     f"INSERT INTO shard_{number} SELECT * FROM mall_user;"
                     f"UPDATE shard_{number} SET uid = uid * {SHARDS} + {number} + {each + 1}"
                     " ORDER BY uid DESC")
-    targets = {"by_key": {}, "by_shard": {"shard_column": "shard"}}
+    targets: dict[str, dict[str, str]] = {"by_key": {}, "by_shard": {"shard_column": "shard"}}
     ziptail.config["tables"] = [
         {"source": f"{ziptail.database}.shard_*", "merge": True, "target": target,
          "first_load": {"day": workloads.LOAD_DAY}, **settings}

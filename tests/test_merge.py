@@ -40,7 +40,8 @@ def as_text(rows):
 
 
 @pytest.mark.sanitize
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed, server", [(seed, ("8.4", "mariadb", "5.7")[seed % 3])
+                                          for seed in range(SEEDS)], indirect=["server"])
 def test_random_shards(ziptail, seed):
     fleet = Fleet(ziptail, seed, collides=seed % 2 == 1)
     kind = "latest" if fleet.collides else True

@@ -82,7 +82,7 @@ static size_t operand_column(const struct zt_table *table, const struct zt_names
                              size_t operand)
 {
     const struct zt_schema *schema = zt_table_schema(table);
-    size_t column = zt_key_is_listed(table, listed)
+    size_t column = operand < listed->count && zt_key_is_listed(table, listed)
                         ? zt_schema_find_id(schema, zt_table_resolve(table, listed->items[operand]))
                         : ZT_NOT_FOUND;
     return column == ZT_NOT_FOUND ? schema->key[operand].column : column;

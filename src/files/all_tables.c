@@ -21,7 +21,7 @@ bool zt_files_check_in_step(const struct zt_table *table, const struct zt_mappin
         cause = "it is held, and `ziptail status` says why";
         break;
     default:
-        if (table->cohort == ZT_MAIN_COHORT) {
+        if (table && table->cohort == ZT_MAIN_COHORT) {
             return true;
         }
     }

@@ -205,7 +205,7 @@ static const struct zt_table *merge(struct zt_arena *arena, const struct zt_stor
         (shards->stand_apart && !shards->is_cut && shards->progress.complete_until == 0)) {
         return merged;
     }
-    if (shards->is_cut) {
+    if (mark && shards->is_cut) {
         shards->progress.sequence = mark->sequence;
         shards->progress.complete_until =
             mark->complete_through == ZT_NO_DAY ? 0 : zt_day_start(mark->complete_through + 1);
@@ -213,7 +213,8 @@ static const struct zt_table *merge(struct zt_arena *arena, const struct zt_stor
     qsort(shards->items, shards->count, sizeof *shards->items, compare_names);
     gather_facts(arena, merged, mapping);
     zt_merge_schemas(arena, mapping, shards, merged);
-    bool is_cut_pruned = shards->is_cut && mark->sequence < merged->retention.last_pruned;
+    bool is_cut_pruned =
+        shards->is_cut && shards->progress.sequence < merged->retention.last_pruned;
     merged->state = is_cut_pruned ? ZT_TABLE_UNLOADED : ZT_TABLE_FOLLOWED;
     return merged;
 }

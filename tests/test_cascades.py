@@ -178,6 +178,83 @@ def test_what_cannot_be_worked_out_is_rescanned_and_check_says_why(ziptail):
     assert len(gaps(ziptail)) == len(reasons)
 
 
+FAR_CHILD = (PARENT + CHILD.replace(" t ", " m ")
+             + CHILD.replace("p (id)", "m (id)").replace("DELETE CASCADE", "DELETE {}"))
+
+
+@pytest.mark.parametrize("on_delete, cover", [
+    ("CASCADE", "INSERT INTO t VALUES (1, 2)"), ("CASCADE", "UPDATE t SET id = 1 WHERE id = 2"),
+    ("SET NULL", "UPDATE t SET a = 2 WHERE id = 1"), ("CASCADE", "TRUNCATE t")])
+def test_a_cascade_that_no_rescan_can_find_any_more_leaves_a_gap(ziptail, on_delete, cover):
+    load(ziptail, FAR_CHILD.format(on_delete))
+    ziptail.commit("DELETE FROM p WHERE id = 4", "INSERT INTO t VALUES (4, 2)",
+                   "UPDATE t SET a = 3 WHERE id = 4", "UPDATE t SET id = 5 WHERE id = 3", at=on(2))
+    ziptail.once()
+    assert gaps(ziptail) == []
+    ziptail.commit("DELETE FROM p WHERE id = 1", at=on(3))
+    ziptail.commit(cover, at=on(4))
+    ziptail.once()
+    assert_open_rows_equal_source(ziptail)
+    assert [gap["from"][:10] for gap in ziptail.status()["gaps"]] == [date(3)]
+
+
+@pytest.mark.parametrize("on_delete", ["CASCADE", "SET NULL"])
+def test_a_row_that_only_a_late_rescan_could_add_leaves_a_gap(ziptail, on_delete):
+    load(ziptail, PARENT + CHILD.replace("DELETE CASCADE", f"DELETE {on_delete}"))
+    ziptail.sql("SET binlog_format = STATEMENT")
+    ziptail.commit("INSERT INTO t VALUES (4, 4)", at=on(2))
+    ziptail.sql("SET binlog_format = ROW")
+    ziptail.commit("DELETE FROM p WHERE id = 4", at=on(4))
+    ziptail.once()
+    assert_open_rows_equal_source(ziptail)
+    assert [(gap["from"][:10], gap["to"][:10]) for gap in ziptail.status()["gaps"]] == [
+        (date(2), date(4))]
+
+
+@pytest.mark.parametrize("server", ["mariadb"], indirect=True)
+def test_a_versioned_parent_whose_deletes_are_logged_as_updates(ziptail):
+    load(ziptail, PARENT.replace("KEY)", "KEY) WITH SYSTEM VERSIONING")
+         + CHILD.replace(" ON UPDATE CASCADE", ""))
+    ziptail.sql("DELETE FROM p WHERE id = 1")
+    ziptail.once()
+    assert versions(ziptail) == [(1, 1, 1, NOW), (2, 2, 1, OPEN), (3, 3, 1, OPEN)]
+
+
+@pytest.mark.parametrize("server", ["5.7", "8.4", "mariadb"], indirect=True)
+def test_statements_that_write_the_parent_and_the_child_at_once(ziptail):
+    load(ziptail)
+    ziptail.commit("DELETE p, t FROM p JOIN t ON t.id = 2 WHERE p.id = 1", at=on(2))
+    ziptail.commit("INSERT INTO p VALUES (3) ON DUPLICATE KEY UPDATE id = 7",
+                   "INSERT INTO t VALUES (5, 4), (6, 2)", at=on(3))
+    ziptail.commit("UPDATE p, t SET p.id = 8, t.id = 9 WHERE p.id = 4 AND t.id = 6", at=on(4))
+    ziptail.commit("REPLACE INTO p VALUES (7)", "UPDATE IGNORE p SET id = 2", at=on(5))
+    catch_up(ziptail)
+    assert versions(ziptail) == [(1, 1, 1, 2), (2, 2, 1, 2), (3, 3, 1, 3), (3, 7, 3, 5),
+                                 (5, 4, 3, 4), (5, 8, 4, OPEN), (6, 2, 3, 4), (9, 2, 4, OPEN)]
+
+
+def test_imported_children_are_found(ziptail):
+    ziptail.sql(PARENT + CHILD + "CREATE TABLE old SELECT *, DATE'2024-01-01' start_date,"
+                " DATE'9999-12-31' end_date FROM t")
+    ziptail.map("t", layout="single")
+    ziptail.run("import", "--from", f"{ziptail.database}.old")
+    ziptail.once()
+    ziptail.sql("DELETE FROM p WHERE id = 1")
+    assert "rescan" not in ziptail.once().stderr
+    assert operations(ziptail, 1) == ["insert by import", "delete by cascade"]
+
+
+def test_children_are_found_after_an_erasure(ziptail):
+    load(ziptail)
+    ziptail.commit("DELETE FROM p WHERE id = 1", "UPDATE t SET a = 4 WHERE id = 2", at=on(2))
+    catch_up(ziptail)
+    ziptail.run("erase", "--table", "t", "2", "--yes")
+    ziptail.sql("UPDATE p SET id = 9 WHERE id = 4; DELETE FROM p WHERE id = 3")
+    catch_up(ziptail)
+    assert operations(ziptail, 2)[-1] == "update by cascade"
+    assert_open_rows_equal_source(ziptail)
+
+
 @pytest.mark.parametrize("server", ["5.7", "8.4", "mariadb"], indirect=True)
 def test_a_row_that_one_delete_both_sets_and_deletes_is_as_the_server_leaves_it(ziptail, server):
     load(ziptail, """

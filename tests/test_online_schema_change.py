@@ -33,12 +33,12 @@ def write(ziptail, stop):
     return commits
 
 
-def alter_online(ziptail, change):
+def alter_online(ziptail, change, *options, table="t"):
     server = ziptail.server
     tool = process.spawn(
         ["pt-online-schema-change", "--execute", "--alter", change, "--chunk-size=200",
-         "--sleep=0.02", "--recursion-method=none", "--no-version-check",
-         f"S={server.socket},u=root,D={ziptail.database},t=t"],
+         "--sleep=0.02", "--recursion-method=none", "--no-version-check", *options,
+         f"S={server.socket},u=root,D={ziptail.database},t={table}"],
         stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     printed, _ = tool.communicate(timeout=process.TIMEOUT)
     assert tool.returncode == 0, printed.decode()
@@ -71,3 +71,21 @@ def test_chains_go_on_through_the_swap(ziptail, follows, change, opens):
     if not opens:
         assert "rows, 0 differences" in story.log()
     ziptail.run("verify")
+
+
+@pytest.mark.parametrize("server, method", [("8.4", "rebuild_constraints"), ("5.7", "drop_swap")],
+                         indirect=["server"])
+def test_cascades_go_on_from_a_parent_that_is_swapped(story, method):
+    ziptail = story.ziptail
+    story.load("CREATE TABLE p (id INT PRIMARY KEY); INSERT INTO p VALUES (1), (2), (3);"
+               "CREATE TABLE t (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES p (id)"
+               " ON DELETE CASCADE); INSERT INTO t SELECT * FROM p")
+    story.day(2, "DELETE FROM p WHERE id = 1")
+    alter_online(ziptail, "ADD c INT DEFAULT 3 FIRST", f"--alter-foreign-keys-method={method}",
+                 table="p")
+    story.sql("DELETE FROM p WHERE id = 2")
+    story.publish()
+    ziptail.assert_mirrors("t")
+    assert story.operations(1) == [("delete", "cascade")]
+    if method == "rebuild_constraints":
+        assert story.operations(2) == [("delete", "cascade")] and story.gaps() == []

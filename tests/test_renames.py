@@ -127,6 +127,80 @@ def test_schema_changes_around_the_rename(story):
     story.assert_history("id a c d", *((*row[:3], None, *row[3:]) for row in HISTORY))
 
 
+@pytest.mark.parametrize("old", ["_t_del", "t_old"])
+def test_a_copy_swapped_in_by_two_statements_while_the_setting_waits(story, old):
+    ziptail = begin(story)
+    remap(ziptail)
+    story.day(3, "CREATE TABLE n LIKE t", "INSERT INTO n SELECT * FROM t",
+              f"ALTER TABLE t RENAME {old}", "ALTER TABLE n RENAME t", f"UPDATE {old} SET a = 0")
+    story.day(4, "UPDATE t SET a = 12 WHERE id = 1")
+    story.publish()
+    assert ziptail.rows("dim_t_zip", "id, a") == [("1", "12"), ("2", "20")]
+    story.day(5, "RENAME TABLE t TO u", "UPDATE u SET a = 13 WHERE id = 1")
+    story.assert_history("id a b", *HISTORY)
+
+
+def test_a_table_that_gets_its_name_after_another_has_taken_the_old(each_way):
+    ziptail = begin(each_way)
+    remap(ziptail)
+    if each_way.follows:
+        ziptail.reload()
+        ziptail.wait_until(lambda: "goes on as" in ziptail.log())
+    each_way.day(3, "RENAME TABLE t TO x", "CREATE TABLE t LIKE x",
+                 "INSERT INTO t VALUES (1, 99, 'n')")
+    each_way.publish()
+    each_way.day(4, "UPDATE x SET a = 12 WHERE id = 1")
+    each_way.day(5, "RENAME TABLE x TO u", "UPDATE u SET a = 13 WHERE id = 1")
+    if each_way.follows:
+        ziptail.wait_until(lambda: "its history goes on\n" in ziptail.log())
+    assert_goes_on(each_way)
+
+
+@pytest.mark.parametrize("has_passed", [False, True])
+@pytest.mark.parametrize("server", ["5.7", "9.6", "mariadb"], indirect=True)
+def test_a_renamed_child_keeps_its_cascades(story, has_passed):
+    story.load("CREATE TABLE p (id INT PRIMARY KEY); INSERT INTO p VALUES (1), (2), (3), (4);"
+               "CREATE TABLE t (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES p (id)"
+               " ON DELETE CASCADE); INSERT INTO t SELECT * FROM p", target="dim_t_zip")
+    story.day(2, "DELETE FROM p WHERE id = 1")
+    story.day(3, "RENAME TABLE t TO u", "DELETE FROM p WHERE id = 2")
+    story.day(4, "RENAME TABLE p TO q", "DELETE FROM q WHERE id = 3")
+    story.day(5, "ALTER TABLE u DROP FOREIGN KEY u_ibfk_1", "DELETE FROM q")
+    if has_passed:
+        story.publish()
+    remap(story.ziptail)
+    story.assert_history("id", (1, 1, 2), (2, 1, 3), (3, 1, 4), (4, 1, OPEN))
+    story.assert_no_rescan()
+
+
+def test_a_source_that_folds_letter_case(private_server, make_ziptail):
+    server = private_server("mariadb", "--lower-case-table-names=1")
+    for has_passed in False, True:
+        story = Story(make_ziptail(server), follows=False)
+        ziptail = begin(story)
+        rename(story, "RENAME TABLE T TO X", "ALTER TABLE x RENAME New", name="NEW")
+        if has_passed:
+            story.publish()
+        remap(ziptail, "nEw", "T")
+        assert_goes_on(story)
+        story.assert_no_rescan()
+
+
+def test_two_tables_swap_names_in_three_statements(story):
+    ziptail = begin(story, f"{STANDARD}; {OTHER}")
+    ziptail.map("u", target="other", layout="single")
+    story.publish()
+    remap(ziptail)
+    remap(ziptail, "t", "u", index=1)
+    rename(story, "RENAME TABLE t TO x", "RENAME TABLE u TO t", "RENAME TABLE x TO u")
+    story.publish()
+    assert ziptail.rows("other", "id, a, end_date") == [("7", "70", "9999-12-31")]
+    ziptail.target.sql("DROP TABLE other")
+    ziptail.config["tables"].pop()
+    assert_goes_on(story)
+    story.assert_no_rescan()
+
+
 def test_two_tables_swap_names_and_one_is_renamed_again(story):
     ziptail = begin(story, f"{STANDARD}; {OTHER}")
     ziptail.map("u", target="other", layout="single")

@@ -18,6 +18,7 @@
 #include "schema/ancestry.h"
 #include "schema/soft_delete.h"
 #include "source/ddl_settings.h"
+#include "store/references.h"
 
 #define MAX_SOFT_DELETED (1u << 19)
 
@@ -25,7 +26,8 @@ struct tracked {
     struct zt_table *table;
     const struct zt_schema *schema;
     struct zt_soft_delete soft_delete;
-    struct zt_key_audit *audit; /* while it is keyless; opened for the first row after a commit */
+    struct zt_key_audit *audit;   /* while it is keyless; opened for the first row after a commit */
+    struct zt_references *stored; /* likewise, while a cascade awaits its rescan */
     uint64_t written_in, unclear_in; /* the last such transaction, by its number here */
 };
 
@@ -197,6 +199,35 @@ static bool updates_soft_deleted(struct zt_capture *capture, size_t index, struc
     return true;
 }
 
+/* Call where the log overwrites what a cascade may have left. */
+static void cover_cascade(struct zt_capture *capture, struct zt_table *table)
+{
+    table->has_covered_cascade = true;
+    zt_writer_save_table(capture->setup.writer, table);
+}
+
+/* A cascade that was not worked out shows where an event finds another row than the stored one. */
+static bool expect_row(struct zt_capture *capture, struct tracked *tracked, struct zt_bytes key,
+                       struct zt_bytes row, struct zt_error *err)
+{
+    struct zt_table *table = tracked->table;
+    if (!table->cascaded_since || table->has_covered_cascade || table->state != ZT_TABLE_FOLLOWED) {
+        return true;
+    }
+    if (!tracked->stored) {
+        tracked->stored = zt_references_new(capture->setup.writer, table, NULL, 0);
+        capture->has_audits = true;
+    }
+    struct zt_bytes stored;
+    if (!zt_references_find_row(tracked->stored, key, &stored, err)) {
+        return false;
+    }
+    if (kind_of(tracked, row) == ZT_OP_OPEN ? !zt_bytes_equal(stored, row) : stored.size > 0) {
+        cover_cascade(capture, table);
+    }
+    return true;
+}
+
 static bool take_row(void *context, size_t index, struct zt_bytes before, struct zt_bytes after,
                      struct zt_error *err)
 {
@@ -218,12 +249,16 @@ static bool take_row(void *context, size_t index, struct zt_bytes before, struct
         was_soft_deleted =
             tracked->table->soft_delete_column && updates_soft_deleted(capture, index, before);
         struct zt_bytes old_key = zt_buf_bytes(&capture->old_key);
-        if (!zt_bytes_equal(old_key, key) &&
-            !put(capture, tracked, old_key, (struct zt_bytes){0}, false, err)) {
-            return false;
+        if (!zt_bytes_equal(old_key, key)) {
+            if (!expect_row(capture, tracked, old_key, before, err) ||
+                !put(capture, tracked, old_key, (struct zt_bytes){0}, false, err)) {
+                return false;
+            }
+            before = (struct zt_bytes){0};
         }
     }
-    return put(capture, tracked, key, after, was_soft_deleted, err);
+    return expect_row(capture, tracked, key, before, err) &&
+           put(capture, tracked, key, after, was_soft_deleted, err);
 }
 
 static bool take_cascaded_row(void *context, size_t index, struct zt_bytes before,
@@ -254,8 +289,16 @@ static void take_cascade(void *context, size_t index)
     note_cascade(capture, index, capture->transaction->time);
 }
 
+static bool awaits_earlier_cascade(const struct zt_capture *capture, const struct zt_table *table)
+{
+    return table->cascaded_since && table->cascaded_since < capture->transaction->time;
+}
+
 static bool close_all(struct zt_capture *capture, struct tracked *tracked, struct zt_error *err)
 {
+    if (awaits_earlier_cascade(capture, tracked->table)) {
+        cover_cascade(capture, tracked->table);
+    }
     struct zt_view *view = zt_view_open_table(capture->setup.store, tracked->table->id, err);
     if (!view) {
         return false;
@@ -375,8 +418,13 @@ static bool evolve(void *context, size_t index, const struct zt_table_ddl *ddl, 
         return true;
     }
     ZT_LOCAL_ARENA(arena);
-    struct zt_table_name successor = zt_departures_take_ddl(&arena, capture->setup.writer, table,
-                                                            capture->transaction, ddl, folds_names);
+    struct zt_table_name successor = zt_departures_take_ddl(
+        &arena, capture->setup.writer, table, capture->transaction, ddl, capture->setup.watch);
+    capture->tally->has_stray |= zt_departures_has_stray(table, folds_names);
+    if (ddl->touch && ddl->touch->dropped_column_count > 0 &&
+        awaits_earlier_cascade(capture, table)) {
+        cover_cascade(capture, table);
+    }
     if (!ddl->touch && !zt_family_is_touched(table, ddl->statement, folds_names)) {
         return true;
     }
@@ -440,7 +488,9 @@ void zt_capture_note_commit(struct zt_capture *capture)
 {
     for (size_t i = 0; capture->has_audits && i < capture->table_count; i++) {
         zt_key_audit_close(capture->tables[i].audit);
+        zt_references_free(capture->tables[i].stored);
         capture->tables[i].audit = NULL;
+        capture->tables[i].stored = NULL;
     }
     capture->has_audits = false;
     zt_cascades_rest(capture->cascades);

@@ -17,6 +17,7 @@ struct zt_capture_setup {
 struct zt_capture_tally {
     uint64_t operations, late_commits;
     bool needs_rescan; /* a table has a new cause for one */
+    bool has_stray;    /* see zt_departures_has_stray() */
     bool
         outdates_watch; /* names or foreign keys have changed: go on with a new watch and capture */
 };

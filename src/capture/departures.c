@@ -20,8 +20,10 @@ static void trace_departed(struct zt_writer *writer, struct zt_table *table,
 struct zt_table_name zt_departures_take_ddl(struct zt_arena *arena, struct zt_writer *writer,
                                             struct zt_table *table,
                                             const struct zt_transaction *transaction,
-                                            const struct zt_table_ddl *ddl, bool folds_names)
+                                            const struct zt_table_ddl *ddl,
+                                            const struct zt_watch *watch)
 {
+    bool folds_names = watch->folds_names;
     struct zt_table_name none = {0};
     struct zt_table_name own = zt_table_own_name(table);
     trace_departed(writer, table, ddl->statement, folds_names);
@@ -32,12 +34,16 @@ struct zt_table_name zt_departures_take_ddl(struct zt_arena *arena, struct zt_wr
         return none;
     }
     bool leaves_name_empty = ddl->touch->effect == ZT_EFFECT_DROPPED && !ddl->entry->is_in_doubt;
-    bool follows = zt_renaming_follows(table, successor, leaves_name_empty, folds_names);
+    /* The tools that change a schema through a copy give the old table such a name. */
+    bool is_tools_name = successor.table[0] == '_';
+    bool makes_way =
+        leaves_name_empty && !is_tools_name &&
+        (zt_next_mapping_of(watch->settings, own, NULL) || zt_departures_first_followed(table));
+    bool follows = zt_renaming_follows(table, successor, makes_way, folds_names);
     const char *savepoint = zt_savepoint_take(writer, table, transaction->start, transaction->time);
     zt_departures_add(zt_writer_save_table(writer, table), table,
                       (struct zt_departure){successor, savepoint, .is_followed = follows});
-    /* The tools that change a schema through a copy give the old table such a name. */
-    if (!follows && (leaves_name_empty || successor.table[0] != '_')) {
+    if (!follows && (leaves_name_empty || !is_tools_name)) {
         zt_log_warning("%s.%s was renamed to %s.%s: %s", own.database, own.table,
                        successor.database, successor.table,
                        zt_renaming_advice(arena, table, successor));

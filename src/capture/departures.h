@@ -12,7 +12,8 @@
 struct zt_table_name zt_departures_take_ddl(struct zt_arena *arena, struct zt_writer *writer,
                                             struct zt_table *table,
                                             const struct zt_transaction *transaction,
-                                            const struct zt_table_ddl *ddl, bool folds_names);
+                                            const struct zt_table_ddl *ddl,
+                                            const struct zt_watch *watch);
 
 /* Capture loses sight of the table where the writer stands, for no statement in the log. */
 void zt_departures_note_loss(struct zt_writer *writer, struct zt_table *table);

@@ -46,7 +46,8 @@ static const char *find_obstacle(struct zt_source *source, struct zt_arena *aren
         if (!routes.items[i].parent->exists) {
             return zt_arena_printf(arena,
                                    "ziptail cannot read %s.%s, nor see what cascades into it in "
-                                   "turn: if it exists, GRANT SELECT on that table to source.user",
+                                   "turn: if it exists and is not system-versioned, GRANT SELECT "
+                                   "on that table to source.user",
                                    step->parent_database, step->parent_table);
         }
     }

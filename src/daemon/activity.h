@@ -24,7 +24,8 @@ struct zt_activity {
     atomic_bool source_folds_names;
 
     atomic_uint_least64_t export_failures;
-    atomic_uint reloads; /* that have changed the configuration */
+    atomic_uint reloads;   /* that have changed the configuration */
+    atomic_bool has_stray; /* a record is to be claimed again, which takes a new session */
 
     /* The id of a table to repair. zt_activity_answer_repair() clears it. */
     atomic_uint_least32_t repair_table;

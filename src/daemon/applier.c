@@ -81,6 +81,9 @@ bool zt_applier_commit(struct zt_applier *applier, bool sync, struct zt_error *e
     }
     atomic_fetch_add(&applier->activity->operations, tally->operations);
     atomic_fetch_add(&applier->activity->late_commits, tally->late_commits);
+    if (tally->has_stray) {
+        atomic_store(&applier->activity->has_stray, true);
+    }
     tally->operations = tally->late_commits = 0;
     applier->is_dirty = false;
     applier->committed_at = zt_monotonic_now();

@@ -252,6 +252,9 @@ static bool meet_returned(struct zt_dispatch *dispatch, struct zt_error *err)
 bool zt_dispatch_tend(struct zt_dispatch *dispatch, int64_t micros, struct zt_error *err)
 {
     struct zt_session *session = dispatch->session;
+    if (atomic_load_explicit(&session->activity->has_stray, memory_order_relaxed)) {
+        return ZT_FAIL(err, ZT_UNREACHABLE, "a table has got the name that its mapping awaits");
+    }
     if (zt_session_is_outdated(session)) {
         dispatch->wants_probe = true;
         if (!zt_applier_commit(dispatch->applier, false, err) ||

@@ -43,10 +43,14 @@ bool zt_follow(struct zt_follower *follower, struct zt_store *store, struct zt_e
         ok = ok && zt_apply_loop(&session, err);
         zt_session_close(&session);
         follower->unfinished = session.unfinished;
-        if (ok || !zt_keep_going(err)) {
-            return ok;
+        bool has_stray = atomic_exchange(&activity->has_stray, false);
+        if ((ok && !has_stray) || !zt_keep_going(err)) {
+            return ok && !has_stray;
         }
         follower->may_resync &= !session.has_been_caught_up;
+        if (has_stray) {
+            continue;
+        }
         bool *permission =
             zt_activity_has_loaded_table(activity) ? &follower->may_resync : &may_reload;
         if (zt_is_lost_log(err) && *permission) {

@@ -47,10 +47,12 @@ static struct zt_table *find_wanted(const struct records *records,
     if (!rules->renamed_from.table) {
         return NULL;
     }
-    const struct zt_table *own = find(records, zt_source_name(rules), false);
+    struct zt_table *own = find(records, zt_source_name(rules), false);
+    if (own && zt_renaming_is_applied(own, rules)) {
+        return zt_departures_has_stray(own, records->folds_names) ? own : NULL;
+    }
     struct zt_table *old = find(records, rules->renamed_from, records->folds_names);
-    bool is_done = own && zt_renaming_is_applied(own, rules);
-    return !is_done && old && old->state != ZT_TABLE_UNLOADED ? old : NULL;
+    return old && old->state != ZT_TABLE_UNLOADED ? old : NULL;
 }
 
 static const struct zt_capture_rules *find_wanting(const struct records *records,
@@ -259,6 +261,22 @@ static struct zt_table_name aside_name(struct plan *plan, struct zt_table_name n
                                   zt_arena_printf(&plan->arena, "%s~%u", name.table, taker->id)};
 }
 
+static void set_aside(struct plan *plan, struct zt_table *table, const struct zt_table *taker)
+{
+    struct zt_writer *writer = zt_writers_of(plan->writers, table);
+    struct zt_table_name old = zt_table_mapped_name(table);
+    struct zt_table_name new = old;
+    while (find(&plan->records, new, false)) {
+        new = aside_name(plan, new, taker);
+    }
+    zt_log_warning("the history that the store had under the name %s.%s is set aside, and no "
+                   "longer followed; `ziptail forget --table '%s'` deletes it",
+                   old.database, old.table, zt_table_name_text(&plan->arena, new));
+    zt_departures_note_loss(writer, table);
+    zt_renaming_drop_claim(table);
+    zt_renaming_move(edit(plan, table), table, new, false);
+}
+
 static bool claim(struct plan *plan, struct zt_table *table, const struct zt_capture_rules *rules,
                   struct zt_error *err)
 {
@@ -272,6 +290,10 @@ static bool claim(struct plan *plan, struct zt_table *table, const struct zt_cap
             return false;
         }
         zt_renaming_drop_claim(copy);
+        const struct zt_table *heir = find(&plan->records, zt_table_own_name(copy), false);
+        if (heir && heir != table) {
+            set_aside(plan, copy, table);
+        }
     }
     if (departure) {
         zt_writers_take_back(plan->writers, table, departure->savepoint);
@@ -304,22 +326,6 @@ static bool undo_claim(struct plan *plan, struct zt_table *table, struct zt_erro
                            &(struct zt_capture_rules){name.database, name.table,
                                                       .renamed_from = aside->renaming.from},
                            err);
-}
-
-static void set_aside(struct plan *plan, struct zt_table *table, const struct zt_table *taker)
-{
-    struct zt_writer *writer = zt_writers_of(plan->writers, table);
-    struct zt_table_name old = zt_table_mapped_name(table);
-    struct zt_table_name new = old;
-    while (find(&plan->records, new, false)) {
-        new = aside_name(plan, new, taker);
-    }
-    zt_log_warning("the history that the store had under the name %s.%s is set aside, and no "
-                   "longer followed; `ziptail forget --table '%s'` deletes it",
-                   old.database, old.table, zt_table_name_text(&plan->arena, new));
-    zt_departures_note_loss(writer, table);
-    zt_renaming_drop_claim(table);
-    zt_renaming_move(edit(plan, table), table, new, false);
 }
 
 /* Of the records that would share a name, the first that was moved keeps it. */

@@ -62,12 +62,12 @@ void zt_renaming_drop_claim(struct zt_table *table)
     }
 }
 
-/* A rename that puts another table in its place is most likely a schema change through a copy. */
+/* Any other rename may be the first half of a schema change through a copy. */
 bool zt_renaming_follows(const struct zt_table *table, struct zt_table_name successor,
-                         bool leaves_name_empty, bool folds_names)
+                         bool makes_way, bool folds_names)
 {
     return zt_table_awaits_rename(table) &&
-           (leaves_name_empty || table->renaming.is_proven ||
+           (makes_way || table->renaming.is_proven ||
             zt_table_name_equal(successor, table->renaming.to, folds_names));
 }
 
@@ -161,6 +161,15 @@ const struct zt_departure *zt_departures_choose(const struct zt_table *table,
         }
     }
     return zt_departures_unreplaced(table);
+}
+
+bool zt_departures_has_stray(const struct zt_table *table, bool folds_names)
+{
+    const struct zt_departure *departure =
+        zt_table_awaits_rename(table) && !table->renaming.is_proven
+            ? zt_departures_choose(table, table->renaming.to, folds_names)
+            : NULL;
+    return departure && zt_table_name_equal(departure->successor, table->renaming.to, folds_names);
 }
 
 const char *zt_renaming_advice(struct zt_arena *arena, const struct zt_table *table,

@@ -25,9 +25,10 @@ void zt_renaming_claim(struct zt_arena *arena, struct zt_table *table,
                        bool folds_names);
 /* It awaits no rename any more. */
 void zt_renaming_drop_claim(struct zt_table *table);
-/* Whether the record goes along with a rename of its table, rather than stay with the name. */
+/* Whether the record goes along with a rename of its table, rather than stay with the name. It
+ * `makes_way` if the settings show that its history is not to stay there. */
 bool zt_renaming_follows(const struct zt_table *table, struct zt_table_name successor,
-                         bool leaves_name_empty, bool folds_names);
+                         bool makes_way, bool folds_names);
 /* The table has that name from here on. */
 void zt_renaming_move(struct zt_arena *arena, struct zt_table *table, struct zt_table_name name,
                       bool folds_names);
@@ -46,6 +47,9 @@ const struct zt_departure *zt_departures_first_followed(const struct zt_table *t
 /* Where a record goes back to that a mapping of `name` claims; NULL if it stays where it is. */
 const struct zt_departure *zt_departures_choose(const struct zt_table *table,
                                                 struct zt_table_name name, bool folds_names);
+/* Whether the record stayed with its name, and the table that left has got the awaited one since.
+ * It must then be claimed again. */
+bool zt_departures_has_stray(const struct zt_table *table, bool folds_names);
 
 /* What to tell a person of a table that has been renamed away. In `arena`. */
 const char *zt_renaming_advice(struct zt_arena *arena, const struct zt_table *table,

@@ -158,6 +158,8 @@ struct zt_table {
     /* The time of the latest cascade that a scan may have seen before its turn in the log. */
     int64_t scanned_ahead_until;
     struct zt_key_change key_change;
+    /* The log has overwritten what an unlogged cascade left, so that no rescan can find it. */
+    bool has_covered_cascade;
     bool is_misfiled; /* it has gone back to before a refile, and its chains have yet to */
     bool is_retired;  /* its history has ended, and it bears a name that the source never had */
     struct zt_hold hold;

@@ -185,6 +185,7 @@ void zt_table_finish_rescan(struct zt_table *table, bool exists, int64_t cascade
     assert(table->state != ZT_TABLE_UNLOADED);
     move(table, exists ? ZT_TABLE_FOLLOWED : ZT_TABLE_DROPPED);
     table->cascaded_since = cascaded_since;
+    table->has_covered_cascade = false;
 }
 
 void zt_table_note_key_change(struct zt_arena *arena, struct zt_table *table,

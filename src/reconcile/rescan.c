@@ -13,7 +13,7 @@ struct mender {
     /* Set if a later cascade must not be dated at this rescan's statement. */
     struct zt_comparer *of_old_columns;
     uint64_t differences, postponed;
-    bool has_new_rows;
+    bool has_new_rows, has_later_cascade;
 };
 
 static struct zt_comparer *compare_old_columns(const struct zt_survey *survey)
@@ -72,6 +72,17 @@ static void note_revision(const struct mender *mender, const struct zt_survey *s
     }
 }
 
+/* Whether a cascade has cost a version or its date, or may have without a trace. */
+static bool has_lost_to_cascade(const struct mender *mender)
+{
+    const struct zt_table *table = mender->job->table;
+    /* A row that the statement added may be gone again, or show a later value. */
+    bool hides_new_rows = mender->has_later_cascade && !table->suspension.impact.adds_no_row &&
+                          !table->suspension.changed_no_row;
+    return hides_new_rows || mender->postponed > 0 || table->has_covered_cascade ||
+           (table->cascaded_since && mender->differences > 0);
+}
+
 static void settle_record(const struct mender *mender, const struct zt_survey *survey)
 {
     struct zt_scan_job *job = mender->job;
@@ -81,7 +92,7 @@ static void settle_record(const struct mender *mender, const struct zt_survey *s
         zt_scan_job_add_gap(
             job, (struct zt_gap){table->suspension.since, time, table->suspension.cause});
     }
-    if ((table->cascaded_since && mender->differences > 0) || mender->postponed > 0) {
+    if (has_lost_to_cascade(mender)) {
         zt_scan_job_add_gap(
             job,
             (struct zt_gap){table->cascaded_since ? ZT_MIN(table->cascaded_since, time) : time,
@@ -106,6 +117,8 @@ bool zt_rescan_finish(struct zt_scan_job *job, struct zt_error *err)
     bool is_suspended = table->state == ZT_TABLE_SUSPENDED;
     bool has_cause_in_log = zt_table_has_cause_in_log(table);
     bool is_one_statement = has_cause_in_log && !suspension->has_gap;
+    bool has_later_cascade = has_cause_in_log && survey->live.exists &&
+                             zt_rewind_cascade_time(survey->rewind, survey->index);
     int64_t time = zt_scan_job_time(job);
     struct mender mender = {
         .job = job,
@@ -113,10 +126,8 @@ bool zt_rescan_finish(struct zt_scan_job *job, struct zt_error *err)
                           job->purpose == ZT_SCAN_REPAIR ? ZT_ORIGIN_REPAIR : ZT_ORIGIN_RESCAN,
                       .time.micros = time,
                       .schema = (uint32_t)survey->draft.schema_count - 1},
-        .of_old_columns = has_cause_in_log && survey->live.exists &&
-                                  zt_rewind_cascade_time(survey->rewind, survey->index)
-                              ? compare_old_columns(survey)
-                              : NULL,
+        .of_old_columns = has_later_cascade ? compare_old_columns(survey) : NULL,
+        .has_later_cascade = has_later_cascade,
     };
     if (survey->live.exists) {
         zt_departures_note_replacement(zt_writer_save_table(job->writer, job->table), job->table);

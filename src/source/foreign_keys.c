@@ -216,13 +216,19 @@ struct zt_ancestors zt_ancestors_choose(const struct zt_source *source, struct z
                                                zt_ancestry_is_known(table, folds_names)};
     struct search search = {source, arena, &chosen, false};
     struct zt_routes routes = zt_routes_find(arena, table, NULL, folds_names);
+    bool has_unreadable = false;
     for (size_t i = 0; i < routes.count; i++) {
         const struct zt_route *route = &routes.items[i];
+        has_unreadable |= route->parent && !route->parent->exists;
         note(&search, (struct zt_ancestor){route->key->parent_database, route->key->parent_table,
                                            route->on_delete, route->on_update, false});
     }
     for (size_t i = 0; !chosen.is_traced && i < of_catalog->count; i++) {
         note(&search, of_catalog->items[i]);
+    }
+    /* It may be system-versioned, and such a table's deletes are logged as updates. */
+    for (size_t i = 0; has_unreadable && source->server.is_mariadb && i < chosen.count; i++) {
+        chosen.items[i].on_update |= chosen.items[i].on_delete;
     }
     return chosen;
 }

@@ -325,7 +325,8 @@ static bool catch_up(struct zt_references *references, struct zt_error *err)
     forget_generation(references);
     references->generation = writer->generation;
     references->latest = zt_latest_open(writer->store->db, references->table);
-    return (has_commits ? enter_commits(references, err) : enter_changes(references, err)) &&
+    return (references->list_count == 0 ||
+            (has_commits ? enter_commits(references, err) : enter_changes(references, err))) &&
            enter_held(references, err);
 }
 
@@ -343,6 +344,15 @@ static bool find(struct zt_references *references, struct zt_bytes key, struct z
         }
     }
     return zt_latest_find(references->latest, key, UINT64_MAX, found, err);
+}
+
+bool zt_references_find_row(struct zt_references *references, struct zt_bytes key,
+                            struct zt_bytes *row, struct zt_error *err)
+{
+    struct zt_latest_row found = {0};
+    bool ok = find(references, key, &found, err);
+    *row = found.row;
+    return ok;
 }
 
 struct lookup {

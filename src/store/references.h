@@ -28,6 +28,11 @@ struct zt_references *zt_references_new(struct zt_writer *writer, const struct z
                                         const struct zt_column_list *lists, size_t count);
 void zt_references_free(struct zt_references *references); /* accepts NULL */
 
+/* A key's live row in the newest schema, or none; borrowed until the next call. One that has no
+ * lists serves for this alone, and leaves the index as it is. */
+ZT_MUST_CHECK bool zt_references_find_row(struct zt_references *references, struct zt_bytes key,
+                                          struct zt_bytes *row, struct zt_error *err);
+
 /* The row is in the newest schema, and borrowed for the call. */
 typedef bool zt_referrer_visitor(void *context, struct zt_bytes row, struct zt_error *err);
 

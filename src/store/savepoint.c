@@ -49,6 +49,7 @@ static void restore(struct zt_table *table, const struct zt_table *earlier, cons
     table->state = earlier->state;
     table->suspension = earlier->suspension;
     table->cascaded_since = earlier->cascaded_since;
+    table->has_covered_cascade = earlier->has_covered_cascade;
     table->scanned_ahead_until = earlier->scanned_ahead_until;
     table->key_change = earlier->key_change;
     table->is_misfiled |= earlier->id != table->id;

@@ -398,6 +398,7 @@ const struct zt_field zt_table_fields[] = {
     ENUM(zt_table, state, state_names),
     STRUCT(zt_table, suspension, suspension_fields),
     FIELD(zt_table, cascaded_since, NUMBER),
+    FIELD(zt_table, has_covered_cascade, BOOL),
     FIELD(zt_table, scanned_ahead_until, NUMBER),
     LIST(zt_table, schemas, schema_count, schema_fields),
     LIST(zt_table, column_names, column_name_count, column_name_fields),

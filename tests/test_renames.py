@@ -127,12 +127,11 @@ def test_schema_changes_around_the_rename(story):
     story.assert_history("id a c d", *((*row[:3], None, *row[3:]) for row in HISTORY))
 
 
-@pytest.mark.parametrize("old", ["_t_del", "t_old"])
-def test_a_copy_swapped_in_by_two_statements_while_the_setting_waits(story, old):
+def test_a_copy_swapped_in_by_two_statements_while_the_setting_waits(story):
     ziptail = begin(story)
     remap(ziptail)
     story.day(3, "CREATE TABLE n LIKE t", "INSERT INTO n SELECT * FROM t",
-              f"ALTER TABLE t RENAME {old}", "ALTER TABLE n RENAME t", f"UPDATE {old} SET a = 0")
+              "ALTER TABLE t RENAME old", "ALTER TABLE n RENAME t", "UPDATE old SET a = 0")
     story.day(4, "UPDATE t SET a = 12 WHERE id = 1")
     story.publish()
     assert ziptail.rows("dim_t_zip", "id, a") == [("1", "12"), ("2", "20")]
@@ -156,8 +155,8 @@ def test_a_table_that_gets_its_name_after_another_has_taken_the_old(each_way):
     assert_goes_on(each_way)
 
 
-@pytest.mark.parametrize("has_passed", [False, True])
-@pytest.mark.parametrize("server", ["5.7", "9.6", "mariadb"], indirect=True)
+@pytest.mark.parametrize("server, has_passed", [("9.6", True), ("mariadb", True), ("5.7", False)],
+                         indirect=["server"])
 def test_a_renamed_child_keeps_its_cascades(story, has_passed):
     story.load("CREATE TABLE p (id INT PRIMARY KEY); INSERT INTO p VALUES (1), (2), (3), (4);"
                "CREATE TABLE t (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES p (id)"

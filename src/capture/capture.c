@@ -123,6 +123,8 @@ static void suspend(struct zt_capture *capture, size_t index, struct zt_suspensi
         (table->state == ZT_TABLE_SUSPENDED && !tracked->schema)) {
         return;
     }
+    /* The record now stands after the transaction. */
+    zt_cascades_allow_deferring(capture->cascades, false);
     /* The table gets all of the transaction from the rescan, and not half of it from here. */
     capture->must_repeat |=
         tracked->written_in == capture->number && tracked->unclear_in != capture->number;
@@ -594,12 +596,10 @@ static bool write_commit(struct zt_capture *capture, struct zt_error *err)
     return ok;
 }
 
-bool zt_capture_apply(struct zt_capture *capture, const struct zt_transaction *transaction,
-                      struct zt_capture_tally *tally, struct zt_error *err)
+static bool write_ending(struct zt_capture *capture, struct zt_error *err)
 {
     struct zt_writer *writer = capture->setup.writer;
-    capture->transaction = transaction;
-    capture->tally = tally;
+    const struct zt_transaction *transaction = capture->transaction;
     switch (transaction->ending) {
     case ZT_ENDING_NONE:
         break;
@@ -618,4 +618,28 @@ bool zt_capture_apply(struct zt_capture *capture, const struct zt_transaction *t
         break;
     }
     return true;
+}
+
+bool zt_capture_apply(struct zt_capture *capture, const struct zt_transaction *transaction,
+                      struct zt_capture_tally *tally, struct zt_error *err)
+{
+    capture->transaction = transaction;
+    capture->tally = tally;
+    /* What text has reached is noted by the indexes of this watch. */
+    zt_cascades_allow_deferring(capture->cascades, capture->setup.may_defer &&
+                                                       !transaction->has_ddl &&
+                                                       !transaction->reach.tables);
+    bool ok = write_ending(capture, err);
+    tally->has_deferred = zt_cascades_defers_any(capture->cascades);
+    return tally->has_deferred ? zt_writer_rollback(capture->setup.writer, err) : ok;
+}
+
+bool zt_capture_defers(const struct zt_capture *capture, const struct zt_table *table)
+{
+    for (size_t i = 0; i < capture->table_count; i++) {
+        if (capture->tables[i].table == table) {
+            return zt_cascades_defers(capture->cascades, i);
+        }
+    }
+    return false;
 }

@@ -12,11 +12,13 @@ struct zt_capture_setup {
     struct zt_writer *writer;
     const struct zt_watch *watch;
     struct zt_table *const *tables; /* the writer's, by their index in the watch */
+    bool may_defer;                 /* see zt_capture_defers() */
 };
 
 struct zt_capture_tally {
     uint64_t operations, late_commits;
     bool needs_rescan; /* a table has a new cause for one */
+    bool has_deferred; /* see zt_capture_defers() */
     bool has_stray;    /* see zt_departures_has_stray() */
     bool
         outdates_watch; /* names or foreign keys have changed: go on with a new watch and capture */
@@ -36,5 +38,8 @@ void zt_capture_note_commit(struct zt_capture *capture);
 ZT_MUST_CHECK bool zt_capture_apply(struct zt_capture *capture,
                                     const struct zt_transaction *transaction,
                                     struct zt_capture_tally *tally, struct zt_error *err);
+/* Whether that has written nothing, since it would take long for some tables, and this is one. They
+ * must leave before the transaction, and the others take it with a new watch and capture. */
+bool zt_capture_defers(const struct zt_capture *capture, const struct zt_table *table);
 
 #endif

@@ -9,6 +9,8 @@
 
 /* InnoDB refuses a cascade that is deeper than 15. */
 #define MOST_DEPTH 32
+/* To index while other tables wait: a fraction of a second. */
+#define MOST_KEYS_IN_PASSING 100000
 
 /* A parent's rows, as one foreign key sees them. */
 struct parent_form {
@@ -40,7 +42,7 @@ struct links {
 struct child {
     size_t index;
     const struct zt_table *table;
-    bool is_traced;
+    bool is_traced, is_deferred;
     struct zt_column_list *lists;
     size_t list_count;
     struct zt_references *references; /* from the first lookup to the next commit */
@@ -60,7 +62,7 @@ struct zt_cascades {
     struct child *children; /* by their index in the watch */
     struct reach *reaches;  /* by the watched name's number */
     struct links all;
-    bool has_references;
+    bool has_references, may_defer, defers_any;
     uint64_t number;
     int64_t time;
     const struct zt_change_sink *sink;
@@ -235,6 +237,53 @@ void zt_cascades_distrust(struct zt_cascades *cascades, size_t table)
     cascades->children[table].distrusted_in = cascades->number;
 }
 
+void zt_cascades_allow_deferring(struct zt_cascades *cascades, bool is_allowed)
+{
+    cascades->may_defer = is_allowed;
+}
+
+bool zt_cascades_defers_any(const struct zt_cascades *cascades)
+{
+    return cascades->defers_any;
+}
+
+bool zt_cascades_defers(const struct zt_cascades *cascades, size_t table)
+{
+    return cascades->children[table].is_deferred;
+}
+
+/* A child and its middle must stand at one position. */
+static void defer(struct zt_cascades *cascades, struct child *child)
+{
+    cascades->defers_any = child->is_deferred = true;
+    for (bool has_more = true; has_more;) {
+        has_more = false;
+        for (size_t i = 0; i < cascades->all.count; i++) {
+            const struct link *link = cascades->all.items[i];
+            if (link->middle && link->middle->is_deferred != link->child->is_deferred &&
+                zt_definition_has_acting_key(&link->middle->table->definition)) {
+                has_more = link->middle->is_deferred = link->child->is_deferred = true;
+            }
+        }
+    }
+}
+
+static bool open_references(struct zt_cascades *cascades, struct child *child, struct zt_error *err)
+{
+    child->references =
+        zt_references_new(cascades->writer, child->table, child->lists, child->list_count);
+    cascades->has_references = true;
+    bool is_ready = true;
+    if (cascades->may_defer &&
+        !zt_references_prepare(child->references, MOST_KEYS_IN_PASSING, &is_ready, err)) {
+        return false;
+    }
+    if (!is_ready) {
+        defer(cascades, child);
+    }
+    return is_ready;
+}
+
 static bool is_exact(const struct zt_cascades *cascades, const struct child *child)
 {
     return child->table->state == ZT_TABLE_FOLLOWED && !child->table->cascaded_since &&
@@ -376,12 +425,8 @@ static bool pass_on(struct change change, struct zt_error *err)
         give_up(cascades, child);
         return true;
     }
-    if (!child->references) {
-        child->references =
-            zt_references_new(cascades->writer, child->table, child->lists, child->list_count);
-        cascades->has_references = true;
-    }
-    return zt_references_visit(child->references, change.link->list, zt_buf_bytes(&value),
+    return (child->references || open_references(cascades, child, err)) &&
+           zt_references_visit(child->references, change.link->list, zt_buf_bytes(&value),
                                change_referrer, &change, err);
 }
 

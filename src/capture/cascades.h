@@ -25,6 +25,12 @@ bool zt_cascades_reads(const struct zt_cascades *cascades, size_t table);
 /* The writer's rows of that table are not the source's, for the rest of the transaction. */
 void zt_cascades_distrust(struct zt_cascades *cascades, size_t table);
 
+/* While this is set, a lookup that would have to read much of a table's chains fails instead, with
+ * no error, and defers the table, with those that cascades pass through to it or from it. */
+void zt_cascades_allow_deferring(struct zt_cascades *cascades, bool is_allowed);
+bool zt_cascades_defers_any(const struct zt_cascades *cascades);
+bool zt_cascades_defers(const struct zt_cascades *cascades, size_t table);
+
 /* Takes a delete or update, after the sink has had the parent's own rows. The sink must put each
  * row in the writer before it returns. It hears of a `cascade` that cannot be worked out. */
 ZT_MUST_CHECK bool zt_cascades_take(struct zt_cascades *cascades, const struct zt_watched *parent,

@@ -1,5 +1,6 @@
 #include "daemon/applier.h"
 
+#include "base/log.h"
 #include "daemon/newcomers.h"
 #include "schema/ancestry.h"
 
@@ -30,7 +31,7 @@ static bool watch_members(struct zt_applier *applier, struct zt_error *err)
     applier->awaits_place = zt_cohort_awaited_place(cohort, &applier->awaited_place);
     applier->capture =
         zt_capture_new((struct zt_capture_setup){applier->source, applier->store, cohort->writer,
-                                                 &applier->watch, tables},
+                                                 &applier->watch, tables, applier->session != NULL},
                        err);
     return applier->capture;
 }
@@ -115,6 +116,39 @@ static bool take_newcomers(struct zt_applier *applier, const struct zt_transacti
     return !has_changed || watch_members(applier, err);
 }
 
+static bool is_deferred(const struct zt_member *member, const void *capture)
+{
+    return zt_capture_defers(capture, member->table);
+}
+
+/* They take the transaction when they catch up, as a worker's. */
+static bool send_deferred_away(struct zt_applier *applier, struct zt_error *err)
+{
+    struct zt_cohort *away =
+        zt_applier_commit(applier, false, err)
+            ? zt_cohort_split(applier->cohort, is_deferred, applier->capture, err)
+            : NULL;
+    if (!away) {
+        return false;
+    }
+    const struct zt_table *first = away->members[0]->table;
+    zt_log_info("%s.%s%s left behind, while stored rows are indexed for a cascade", first->database,
+                first->name, away->count > 1 ? " and others are" : " is");
+    zt_task_queue_put(applier->session->queue, away);
+    return watch_members(applier, err);
+}
+
+static bool apply(struct zt_applier *applier, const struct zt_transaction *transaction,
+                  struct zt_error *err)
+{
+    bool ok = zt_capture_apply(applier->capture, transaction, &applier->tally, err);
+    while (ok && applier->tally.has_deferred) {
+        ok = send_deferred_away(applier, err) &&
+             zt_capture_apply(applier->capture, transaction, &applier->tally, err);
+    }
+    return ok;
+}
+
 enum zt_read zt_applier_step(struct zt_applier *applier, const struct zt_transaction **transaction,
                              struct zt_error *err)
 {
@@ -131,8 +165,7 @@ enum zt_read zt_applier_step(struct zt_applier *applier, const struct zt_transac
         return read;
     }
     if (((*transaction)->has_ddl && !zt_applier_commit(applier, false, err)) ||
-        !take_newcomers(applier, *transaction, err) ||
-        !zt_capture_apply(applier->capture, *transaction, &applier->tally, err)) {
+        !take_newcomers(applier, *transaction, err) || !apply(applier, *transaction, err)) {
         return ZT_READ_ERROR;
     }
     zt_assembler_accept(applier->assembler);

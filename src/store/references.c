@@ -22,6 +22,7 @@ struct zt_references {
     size_t list_count;
     struct zt_sorter edits; /* of entries, yet to be written */
     struct zt_buf name, value;
+    size_t keys_left; /* that may be entered; at 0 it fails with no error */
 
     /* As of the writer's generation, once `latest` is open: */
     uint64_t generation, committed;
@@ -58,7 +59,7 @@ struct zt_references *zt_references_new(struct zt_writer *writer, const struct z
                                         const struct zt_column_list *lists, size_t count)
 {
     struct zt_references *references = zt_alloc(1, sizeof *references);
-    *references = (struct zt_references){writer, table, lists, .list_count = count};
+    *references = (struct zt_references){writer, table, lists, count, .keys_left = SIZE_MAX};
     return references;
 }
 
@@ -125,7 +126,7 @@ static bool edit(struct zt_references *references, struct zt_bytes name, bool st
 static bool enter(struct zt_references *references, const struct zt_latest_row *found,
                   struct zt_error *err)
 {
-    bool ok = zt_keep_going(err);
+    bool ok = zt_keep_going(err) && --references->keys_left > 0;
     for (size_t list = 0; ok && list < references->list_count; list++) {
         uint32_t hash = 0;
         if (hash_row(references, list, found->row, &hash)) {
@@ -328,6 +329,16 @@ static bool catch_up(struct zt_references *references, struct zt_error *err)
     return (references->list_count == 0 ||
             (has_commits ? enter_commits(references, err) : enter_changes(references, err))) &&
            enter_held(references, err);
+}
+
+bool zt_references_prepare(struct zt_references *references, size_t most_keys, bool *is_ready,
+                           struct zt_error *err)
+{
+    references->keys_left = most_keys;
+    *is_ready = catch_up(references, err);
+    bool ok = *is_ready || references->keys_left == 0;
+    references->keys_left = SIZE_MAX;
+    return ok;
 }
 
 static bool find(struct zt_references *references, struct zt_bytes key, struct zt_latest_row *found,

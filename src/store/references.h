@@ -28,6 +28,11 @@ struct zt_references *zt_references_new(struct zt_writer *writer, const struct z
                                         const struct zt_column_list *lists, size_t count);
 void zt_references_free(struct zt_references *references); /* accepts NULL */
 
+/* Brings the index up to date, as a lookup would, unless that takes more than so many keys. It then
+ * clears *is_ready, and can only be freed. */
+ZT_MUST_CHECK bool zt_references_prepare(struct zt_references *references, size_t most_keys,
+                                         bool *is_ready, struct zt_error *err);
+
 /* A key's live row in the newest schema, or none; borrowed until the next call. One that has no
  * lists serves for this alone, and leaves the index as it is. */
 ZT_MUST_CHECK bool zt_references_find_row(struct zt_references *references, struct zt_bytes key,

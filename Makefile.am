@@ -43,6 +43,7 @@ include src/target/local.mk
 include src/parquet/local.mk
 include src/files/local.mk
 include src/diff/local.mk
+include src/undo/local.mk
 include src/daemon/local.mk
 include src/cli/local.mk
 include systemd/local.mk

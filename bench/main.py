@@ -17,13 +17,14 @@ import publishing
 import retention
 import shards
 import tables
+import undoing
 import workloads
 from measure import Report
 
 PARTS = {"catch-up": catch_up.run, "publishing": publishing.run, "live": live.run,
          "tables": tables.run, "beside": beside.run, "long-chains": long_chains.run,
          "migrations": migrations.run, "retention": retention.run, "erasing": erasing.run,
-         "parquet": parquet.run, "shards": shards.run}
+         "parquet": parquet.run, "shards": shards.run, "undoing": undoing.run}
 
 
 def run(report: Report, parts: list[str]) -> Report:

@@ -21,6 +21,9 @@ def test_the_demo_takes_the_commands_that_it_suggests_and_cleans_up(tmp_path):
         assert len(set(re.findall(r"^warehouse\.dim_mall_user_zip\w*$", story, re.M))) == 4, story
         assert "silver" in story.partition("$ ziptail history")[2]
         assert "Shanghai" in story.partition("$ ziptail as-of")[2]
+        assert "Lhasa" in story.partition("$ ziptail diff")[2]
+        mended = story.partition("The source is as it was")[2]
+        assert "Shanghai" in mended and "Lhasa" not in mended
         commands = "\n".join(["shopt -s expand_aliases", *re.findall("^  (.+)", invitation, re.M)])
         wait_until(lambda: re.search(r"\| Dali ", subprocess.run(
             ["bash", "-ec", commands], check=True, capture_output=True, text=True).stdout),

@@ -11,6 +11,7 @@ from datetime import date, timedelta
 from harness.compare import Table, assert_same_table
 from harness.product import BINARY, Ziptail, today
 from harness.server import WITHOUT_MYSQL, Server
+from harness.undoing import transactions, undo_script
 
 OPEN_TABLE = "dim_mall_user_zip"
 
@@ -108,6 +109,21 @@ def play(ziptail: Ziptail) -> None:
     show_command(ziptail, "as-of", str(first_day + timedelta(1)))
 
 
+def undo_a_mistake(ziptail: Ziptail) -> None:
+    mistake = "UPDATE mall_user SET city = 'Lhasa'"
+    heading("A bad write", f"Someone forgets the WHERE.\n\n{mistake};")
+    day = today()
+    ziptail.sql(mistake)
+    search = ("--since", day, "--min-rows", "2")
+    label = ziptail.wait_until(lambda: transactions(ziptail, *search))[0]["transaction"]
+    show_command(ziptail, "transactions", *search)
+    show_command(ziptail, "diff", "--transaction", label)
+    print(f"$ ziptail diff --transaction {label} --format undo-sql | mysql", flush=True)
+    subprocess.run([*client(ziptail.server), "--table"], input=undo_script(ziptail, label),
+                   check=True)
+    show_query(ziptail, "\nThe source is as it was.", "SELECT * FROM mall.mall_user")
+
+
 def stay_up(ziptail: Ziptail) -> None:
     mysql = shlex.join([*client(ziptail.server), "--table"])
     heading("Your turn", textwrap.dedent(f"""\
@@ -139,6 +155,7 @@ def main() -> None:
         server.sql(SHOP)
         with closing(Ziptail(server, server.folder / "ziptail", "mall")) as ziptail:
             play(ziptail)
+            undo_a_mistake(ziptail)
             if keep:
                 stay_up(ziptail)
             ziptail.stop()

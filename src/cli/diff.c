@@ -1,8 +1,11 @@
-/* `diff`: the rows that transactions or a time changed. */
+/* `diff`: the rows that transactions or a time changed, or the SQL that undoes them. */
+#include <strings.h>
+
 #include "base/text.h"
 #include "cli/scope_options.h"
 #include "diff/differences.h"
 #include "diff/doubts.h"
+#include "undo/undo.h"
 
 static void add_label(struct zt_invocation *call, struct zt_scope *scope, const char *text)
 {
@@ -34,15 +37,34 @@ static bool read_question(struct zt_invocation *call, struct zt_scope *scope, st
     return zt_scope_read_time(scope, call, "from", "to", err);
 }
 
+static bool read_format(const struct zt_invocation *call, bool *is_undo, enum zt_format *format,
+                        struct zt_error *err)
+{
+    const char *name = zt_option(call, "format");
+    *is_undo = name && strcasecmp(name, "undo-sql") == 0;
+    if (!*is_undo) {
+        return zt_format_option(call, format, err) ||
+               ZT_FAIL(err, ZT_USAGE, "%s. There is also --format undo-sql", err->message);
+    }
+    return (zt_flag(call, "transaction") && !zt_flag(call, "spreadsheet")) ||
+           ZT_FAIL(err, ZT_USAGE,
+                   "--format undo-sql needs --transaction, and no --spreadsheet; `ziptail "
+                   "transactions` lists the ids of a time");
+}
+
 static bool print_diff(struct zt_invocation *call, struct zt_error *err)
 {
+    bool is_undo = false;
     enum zt_format format = ZT_FORMAT_TABLE;
     struct zt_scope scope = {0};
     ZT_LOCAL_READING(reading);
-    if (!zt_format_option(call, &format, err) || !read_question(call, &scope, err) ||
+    if (!read_format(call, &is_undo, &format, err) || !read_question(call, &scope, err) ||
         !zt_scope_open(&scope, &reading, call, err) || !zt_scope_find_commits(&scope, err) ||
-        !zt_scope_check(&scope, false, err)) {
+        !zt_scope_check(&scope, is_undo, err)) {
         return false;
+    }
+    if (is_undo) {
+        return zt_print_undo(&scope, err);
     }
     struct zt_listing listing = zt_differences_listing(&scope, format == ZT_FORMAT_TABLE);
     return zt_print_listing(&listing, format, NULL, err);
@@ -50,19 +72,24 @@ static bool print_diff(struct zt_invocation *call, struct zt_error *err)
 
 const struct zt_command zt_diff_command = {
     .name = "diff",
-    .summary = "print the rows that a transaction or a time changed",
+    .summary = "print the rows that a transaction or a time changed, or SQL to undo it",
     .help = "usage: ziptail diff [-c FILE] [--table T] [--format F] --transaction ID...\n"
             "       ziptail diff [-c FILE] [--table T] [--format F] --from WHEN --to WHEN\n\n"
             "Prints each key that differs, with its row before and after.\n\n"
+            "With --format undo-sql, it prints one SQL transaction that puts the source back,\n"
+            "for you to run with the mysql client. That passes over later edits, and rows\n"
+            "that would break a unique index or a foreign key, and reports how many. Where the\n"
+            "undo cannot be exact, it prints nothing and exits 1.\n\n"
             "  --transaction ID   as `transactions` and `history` print it; there may be several\n"
             "  --from WHEN        from this instant, or this day's start, as `as-of` takes them\n"
             "  --to WHEN          through this instant, or this day's end\n"
             "  --table T          a source or target name; by default all\n"
-            "  --format F         table (the default), csv, tsv, jsonl or parquet\n"
+            "  --format F         table (the default), csv, tsv, jsonl, parquet or undo-sql\n"
             "  --spreadsheet      with csv: add a BOM, and keep text from being evaluated\n\n"
             "examples:\n"
             "  ziptail diff --from yesterday --to now --table mall_user\n"
-            "  ziptail diff --transaction binlog.000042:1871\n",
+            "  ziptail diff --transaction binlog.000042:1871\n"
+            "  ziptail diff --transaction binlog.000042:1871 --format undo-sql > undo.sql\n",
     .options = (const char *const[]){"transaction=*",
                                      "from=", "to=", "table=", "format=", "spreadsheet", NULL},
     .max_operands = SIZE_MAX,

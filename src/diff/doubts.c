@@ -113,10 +113,10 @@ static const struct zt_commit *find_commit(const struct zt_scope_table *table, c
 
 static bool may_cascade(const struct zt_table *parent, const struct zt_table *child)
 {
-    for (size_t i = 0; i < child->definition.foreign_key_count; i++) {
-        const struct zt_foreign_key *key = &child->definition.foreign_keys[i];
-        if (zt_foreign_key_acts(key) &&
-            zt_foreign_key_is_to(key, parent->database, parent->name, true)) {
+    ZT_LOCAL_ARENA(arena);
+    struct zt_routes routes = zt_routes_find(&arena, child, NULL, true);
+    for (size_t i = 0; i < routes.count; i++) {
+        if (zt_foreign_key_is_to(routes.items[i].key, parent->database, parent->name, true)) {
             return true;
         }
     }

@@ -15,11 +15,14 @@ bool zt_scope_add_table(struct zt_scope *scope, const struct zt_table *table,
     struct zt_arena *arena = scope->arena;
     struct zt_mapping *clear = zt_arena_alloc(arena, 1, sizeof *clear);
     *clear = *mapping;
+    clear->merge = ZT_MERGE_NONE; /* each shard stands for itself */
+    clear->shard_column = NULL;
+    struct zt_mapping own = *clear;
     clear->mask.count = 0;
     struct zt_shape masked;
     struct zt_scope_table *added = ZT_APPEND(arena, scope->tables, scope->table_count);
     added->name = zt_arena_printf(arena, "%s.%s", table->database, table->name);
-    if (!zt_shape_make(arena, table, mapping, INT64_MAX, &masked, err) ||
+    if (!zt_shape_make(arena, table, &own, INT64_MAX, &masked, err) ||
         !zt_shape_make(arena, table, clear, INT64_MAX, &added->shape, err)) {
         return false;
     }

@@ -6,6 +6,7 @@ libziptail_a_SOURCES += \
     src/sql/json_literal.c src/sql/json_literal.h \
     src/sql/literal.c src/sql/literal.h \
     src/sql/login.c src/sql/login.h \
+    src/sql/portable.c src/sql/portable.h \
     src/sql/query.c src/sql/query.h \
     src/sql/quote.c src/sql/quote.h \
     src/sql/server.h \

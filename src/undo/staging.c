@@ -1,0 +1,330 @@
+#include "undo/staging.h"
+
+#include "model/json/print.h"
+#include "sql/portable.h"
+#include "sql/quote.h"
+#include "undo/fit.h"
+#include "undo/phrases.h"
+#include "zipper/types.h"
+
+/* Of literals, which hex may yet double. The least default max_allowed_packet is 4 MB. */
+#define BATCH_BYTES (256 * ZT_KIB)
+#define SMALL_BYTES 256
+
+static bool is_restored(const struct zt_undo_table *table, const struct zt_undo_column *column)
+{
+    return column->is_updated || column->is_constrained ||
+           (table->rows[ZT_UNDO_INSERT] > 0 && !column->traits.is_generated);
+}
+
+static bool guards_deletes(const struct zt_undo_column *column)
+{
+    return column->slot != ZT_NOT_FOUND && !column->traits.is_generated;
+}
+
+static bool is_written(const struct zt_undo_table *table, const struct zt_undo_column *column)
+{
+    return column->is_updated || (table->rows[ZT_UNDO_DELETE] > 0 && guards_deletes(column));
+}
+
+typedef bool column_test(const struct zt_undo_table *table, const struct zt_undo_column *column);
+
+static const bool *choose(struct zt_script *script, const struct zt_undo_table *table,
+                          column_test *test)
+{
+    bool *is_chosen = zt_arena_alloc(&script->arena, table->column_count, sizeof *is_chosen);
+    for (size_t i = 0; i < table->column_count; i++) {
+        is_chosen[i] = test(table, &table->columns[i]);
+    }
+    return is_chosen;
+}
+
+void zt_staging_create(struct zt_script *script, struct zt_undo_table *table)
+{
+    table->restored = zt_script_create(script, table->record->database, "restored");
+    zt_script_add(script, "(ziptail_row BIGINT DEFAULT 0 PRIMARY KEY,\n"
+                          "  ziptail_action CHAR(6) CHARACTER SET ascii, ziptail_changes INT, "
+                          "ziptail_missed INT, ziptail_lack INT)");
+    zt_undo_end_create(script, table, true, choose(script, table, is_restored));
+    if (table->rows[ZT_UNDO_UPDATE] + table->rows[ZT_UNDO_DELETE] > 0) {
+        table->written = zt_script_create(script, table->record->database, "written");
+        zt_script_add(script, "(ziptail_row BIGINT DEFAULT 0 PRIMARY KEY)");
+        zt_undo_end_create(script, table, false, choose(script, table, is_written));
+    }
+}
+
+/* An INSERT of many rows. */
+struct batch {
+    const char *into;
+    const bool *has_column;
+    const char *names; /* of its columns */
+    /* A value that was written may no longer fit, and the invalid ENUM value never does. */
+    bool is_lenient, is_always_lenient;
+    struct zt_buf rows;
+};
+
+/* One that goes into its row afterwards, in pieces. */
+struct large_value {
+    const struct batch *batch;
+    const struct zt_column *today;
+    struct zt_cell cell;
+};
+
+struct filler {
+    struct zt_script *script;
+    const struct zt_undo_table *table;
+    uint64_t number;
+    struct batch restored, written;
+    struct large_value *large; /* of the row at hand */
+    size_t large_count;
+};
+
+static void flush(struct zt_script *script, struct batch *batch)
+{
+    if (batch->rows.size > 0) {
+        zt_script_add(script, "INSERT %sINTO %s (%s) VALUES", batch->is_lenient ? "IGNORE " : "",
+                      batch->into, batch->names);
+        zt_buf_add_bytes(&script->sql, zt_buf_bytes(&batch->rows));
+        zt_script_run(script, "");
+    }
+    batch->rows.size = 0;
+    batch->is_lenient = batch->is_always_lenient;
+}
+
+static void set_variable(struct zt_script *script, struct zt_bytes bytes)
+{
+    zt_script_run(script, "SET @ziptail_value = X''");
+    for (struct zt_reader in = zt_reader_of(bytes); in.left > 0;) {
+        zt_script_add(script, "SET @ziptail_value = CONCAT(@ziptail_value, ");
+        zt_sql_add_hex(&script->sql, zt_read_bytes(&in, ZT_MIN(in.left, BATCH_BYTES)));
+        zt_script_run(script, ")");
+    }
+    /* CONCAT only warns. This fails, and quotes the words. */
+    zt_script_run(script,
+                  "SET sql_mode = IF(LENGTH(@ziptail_value) = %U, @@sql_mode, "
+                  "'a value needs a larger max_allowed_packet')",
+                  (uint64_t)bytes.size);
+}
+
+static void send_large(struct filler *filler, const struct large_value *large)
+{
+    struct zt_script *script = filler->script;
+    const struct zt_column *then = large->cell.column;
+    struct zt_value value = zt_value_of(large->cell.value);
+    const char *charset = zt_column_is_text(then) ? then->charset : "binary";
+    ZT_LOCAL_BUF(literal);
+    ZT_LOCAL_BUF(text);
+    ZT_LOCAL_BUF(update);
+    zt_sql_format(&update,
+                  "UPDATE %s%s SET %N = ", large->batch->is_always_lenient ? "IGNORE " : "",
+                  large->batch->into, large->today->name);
+    if (value.kind == ZT_VALUE_JSON) {
+        zt_undo_add_literal(&literal, large->today, large->cell);
+        charset = "utf8mb4";
+    }
+    /* A document with typed scalars is an expression, so the statement itself goes in pieces. */
+    if (literal.size > 0 && literal.data[0] != '\'') {
+        zt_buf_add_bytes(&update, zt_buf_bytes(&literal));
+        zt_sql_format(&update, " WHERE ziptail_row = %U", filler->number);
+        zt_sql_add_portable(&text, zt_buf_bytes(&update));
+        set_variable(script, zt_buf_bytes(&text));
+        zt_script_run(script, "SET @ziptail_sql = CONVERT(@ziptail_value USING utf8mb4)");
+        zt_script_execute(script);
+        return;
+    }
+    if (value.kind == ZT_VALUE_JSON) {
+        zt_json_print(&text, value.bytes);
+        value.bytes = zt_buf_bytes(&text);
+    }
+    set_variable(script, value.bytes);
+    zt_script_run(script, "%sCONVERT(@ziptail_value USING %s) WHERE ziptail_row = %U",
+                  zt_buf_text(&update), charset, filler->number);
+}
+
+static void add_value(struct filler *filler, struct batch *batch, const struct zt_column *today,
+                      struct zt_cell cell, size_t row_start)
+{
+    struct zt_buf *rows = &batch->rows;
+    zt_buf_add_text(rows, ", ");
+    bool is_large = cell.column && cell.value.size > SMALL_BYTES &&
+                    !zt_type_has_labels(cell.column) &&
+                    rows->size - row_start + cell.value.size > BATCH_BYTES / 4;
+    if (is_large) {
+        filler->large[filler->large_count++] = (struct large_value){batch, today, cell};
+    }
+    if (is_large || !cell.column) {
+        zt_buf_add_text(rows, "NULL");
+    } else {
+        batch->is_lenient |= zt_value_of(cell.value).kind == ZT_VALUE_INVALID_ENUM;
+        zt_undo_add_literal(rows, today, cell);
+    }
+}
+
+/* Returns where the row starts. */
+static size_t begin_row(struct batch *batch, uint64_t number)
+{
+    size_t start = batch->rows.size;
+    zt_sql_format(&batch->rows, "%s\n(%U", start ? "," : "", number);
+    return start;
+}
+
+static void end_row(struct filler *filler, struct batch *batch, const struct zt_cell *cells,
+                    size_t start)
+{
+    for (size_t i = 0; i < filler->table->column_count; i++) {
+        if (batch->has_column[i]) {
+            add_value(filler, batch, filler->table->columns[i].today, cells[i], start);
+        }
+    }
+    zt_buf_add_byte(&batch->rows, ')');
+    if (batch->rows.size > BATCH_BYTES || filler->large_count > 0) {
+        flush(filler->script, batch);
+    }
+    for (size_t i = 0; i < filler->large_count; i++) {
+        send_large(filler, &filler->large[i]);
+    }
+    filler->large_count = 0;
+}
+
+static bool add_row(void *context, const struct zt_undo_row *row,
+                    __attribute__((unused)) struct zt_error *err)
+{
+    static const char *const actions[] = {
+        [ZT_UNDO_INSERT] = "insert", [ZT_UNDO_UPDATE] = "update", [ZT_UNDO_DELETE] = "delete"};
+    struct filler *filler = context;
+    const struct zt_undo_table *table = filler->table;
+    struct zt_buf *rows = &filler->restored.rows;
+    size_t start = begin_row(&filler->restored, ++filler->number);
+    zt_sql_format(rows, ", %Q, %U, %U", actions[row->action], (uint64_t)row->changes,
+                  (uint64_t)row->lack);
+    for (size_t i = 0; i < table->key_count; i++) {
+        zt_buf_add_text(rows, row->key[i].column ? ", " : ", NULL");
+        if (row->key[i].column) {
+            filler->restored.is_lenient |=
+                zt_value_of(row->key[i].value).kind == ZT_VALUE_INVALID_ENUM ||
+                !zt_undo_fits(table->columns[table->key[i].column].today, row->key[i]);
+            zt_undo_add_literal(rows, table->columns[table->key[i].column].today, row->key[i]);
+        }
+    }
+    end_row(filler, &filler->restored, row->restored, start);
+    if (row->action != ZT_UNDO_INSERT) {
+        end_row(filler, &filler->written, row->written,
+                begin_row(&filler->written, filler->number));
+    }
+    return !filler->script->has_failed;
+}
+
+static void name_columns(struct filler *filler, struct batch *batch, struct zt_buf *names)
+{
+    for (size_t i = 0; i < filler->table->column_count; i++) {
+        if (batch->has_column[i]) {
+            zt_sql_format(names, ", %N", filler->table->columns[i].today->name);
+        }
+    }
+    batch->names = zt_script_text(filler->script, "ziptail_row%s", zt_buf_text(names));
+    names->size = 0;
+}
+
+bool zt_staging_fill(struct zt_script *script, const struct zt_scope *scope,
+                     const struct zt_undo_table *table, uint64_t *number, struct zt_error *err)
+{
+    struct filler filler = {
+        script,
+        table,
+        *number,
+        .restored = {table->restored, .has_column = choose(script, table, is_restored)},
+        .written = {table->written, choose(script, table, is_written), .is_lenient = true,
+                    .is_always_lenient = true},
+        .large = zt_arena_alloc(&script->arena, table->column_count, sizeof *filler.large),
+    };
+    ZT_LOCAL_BUF(names);
+    name_columns(&filler, &filler.written, &names);
+    zt_buf_add_text(&names, ", ziptail_action, ziptail_changes, ziptail_lack");
+    for (size_t i = 0; i < table->key_count; i++) {
+        zt_sql_format(&names, ", ziptail_key_%U", (uint64_t)i);
+    }
+    name_columns(&filler, &filler.restored, &names);
+
+    bool ok = zt_undo_walk(scope, table, add_row, &filler, err);
+    flush(script, &filler.restored);
+    flush(script, &filler.written);
+    zt_buf_free(&filler.restored.rows);
+    zt_buf_free(&filler.written.rows);
+    *number = filler.number;
+    return ok;
+}
+
+static void begin_update(struct zt_script *script, const struct zt_undo_table *table)
+{
+    zt_script_add(script,
+                  "UPDATE %s r\n  STRAIGHT_JOIN %s w ON w.ziptail_row = r.ziptail_row\n"
+                  "  STRAIGHT_JOIN %s t ON ",
+                  table->restored, table->written, table->name);
+    zt_undo_add_exact_key_match(script, table);
+}
+
+/* A column that a row's change left alone is NULL in both temporary tables. */
+static void add_is_edited(struct zt_script *script, const struct zt_column *column)
+{
+    zt_script_add(script, "(NOT ");
+    zt_undo_add_same(script, column, "r", "w");
+    zt_script_add(script, " AND NOT ");
+    zt_undo_add_same(script, column, "t", "w");
+    zt_script_add(script, ")");
+}
+
+static void count_later_edits(struct zt_script *script, const struct zt_undo_table *table)
+{
+    if (table->rows[ZT_UNDO_UPDATE] > 0) {
+        begin_update(script, table);
+        zt_script_add(script, "\n  SET r.ziptail_missed = 0");
+        for (size_t i = 0; i < table->column_count; i++) {
+            if (table->columns[i].is_updated && !table->columns[i].traits.is_generated) {
+                zt_script_add(script, "\n    + ");
+                add_is_edited(script, table->columns[i].today);
+            }
+        }
+        zt_script_run(script, "\n  WHERE r.ziptail_action = 'update'");
+    }
+    if (table->rows[ZT_UNDO_DELETE] > 0) {
+        begin_update(script, table);
+        zt_script_add(script, "\n  SET r.ziptail_missed = 0 WHERE r.ziptail_action = 'delete'");
+        for (size_t i = 0; i < table->column_count; i++) {
+            if (guards_deletes(&table->columns[i])) {
+                zt_script_add(script, "\n    AND ");
+                zt_undo_add_same(script, table->columns[i].today, "t", "w");
+            }
+        }
+        zt_script_run(script, "");
+    }
+    if (table->rows[ZT_UNDO_INSERT] > 0) {
+        zt_script_run(script, "UPDATE %s SET ziptail_missed = 0 WHERE ziptail_action = 'insert'",
+                      table->restored);
+    }
+}
+
+void zt_staging_resolve(struct zt_script *script, const struct zt_undo_table *table)
+{
+    count_later_edits(script, table);
+    zt_script_run(script,
+                  "DELETE FROM %s WHERE ziptail_missed IS NULL OR ziptail_missed = ziptail_changes",
+                  table->restored);
+    /* A statement for each, since a value that passes through IF() may come out as another. */
+    for (size_t i = 0; table->rows[ZT_UNDO_UPDATE] > 0 && i < table->column_count; i++) {
+        const struct zt_undo_column *column = &table->columns[i];
+        if (!column->is_updated && !column->is_constrained) {
+            continue;
+        }
+        begin_update(script, table);
+        zt_script_add(script, "\n  SET r.%N = t.%N WHERE r.ziptail_action = 'update'",
+                      column->today->name, column->today->name);
+        if (column->is_updated) {
+            zt_script_add(script, " AND (");
+            zt_undo_add_same(script, column->today, "r", "w");
+            zt_script_add(script, " OR NOT ");
+            zt_undo_add_same(script, column->today, "t", "w");
+            zt_script_add(script, ")");
+        }
+        zt_script_run(script, "");
+    }
+}

@@ -158,7 +158,7 @@ def test_blocked_tables_delay_no_other_and_the_log_names_the_holder(private_serv
                 f"dim_{blocked[-1]}_zip") in ziptail.log()
     ziptail.wait_until(lambda: ziptail.log().count("exports work again") == 1 + len(blocked), "all")
     ziptail.run("verify")
-    assert set(re.findall(r"rebuilt dim_(\w+)_zip", ziptail.log())) == {dropped, *blocked[:3]}
+    assert set(re.findall(r"rebuilt dim_(\w+)_zip", ziptail.log())) == {dropped}
     for name in blocked:
         ziptail.assert_mirrors(name)
 

@@ -269,9 +269,11 @@ def test_a_new_target_starts_a_new_history_and_keeps_the_old(story, change, caus
     assert cause in message and "a new `target`" in message and "`key:" not in message
     assert ziptail.rows("dim_t_zip_all") == OLD and kinds(story, 1) == ["update"]
     assert cause in ziptail.run("check", status=78).stdout
-    ziptail.config["tables"][0].update(target="anew", changes="anew_changes")
+    # Daily tables would be made for each day since the backdated change.
+    ziptail.config["tables"][0] = {"source": f"{ziptail.database}.t", "target": "anew",
+                                   "layout": "single"}
     retired = re.search("`source: (.*?)`", ziptail.once().stderr)[1]
-    assert ziptail.rows("anew_all", "id, v, start_date, end_date") == [
+    assert ziptail.rows("anew", "id, v, start_date, end_date") == [
         ("1", "1", date(3), date(OPEN)), ("2", "0", date(3), date(4)),
         ("2", "4", date(4), date(5)), ("2", "5", date(5), date(OPEN))]
     assert ziptail.rows("dim_t_zip_all") == OLD

@@ -13,7 +13,7 @@ from harness.server import READER, Account
 pytestmark = pytest.mark.any_server
 
 COMMANDS = ["init", "check", "run", "status", "export", "as-of", "history", "rollback", "verify",
-            "backup", "restore", "import", "erase", "prune", "forget"]
+            "backup", "restore", "import", "erase", "prune", "forget", "transactions", "diff"]
 
 
 def output(*command):

@@ -219,7 +219,7 @@ def test_sigterm_in_a_load_and_in_a_rescan(ziptail):
         del ziptail.config["source"]["scan_rows_per_second"]
         ziptail.once()
         assert_open_rows_equal_source(ziptail)
-        ziptail.sql(f"ALTER TABLE t ADD {state} INT DEFAULT 1")
+        ziptail.sql(f"ALTER TABLE t ADD {state} INT DEFAULT (id)")
     assert gaps(ziptail) == []
 
 

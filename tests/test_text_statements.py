@@ -240,7 +240,7 @@ def test_a_stream_of_statements_is_rate_limited_until_a_reload_ignores_it(ziptai
     assert suspended(ziptail.log()) == before
 
 
-def test_a_long_rest_is_spent_in_the_stream_and_ends_at_ddl(ziptail):
+def test_a_long_rest_is_spent_in_the_stream_through_ddl(ziptail):
     create_t(ziptail)
     fill_t(ziptail, 1000)
     map_table(ziptail)
@@ -257,6 +257,9 @@ def test_a_long_rest_is_spent_in_the_stream_and_ends_at_ddl(ziptail):
     ziptail.commit("UPDATE t SET a = 8 WHERE id = 2", at=on(6))
     ziptail.wait_until(lambda: (2, 8, 6, OPEN) in versions(ziptail))
     ziptail.stop()
-    assert versions(ziptail)[:6] == [(1, 1, 1, 2), (1, 5, 2, 5), (1, 6, 5, OPEN),
+    assert ziptail.log().count("rescanned") == 1
+    del ziptail.config["source"]["scan_rows_per_second"]
+    ziptail.once()
+    assert versions(ziptail)[:6] == [(1, 1, 1, 2), (1, 5, 2, NOW), (1, 6, NOW, OPEN),
                                      (2, 2, 1, 4), (2, 7, 4, 6), (2, 8, 6, OPEN)]
     assert gaps(ziptail) == ["a statement that was logged as text, not as rows"]

@@ -59,7 +59,7 @@ def test_the_daemon_with_every_reader_beside_it(ziptail):
         ziptail.run("export", "--format", "jsonl", "--partitioned", "--output", "folder")
         ziptail.run("as-of", "2024-01-01", "--format", "tsv")
         ziptail.run("backup", "copy")
-        ziptail.sql("ALTER TABLE t ADD c INT DEFAULT 7")
+        ziptail.sql("ALTER TABLE t ADD c INT DEFAULT 7, ADD d INT DEFAULT (id)")
         ziptail.wait_until(lambda: ziptail.target.value("SELECT MIN(c) FROM dim_t_zip") == 7)
         ziptail.sql("SET sql_log_bin = 0; UPDATE t SET a = -1 WHERE id = 2; SET sql_log_bin = 1")
         ziptail.run("verify", status=1)

@@ -2,9 +2,11 @@
 
 import os
 import random
+import subprocess
 
 import pytest
 
+from harness import process
 from harness.story import OPEN, STANDARD, Story, date
 
 SEED = "CREATE TABLE seed (id INT PRIMARY KEY, a INT, b TEXT); INSERT INTO seed VALUES (1, 1, 's')"
@@ -174,6 +176,58 @@ def test_only_the_newcomer_is_held_for_its_name(ziptail, server, make_ziptail):
     ziptail.wait_until(lambda: ziptail.rows(f"{other.database}_t", "id") == [("7",)])
     ziptail.run("status", "--check")
     ziptail.stop()
+
+
+def test_a_folder_keeps_its_layout_and_its_owner_when_tables_come(ziptail):
+    del ziptail.config["target"]
+    folder = ("export", "--format", "jsonl", "--partitioned", "--output")
+    match(ziptail, target="{table}_{database}")
+    assert "no table" in ziptail.run(*folder, "lake", status=1).stderr
+    ziptail.sql(f"CREATE TABLE t {COLUMNS}")
+    ziptail.once()
+    ziptail.run(*folder, "lake")
+    ziptail.sql(f"CREATE TABLE a {COLUMNS}; CREATE TABLE s {COLUMNS}; INSERT INTO s {ROWS}")
+    ziptail.once()
+    ziptail.run(*folder, "lake")
+    assert sorted(each.parent.name[0] for each in ziptail.folder.glob("lake/*/_SUCCESS")) == [
+        "a", "s", "t"]
+
+    ziptail.config["tables"][0]["target"] = "one"
+    assert "is already published" in ziptail.run(*folder, "clash", status=78).stderr
+    assert (ziptail.folder / "clash/one/_SUCCESS").exists()
+    assert not any(each.read_text() for each in ziptail.folder.glob("clash/one/*/*.jsonl"))
+
+
+def test_an_export_that_waits_takes_the_tables_that_come_meanwhile(ziptail):
+    ziptail.sql(SEED)
+    match(ziptail)
+    ziptail.once()
+    ziptail.sql("ALTER TABLE seed DROP PRIMARY KEY")
+    ziptail.once(status=78)
+    command = ziptail.command("export", "--format", "jsonl", "--partitioned", "--wait", "1m",
+                              "--output", ziptail.folder / "lake")
+    with process.spawn(command, stderr=subprocess.PIPE, env=ziptail.environment) as child:
+        assert b"waiting" in child.stderr.readline()
+        ziptail.sql(f"CREATE TABLE t {COLUMNS}; ALTER TABLE seed ADD PRIMARY KEY (id)")
+        ziptail.once()
+        child.communicate()
+    assert child.returncode == 0 and (ziptail.folder / "lake/dim_t_zip/_SUCCESS").exists()
+
+
+def test_a_key_holds_for_the_tables_that_have_its_columns(ziptail):
+    coded = "(id INT PRIMARY KEY, code INT NOT NULL{})"
+    ziptail.sql(f"{SEED}; CREATE TABLE t {coded.format(' UNIQUE')}; INSERT INTO t VALUES (1, 7);"
+                f"CREATE TABLE loose {coded.format('')}")
+    match(ziptail, key=["code"])
+    ziptail.once()
+    ziptail.sql(f"CREATE TABLE u LIKE t; CREATE TABLE v LIKE seed;"
+                f"CREATE TABLE w {coded.format('')}; UPDATE t SET id = 2")
+    ziptail.once()
+    for table, key in {"seed": "id", "t": "code", "u": "code", "v": "id"}.items():
+        assert f"PRIMARY KEY (`{key}`)" in ziptail.target.sql(
+            f"SHOW CREATE TABLE dim_{table}_zip")[0][1]
+    assert [each["kind"] for each in ziptail.history("--table", "t", "7")] == ["insert", "update"]
+    assert skipped(ziptail) == ["loose", "w"]
 
 
 def test_patterns_that_would_store_a_table_differently_are_refused(ziptail):

@@ -7,6 +7,7 @@
 #include "base/stop.h"
 #include "cli/arguments.h"
 #include "cli/reading.h"
+#include "daemon/matching.h"
 #include "files/all_tables.h"
 #include "files/export.h"
 
@@ -45,13 +46,15 @@ static bool require(bool holds, const char *complaint, struct zt_error *err)
     return holds || ZT_FAIL(err, ZT_USAGE, "%s; see `ziptail export --help`", complaint);
 }
 
-/* With --partitioned, no --table means all. */
+/* With --partitioned, no --table means all. The folder's layout goes by what is written in the
+ * configuration, so that it stays when tables come. */
 static bool takes_all(const struct zt_invocation *call)
 {
+    const struct zt_settings *settings = &call->settings;
+    const struct zt_table_pattern *pattern = settings->pattern_count ? settings->patterns : NULL;
     return zt_flag(call, "partitioned") && !zt_flag(call, "table") &&
-           call->settings.mapping_count > 1 &&
-           !zt_same_publication(call->settings.mappings,
-                                &call->settings.mappings[call->settings.mapping_count - 1]);
+           (settings->written_count + settings->pattern_count > 1 ||
+            (pattern && !pattern->is_literal && pattern->model.merge == ZT_MERGE_NONE));
 }
 
 static bool check_days(const struct zt_invocation *call, const struct zt_file_request *request,
@@ -113,12 +116,16 @@ static bool read_request(struct zt_invocation *call, struct zt_file_request *req
                        "--%s is for files: add --format csv, tsv, jsonl, parquet or table",
                        first_file_option(&call->arena, call));
     }
+    if (!zt_table_option_check(call, err)) {
+        return false;
+    }
     unsigned part = 0;
     *request = (struct zt_file_request){
         .mapping = takes_all(call) ? call->settings.mappings : zt_one_mapping(call, err),
         .time_zone = call->settings.time_zone,
     };
-    if (!request->mapping || !zt_mapping_check_publishable(request->mapping, err) ||
+    if (!request->mapping ||
+        !(takes_all(call) || zt_mapping_check_publishable(request->mapping, err)) ||
         !zt_format_option(call, &request->format, err) ||
         !zt_choice_option(call, "part", parts, &part, err)) {
         return false;
@@ -145,16 +152,33 @@ static bool read_wait(const struct zt_invocation *call, int64_t *micros, struct 
 struct job {
     struct zt_invocation *call;
     struct zt_file_request request; /* of the first mapping */
-    const struct zt_mapping **mappings;
+    bool is_alone;
+    const struct zt_mapping **mappings; /* unless it is; they live as long as the reading */
     size_t mapping_count;
     int64_t patience;
     struct zt_reading reading;
 };
 
+/* A pattern may have got more tables since the command began. */
+static void list_mappings(struct job *job)
+{
+    struct zt_arena *arena = &job->reading.arena;
+    struct zt_settings settings = job->call->settings;
+    zt_matching_recall(arena, &settings, zt_view_state(job->reading.view));
+    const struct zt_mapping *all = settings.mappings;
+    job->mappings = NULL;
+    job->mapping_count = 0;
+    for (size_t i = 0; i < settings.mapping_count; i++) {
+        if (i == 0 || !zt_same_publication(&all[i], &all[i - 1])) {
+            *ZT_APPEND(arena, job->mappings, job->mapping_count) = &all[i];
+        }
+    }
+}
+
 static struct zt_file_request turn_to(struct job *job, size_t index)
 {
     struct zt_file_request request = job->request;
-    request.mapping = job->mappings[index];
+    request.mapping = job->mappings ? job->mappings[index] : request.mapping;
     zt_reading_turn_to(&job->reading, request.mapping);
     return request;
 }
@@ -163,8 +187,7 @@ static bool check_ready(const struct job *job, const struct zt_file_request *req
                         struct zt_error *err)
 {
     const struct zt_reading *reading = &job->reading;
-    return (job->mapping_count == 1 ||
-            zt_files_check_in_step(reading->table, request->mapping, err)) &&
+    return (job->is_alone || zt_files_check_in_step(reading->table, request->mapping, err)) &&
            zt_files_check_complete(reading->view, reading->table, request, err);
 }
 
@@ -186,6 +209,9 @@ static bool wait_until_ready(struct job *job, struct zt_error *err)
         if (!zt_reading_open(&job->reading, job->call, job->request.mapping, err)) {
             return false;
         }
+        if (!job->is_alone) {
+            list_mappings(job);
+        }
         int64_t left = deadline - zt_monotonic_now();
         if (left <= 0 || check_all_ready(job, err)) {
             return true;
@@ -204,7 +230,10 @@ static bool export_mapping(struct job *job, size_t index, struct zt_error *err)
 {
     struct zt_file_request request = turn_to(job, index);
     const struct zt_reading *reading = &job->reading;
-    bool is_alone = job->mapping_count == 1;
+    bool is_alone = job->is_alone;
+    if (!zt_mapping_check_publishable(request.mapping, err)) {
+        return false;
+    }
     if (!check_ready(job, &request, err)) {
         if (!zt_flag(job->call, "partial")) {
             return ZT_FAIL(err, ZT_INCOMPLETE,
@@ -245,22 +274,9 @@ static bool export_all(struct job *job, struct zt_error *err)
     return missing.size == 0 || ZT_FAIL(err, kind, "not exported: %s", zt_buf_text(&missing));
 }
 
-static void list_mappings(struct job *job)
-{
-    struct zt_invocation *call = job->call;
-    const struct zt_mapping *first = job->request.mapping;
-    size_t count = takes_all(call) ? call->settings.mapping_count : 1;
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || !zt_same_publication(&first[i], &first[i - 1])) {
-            *ZT_APPEND(&call->arena, job->mappings, job->mapping_count) = &first[i];
-        }
-    }
-}
-
 static bool run_job(struct job *job, struct zt_error *err)
 {
-    list_mappings(job);
-    bool is_alone = job->mapping_count == 1;
+    bool is_alone = job->is_alone;
     if (!(is_alone || zt_files_check_parent(job->request.path, err)) ||
         !wait_until_ready(job, err)) {
         return false;
@@ -272,7 +288,7 @@ static bool run_job(struct job *job, struct zt_error *err)
 
 bool zt_export_files(struct zt_invocation *call, struct zt_error *err)
 {
-    struct job job = {.call = call};
+    struct job job = {.call = call, .is_alone = !takes_all(call), .mapping_count = 1};
     bool ok = read_request(call, &job.request, err) && read_wait(call, &job.patience, err) &&
               run_job(&job, err);
     zt_reading_close(&job.reading);

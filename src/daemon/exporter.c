@@ -68,6 +68,8 @@ static void *repeat(void *context)
             if (!zt_configuration_same_reading(rounds->configuration, next)) {
                 exporter->due_at = exporter->audited_at = 0;
             }
+            /* What is under way is called off, and must not have to wait for the next round. */
+            rounds->wants_review |= rounds->task_count > 0;
             zt_export_rounds_configure(rounds, next, NULL);
         }
         zt_configuration_release(next);

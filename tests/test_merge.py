@@ -1,15 +1,19 @@
 """`merge`: many shards as one zipper table. ZIPTAIL_SEEDS=50 runs that many random histories."""
 
+import itertools
 import json
 import os
 from datetime import date, timedelta
 
 import pytest
 
+from harness import process
 from harness.compare import assert_same_rows
 from harness.product import retain_from, set_midnight_in
 from harness.search import in_files, in_target
 from harness.shards import LOAD_DAY, Fleet
+from harness.warehouse import duckdb
+from harness.watching import Metrics
 
 SEEDS = int(os.environ.get("ZIPTAIL_SEEDS", 2))
 OPEN = "9999-12-31"
@@ -48,6 +52,8 @@ def test_random_shards(ziptail, seed):
     mappings = [merge(ziptail, "by_day", merge=kind, id_column="sk"),
                 merge(ziptail, "by_commit", merge=kind, grain="instant"),
                 merge(ziptail, "by_shard", shard_column="shard", id_column="sk", interval="closed")]
+    for mapping in mappings:
+        mapping["source"] = fleet.pattern
     ziptail.once()
     for _ in range(6):
         for _ in range(8):
@@ -76,7 +82,89 @@ def test_random_shards(ziptail, seed):
             model = fleet.model(mapping)
             model.retained_from = first_day
             model.assert_published(ziptail)
-        ziptail.run("verify", "--table", "orders_001")
+        ziptail.run("verify", "--table", f"{ziptail.database}_0.orders_0")
+
+
+def test_kills_during_exports(ziptail, proxy_for):
+    fleet = Fleet(ziptail, 100, collides=False)
+    mapping = merge(ziptail, source=fleet.pattern, id_column="sk")
+    proxy = proxy_for(ziptail, "target")
+    ziptail.once()
+    for last in itertools.count(8, 3):
+        fleet.act()
+        fleet.write()
+        child = process.spawn(ziptail.command("run", "--once"), env=ziptail.environment)
+        sent = itertools.count()
+        proxy.tap = lambda _: next(sent) == last and child.kill()
+        if child.wait(process.TIMEOUT) >= 0:
+            break
+    assert child.returncode == 0 and last > 20
+    fleet.model(mapping).assert_published(ziptail)
+
+
+def test_one_name_in_several_databases(ziptail):
+    other = f"{ziptail.database}_2"
+    make_shards(ziptail, "(1, 1)", "(2, 2)")
+    merge(ziptail, source=f"{ziptail.database}*.orders_*", shard_column="s", open_end=None)
+    metrics = Metrics(ziptail)
+    ziptail.start()
+    ziptail.wait_until(lambda: ziptail.rows("dim"))
+    ziptail.sql(f"CREATE DATABASE {other}; CREATE TABLE {other}.orders_0 LIKE orders_0;"
+                f"INSERT INTO {other}.orders_0 VALUES (1, 3); DROP TABLE orders_1")
+    ziptail.wait_until(lambda: ziptail.rows("dim", "a, end_date IS NULL") == [
+        ("1", "1"), ("2", "0"), ("3", "1")])
+    assert [name for name in metrics.series() if name.startswith("gaps")] == ['gaps{table="dim"}']
+    assert [metrics.value(name, "dim") for name in ("dropped", "table_problem")] == [0, 0]
+    ziptail.sql(f"ALTER TABLE {other}.orders_0 DROP PRIMARY KEY")
+    ziptail.wait_until(lambda: metrics.value("table_problem", "dim") == 1)
+    ziptail.sql(f"ALTER TABLE {other}.orders_0 ADD PRIMARY KEY (id)")
+    ziptail.wait_until(lambda: metrics.value("table_problem", "dim") == 0)
+    ziptail.stop()
+
+    ziptail.once()
+    path = ziptail.folder / "dim.parquet"
+    ziptail.run("export", "--format", "parquet", "--output", path)
+    assert duckdb(f"SELECT a FROM '{path}' WHERE end_date IS NULL ORDER BY a") == [(1,), (3,)]
+    assert "2 shards" in ziptail.run("forget", "--table", "orders_0", "--yes", status=2).stderr
+    ziptail.run("verify")
+
+
+@pytest.mark.parametrize("by_shard", [False, True])
+def test_a_key_change_rolls_over_the_shards(ziptail, by_shard):
+    make_shards(ziptail, "(1, 1, 1)", "(2, 2, 2)", columns="d INT NOT NULL, a INT")
+    merge(ziptail, **({"shard_column": "s"} if by_shard else {}))
+    ziptail.once()
+    widen = "ALTER TABLE orders_{} DROP PRIMARY KEY, ADD PRIMARY KEY (id, d)"
+    ziptail.commit("UPDATE orders_0 SET d = 5", at="2024-01-02 10:00")
+    ziptail.commit(widen.format(0), at="2024-01-03 10:00")
+    assert "cannot be merged" in ziptail.once(status=78).stderr
+    ziptail.commit("UPDATE orders_1 SET a = 3", at="2024-01-04 10:00")
+    ziptail.commit(widen.format(1), at="2024-01-05 09:00")
+    ziptail.commit("INSERT INTO orders_1 VALUES (1, 6, 6)", at="2024-01-05 10:00")
+    ziptail.once()
+    assert ziptail.rows("dim", "id, d, a, start_date, end_date") == [
+        ("1", "1", "1", LOAD_DAY, "2024-01-02"), ("1", "5", "1", "2024-01-02", OPEN),
+        ("1", "6", "6", "2024-01-05", OPEN),
+        ("2", "2", "2", LOAD_DAY, "2024-01-04"), ("2", "2", "3", "2024-01-04", OPEN)]
+    ziptail.run("verify")
+
+
+def test_shards_that_are_renamed_copied_emptied_or_made_again(ziptail):
+    make_shards(ziptail, "(1, 1)", "(2, 2)", "(3, 3)", "(4, 4)")
+    merge(ziptail)
+    ziptail.once()
+    for statement in ("RENAME TABLE orders_0 TO orders_9", "TRUNCATE orders_2",
+                      "CREATE TABLE _orders_1_new LIKE orders_1",
+                      "INSERT INTO _orders_1_new SELECT * FROM orders_1",
+                      "RENAME TABLE orders_1 TO _orders_1_old, _orders_1_new TO orders_1",
+                      "DROP TABLE orders_3", "CREATE TABLE orders_3 (a INT, id BIGINT KEY)"):
+        ziptail.commit(statement, at="2024-01-02 10:00")
+    ziptail.commit("INSERT INTO orders_3 VALUES (5, 4)", at="2024-01-03 10:00")
+    assert "renamed_from" not in ziptail.once().stderr
+    assert ziptail.rows("dim", "id, a, start_date, end_date") == [
+        ("1", "1", LOAD_DAY, OPEN), ("2", "2", LOAD_DAY, OPEN), ("3", "3", LOAD_DAY, "2024-01-02"),
+        ("4", "4", LOAD_DAY, "2024-01-02"), ("4", "5", "2024-01-03", OPEN)]
+    ziptail.run("verify")
 
 
 def test_shards_that_were_mapped_one_by_one_merge_with_no_reload(ziptail):
@@ -134,6 +222,14 @@ def test_a_conflict_at_the_first_load(ziptail):
     mapping["merge"] = "latest"
     ziptail.once()
     assert ziptail.rows("dim", "id, a") == [("1", "9"), ("2", "2")]
+
+
+def test_a_conflict_in_a_column_that_the_first_shard_lacks(ziptail):
+    make_shards(ziptail, "(1, 1)", "(1, 1)", "(1, 1)")
+    for shard in (1, 2):
+        ziptail.sql(f"ALTER TABLE orders_{shard} ADD c INT DEFAULT {shard}")
+    merge(ziptail)
+    assert "orders_2 both held" in ziptail.once(status=78).stderr
 
 
 def test_a_conflict_arises_when_its_day_is_complete(ziptail):

@@ -46,7 +46,7 @@ struct zt_table_name zt_departures_take_ddl(struct zt_arena *arena, struct zt_wr
     if (!follows && (leaves_name_empty || !is_tools_name)) {
         zt_log_warning("%s.%s was renamed to %s.%s: %s", own.database, own.table,
                        successor.database, successor.table,
-                       zt_renaming_advice(arena, table, successor));
+                       zt_renaming_advice(arena, watch->settings, table, successor));
     }
     return follows ? zt_table_name_copy(arena, successor) : none;
 }

@@ -213,9 +213,10 @@ static void check_renaming(struct checker *checker, struct zt_arena *arena, stru
     }
     const struct zt_departure *departure = zt_departures_unreplaced(table);
     if (departure && departure->successor.table) {
-        zt_findings_warning(&checker->findings, "%s.%s was renamed to %s.%s: %s", table->database,
-                            table->name, departure->successor.database, departure->successor.table,
-                            zt_renaming_advice(arena, table, departure->successor));
+        zt_findings_warning(
+            &checker->findings, "%s.%s was renamed to %s.%s: %s", table->database, table->name,
+            departure->successor.database, departure->successor.table,
+            zt_renaming_advice(arena, checker->settings, table, departure->successor));
     }
     if (!zt_table_awaits_rename(table)) {
         return;

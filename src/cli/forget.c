@@ -36,18 +36,27 @@ static bool forget_table(struct zt_invocation *call, struct zt_writer *writer,
     return true;
 }
 
-/* Under `merge`, all the shards that --table selects. */
+/* Under `merge`, one shard or all. */
 static bool forget_mapped(struct zt_invocation *call, const struct zt_writers *writers,
                           const struct zt_mapping *mapping, struct zt_error *err)
 {
-    const struct zt_mapping *end = call->settings.mappings + call->settings.mapping_count;
-    bool has_more = mapping + 1 < end && zt_same_publication(mapping, mapping + 1) &&
-                    zt_table_option_selects(call, mapping + 1);
+    bool is_merged = mapping->merge != ZT_MERGE_NONE;
+    const struct zt_mapping *all = is_merged ? mapping->pattern->mappings : mapping;
+    size_t count = is_merged ? mapping->pattern->mapping_count : 1;
+    size_t selected = 0;
+    for (size_t i = 0; i < count; i++) {
+        selected += zt_table_option_selects(call, &all[i]);
+    }
+    if (selected > 1 && selected < count) {
+        return ZT_FAIL(err, ZT_USAGE,
+                       "%zu shards have that name: give --table with one, like %s.%s, or with %s "
+                       "for all shards",
+                       selected, mapping->source.database, mapping->source.table, mapping->target);
+    }
     struct zt_table_name meant =
-        has_more ? zt_mapping_source(mapping) : zt_source_name(&mapping->source);
+        selected > 1 ? zt_mapping_source(mapping) : zt_source_name(&mapping->source);
     bool has_any = false;
-    for (const struct zt_mapping *each = mapping; each < end && zt_same_publication(mapping, each);
-         each++) {
+    for (const struct zt_mapping *each = all; each < all + count; each++) {
         struct zt_writer *writer = NULL;
         struct zt_table *table =
             zt_writers_find_table(writers, each->source.database, each->source.table, &writer);

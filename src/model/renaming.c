@@ -172,9 +172,17 @@ bool zt_departures_has_stray(const struct zt_table *table, bool folds_names)
     return departure && zt_table_name_equal(departure->successor, table->renaming.to, folds_names);
 }
 
-const char *zt_renaming_advice(struct zt_arena *arena, const struct zt_table *table,
-                               struct zt_table_name successor)
+const char *zt_renaming_advice(struct zt_arena *arena, const struct zt_settings *settings,
+                               const struct zt_table *table, struct zt_table_name successor)
 {
+    /* A mapping of its own would take a shard's history out of the merged table. */
+    for (const struct zt_mapping *mapping = NULL;
+         (mapping = zt_next_mapping_of(settings, zt_table_mapped_name(table), mapping));) {
+        if (mapping->merge != ZT_MERGE_NONE) {
+            return zt_arena_printf(arena, "its rows go on in %s only if %s takes that name too",
+                                   mapping->target, mapping->pattern->text);
+        }
+    }
     return zt_arena_printf(arena,
                            "for its history to go on there, set `source: %s` and `renamed_from: "
                            "%s`, while the source still has the log",

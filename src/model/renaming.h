@@ -52,7 +52,7 @@ const struct zt_departure *zt_departures_choose(const struct zt_table *table,
 bool zt_departures_has_stray(const struct zt_table *table, bool folds_names);
 
 /* What to tell a person of a table that has been renamed away. In `arena`. */
-const char *zt_renaming_advice(struct zt_arena *arena, const struct zt_table *table,
-                               struct zt_table_name successor);
+const char *zt_renaming_advice(struct zt_arena *arena, const struct zt_settings *settings,
+                               const struct zt_table *table, struct zt_table_name successor);
 
 #endif

@@ -31,6 +31,7 @@ struct zt_merger {
     struct zt_merging merging;
     int64_t conflicts_until; /* the end of the last day that counts; INT64_MIN if none are sought */
     struct zt_conflict_test conflicts;
+    const struct holder **models; /* room for those that others are compared with */
     bool has_started, is_reordered;
 
     struct holder *all;
@@ -61,6 +62,7 @@ struct zt_merger *zt_merger_open(struct zt_view *view, const struct zt_shape *sh
     merger->all = zt_alloc(shards->count, sizeof *merger->all);
     merger->heap = zt_alloc(shards->count, sizeof(struct holder *));
     merger->holders = zt_alloc(shards->count, sizeof(struct holder *));
+    merger->models = zt_alloc(shards->count, sizeof(struct holder *));
     uint64_t last =
         ZT_MIN(merging.last_sequence, shards->is_cut ? shards->progress.sequence : UINT64_MAX);
     size_t block_size = ZT_MAX(ZT_MIN(ALL_BLOCKS / shards->count, LARGEST_BLOCK), SMALLEST_BLOCK);
@@ -90,6 +92,7 @@ void zt_merger_close(struct zt_merger *merger)
     free(merger->all);
     free(merger->heap);
     free(merger->holders);
+    free(merger->models);
     free(merger);
 }
 
@@ -274,18 +277,26 @@ static bool check_conflicts(struct zt_merger *merger, int64_t until, struct zt_e
     int64_t end =
         zt_calendar_instant(&merger->calendar, (struct zt_moment){(day + 1) * ZT_DAY, true});
     bool ends_day = end <= ZT_MIN(until, merger->conflicts_until);
-    const struct holder *first = NULL;
+    /* Shards may differ in their columns, so each is held against the first of every schema. */
+    size_t model_count = 0;
     for (size_t i = 0; i < merger->holder_count; i++) {
         const struct holder *holder = merger->holders[i];
         if (!holder->is_live || !(ends_day || holder->is_as_loaded)) {
             continue;
         }
-        if (first && !zt_conflict_check(
-                         &merger->conflicts, holding_of(first), holding_of(holder),
-                         first->is_as_loaded && holder->is_as_loaded ? ZT_NO_DAY : day, err)) {
-            return false;
+        bool has_model = false;
+        for (size_t m = 0; m < model_count; m++) {
+            const struct holder *model = merger->models[m];
+            if (!zt_conflict_check(&merger->conflicts, holding_of(model), holding_of(holder),
+                                   model->is_as_loaded && holder->is_as_loaded ? ZT_NO_DAY : day,
+                                   err)) {
+                return false;
+            }
+            has_model |= model->image.schema == holder->image.schema;
         }
-        first = first ? first : holder;
+        if (!has_model) {
+            merger->models[model_count++] = holder;
+        }
     }
     return true;
 }

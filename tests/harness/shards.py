@@ -14,6 +14,7 @@ from harness.session import Row
 
 LOAD_DAY = "2024-01-01"
 KEYS = 12
+DATABASES = 4
 # What rolls over the shards, one step at a time. `b` is known by its first name here.
 MIGRATION = ["ADD c INT DEFAULT 7", "CHANGE b renamed VARCHAR(8)", "MODIFY a BIGINT"]
 
@@ -27,7 +28,10 @@ Shards = dict[str, dict[int, Written]]
 
 
 class Fleet:
-    """With `collides`, shards hold one key with different values for as long as they like."""
+    """The shards are spread over databases, which come and go with them.
+
+    With `collides`, they hold one key with different values for as long as they like.
+    """
 
     def __init__(self, ziptail: Ziptail, seed: int, collides: bool):
         self.ziptail, self.collides = ziptail, collides
@@ -36,7 +40,9 @@ class Fleet:
         self.shards: Shards = {}
         self.steps: dict[str, int] = {}  # how much of the migration each has had
         self.furthest = 0
+        self.pattern = f"{ziptail.database}_?.orders_*"
         self._numbers = itertools.count(1)
+        self._places = itertools.count()
         for _ in range(3):
             self.add_shard()
         for shard in self.shards:  # the last by name counts as the latest
@@ -102,10 +108,13 @@ class Fleet:
         self.commit([statement for key in keys for statement in self._delete(old, key)])
 
     def add_shard(self) -> Any:
-        name = f"orders_{next(self._numbers):03}"
+        number, place = divmod(next(self._places), DATABASES)
+        database = f"{self.ziptail.database}_{place}"
+        name = f"{database}.orders_{number}"
         step = self.steps[name] = self.furthest
         self.shards[name] = {}
-        self.commit([f"CREATE TABLE {name} (id INT PRIMARY KEY, a {'BIG' * (step > 2)}INT, "
+        self.commit([f"CREATE DATABASE IF NOT EXISTS {database} CHARACTER SET utf8mb4",
+                     f"CREATE TABLE {name} (id INT PRIMARY KEY, a {'BIG' * (step > 2)}INT, "
                      f"{self._name(name, 'b')} VARCHAR(8){', c INT DEFAULT 7' * (step > 0)})"])
         return name
 
@@ -113,7 +122,9 @@ class Fleet:
         if len(self.shards) > 2:
             name = self.random.choice(list(self.shards))
             del self.shards[name], self.steps[name]
-            self.commit([f"DROP TABLE {name}"])
+            database = name.split(".")[0]
+            has_more = any(other.startswith(database) for other in self.shards)
+            self.commit([f"DROP TABLE {name}" if has_more else f"DROP DATABASE {database}"])
 
     def model(self, mapping: dict[str, Any]) -> Model:
         names = ["a", "b", "c"][:2 + (self.furthest > 0)]
@@ -123,7 +134,7 @@ class Fleet:
             """In the order of their writes, so that the latest of a key takes its place."""
             held = sorted((rank, shard, key, values) for shard, keys in shards.items()
                           for key, (rank, values) in keys.items())
-            return [(key, *map(values.get, names), *[f"{self.ziptail.database}.{shard}"] * by_shard)
+            return [(key, *map(values.get, names), *[shard] * by_shard)
                     for _, shard, key, values in held]
 
         columns = ["renamed" if name == "b" and self.furthest > 1 else name for name in names]

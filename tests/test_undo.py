@@ -75,7 +75,9 @@ SHOP = """
       seen TIMESTAMP(6) NOT NULL DEFAULT CURRENT_TIMESTAMP(6) ON UPDATE CURRENT_TIMESTAMP(6));
     CREATE TABLE c (id INT PRIMARY KEY, p INT, code VARCHAR(9), place INT, up INT, note TEXT,
       UNIQUE (p, place), FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE ON UPDATE CASCADE,
-      FOREIGN KEY (up) REFERENCES c (id))"""
+      FOREIGN KEY (up) REFERENCES c (id));
+    INSERT INTO p (id, code) VALUES (0, 'a'), (1, 'b'), (2, 'c'), (4, NULL), (5, NULL), (7, NULL);
+    INSERT INTO c (id, p, place) VALUES (1, 1, 0), (2, 1, 1), (3, 2, 0), (5, 4, 2), (-1, NULL, 0)"""
 TEXTS = ["", "it's", "a\\", "\\'\"`", "表\\", "\r\n;\0", "A", "a ", "-- /*", None]
 
 
@@ -99,7 +101,8 @@ def random_write(rng):
 
 
 def random_transaction(ziptail, rng, writes):
-    ziptail.sql("BEGIN")
+    # `transactions` would not list one that writes to soft-deleted rows alone.
+    ziptail.sql("BEGIN; UPDATE c SET place = place + 1 WHERE id = -1")
     for _ in range(writes):
         try:
             ziptail.sql(*random_write(rng))

@@ -45,7 +45,7 @@ struct zt_capture {
     uint64_t number, operations;
     bool must_repeat, has_fill;
     enum zt_origin origin;           /* of the row at hand */
-    struct zt_multimap soft_deleted; /* the tables and keys of such rows that it has updated */
+    struct zt_multimap soft_deleted; /* by table and key: whether it found such a row */
 
     bool has_audits;
     struct zt_settings_cache server;
@@ -179,26 +179,30 @@ static bool audit_row(struct zt_capture *capture, size_t index, struct zt_bytes 
     return ok;
 }
 
-/* Whether the row that goes from `old_key` to `key` was soft-deleted before this update or an
- * earlier one of the transaction, whose operation this one replaces. In doubt, it was. */
-static bool updates_soft_deleted(struct zt_capture *capture, size_t index, struct zt_bytes before)
+/* Whether the key had a soft-deleted row before the transaction, given the row that it has now. A
+ * later write replaces the operation, so the answer is remembered. Past the limit, it may have. */
+static bool was_soft_deleted(struct zt_capture *capture, size_t index, struct zt_bytes key,
+                             struct zt_bytes row)
 {
+    const struct tracked *tracked = &capture->tables[index];
     struct zt_multimap *seen = &capture->soft_deleted;
-    uint32_t place = 0;
-    uint32_t unused = 0;
-    if (seen->count == MAX_SOFT_DELETED) {
-        return true;
-    }
-    if (!zt_is_soft_deleted(&capture->tables[index].soft_delete, before) &&
-        (seen->count == 0 ||
-         !zt_multimap_next(
-             seen, libdeflate_crc32((uint32_t)index, capture->old_key.data, capture->old_key.size),
-             &place, &unused))) {
+    if (!tracked->table->soft_delete_column) {
         return false;
     }
-    zt_multimap_add(seen, libdeflate_crc32((uint32_t)index, capture->key.data, capture->key.size),
-                    0);
-    return true;
+    uint32_t hash = libdeflate_crc32((uint32_t)index, key.data, key.size);
+    uint32_t place = 0;
+    uint32_t was = 0;
+    if (seen->count > 0 && zt_multimap_next(seen, hash, &place, &was)) {
+        return was;
+    }
+    if (seen->count == MAX_SOFT_DELETED) {
+        return row.size > 0;
+    }
+    enum zt_operation_kind kind = kind_of(tracked, row);
+    if (kind != ZT_OP_OPEN) {
+        zt_multimap_add(seen, hash, kind == ZT_OP_SOFT_DELETE);
+    }
+    return kind == ZT_OP_SOFT_DELETE;
 }
 
 /* Call where the log overwrites what a cascade may have left. */
@@ -245,22 +249,21 @@ static bool take_row(void *context, size_t index, struct zt_bytes before, struct
     }
     zt_key_of_row(&capture->key, tracked->schema, after.size ? after : before);
     struct zt_bytes key = zt_buf_bytes(&capture->key);
-    bool was_soft_deleted = false;
     if (before.size && after.size) {
         zt_key_of_row(&capture->old_key, tracked->schema, before);
-        was_soft_deleted =
-            tracked->table->soft_delete_column && updates_soft_deleted(capture, index, before);
         struct zt_bytes old_key = zt_buf_bytes(&capture->old_key);
         if (!zt_bytes_equal(old_key, key)) {
             if (!expect_row(capture, tracked, old_key, before, err) ||
-                !put(capture, tracked, old_key, (struct zt_bytes){0}, false, err)) {
+                !put(capture, tracked, old_key, (struct zt_bytes){0},
+                     was_soft_deleted(capture, index, old_key, before), err)) {
                 return false;
             }
             before = (struct zt_bytes){0};
         }
     }
     return expect_row(capture, tracked, key, before, err) &&
-           put(capture, tracked, key, after, was_soft_deleted, err);
+           put(capture, tracked, key, after,
+               was_soft_deleted(capture, index, key, before) && after.size > 0, err);
 }
 
 static bool take_cascaded_row(void *context, size_t index, struct zt_bytes before,

@@ -163,7 +163,7 @@ static bool has_changed(const struct fold *fold)
 {
     const struct zt_net *net = &fold->net;
     if (!net->before.exists || !net->after.exists) {
-        return net->before.exists != net->after.exists;
+        return net->before.exists != net->after.exists || net->is_before_unseen;
     }
     for (size_t i = 0; i < fold->shape.column_count; i++) {
         if (zt_net_changes(net, i)) {

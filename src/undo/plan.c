@@ -40,9 +40,10 @@ static bool check_net(const struct zt_undo_table *table, const struct zt_net *ne
             return refuse(table, IS_DDL, NULL, err);
         }
     }
-    return !net->is_before_unseen || !net->after.is_live ||
+    return !net->is_before_unseen || (net->after.exists && !net->after.is_live) ||
            refuse(table,
-                  "it revived a soft-deleted row that the store lacks, since it was deleted before "
+                  "it revived or moved a soft-deleted row that the store lacks, since it was "
+                  "deleted before "
                   "the first load or has been pruned",
                   NULL, err);
 }

@@ -1,7 +1,10 @@
 """`erase`, held to its promise from outside: a marker is planted, erased, and searched for."""
 
+import json
 import os
+import re
 import shutil
+import subprocess
 
 import pytest
 
@@ -127,7 +130,7 @@ def test_a_list_of_keys_as_spreadsheets_save_it(ziptail):
     zoe = '"Zoë, ""Z"""'
     for content in [
             f"{zoe},2024-03-05\nb,2024-03-06\nb,2024-03-06\nx,2024-01-01".encode(),
-            f"\ufeffName,Day\r\n{zoe},2024/3/5\r\n\r\nb,2024-03-06\r\n,\r\n".encode(),
+            f"\ufeffName,Day\r\n{zoe}, 2024/3/5\r\n\r\nb,2024-03-06\r\n,\r\n".encode(),
             f"DAY;why;name\r2024-03-05;\"a\nb\";{zoe}\r2024-03-06;;b\r".encode(),
             f"sep=;\n{zoe};2024-03-05;\nb;2024-03-06;\n".encode(),
             f"name\tday\r\n{zoe}\t2024-03-05\r\nb\t2024-03-06\r\n".encode("utf-16")]:
@@ -135,11 +138,46 @@ def test_a_list_of_keys_as_spreadsheets_save_it(ziptail):
         assert "would erase 2 keys" in ziptail.run("erase", "--keys-from", path).stdout, content
     for content, line in [(b"name,day\nb,2024-03-06\n\nc,soon\n", 4), (b"b,2024-03-06\nc\n", 2),
                           (b"b,2024-03-06\nZo\xeb,2024-03-05\n", 2), (b'"b,2024-03-06\n', 1),
-                          (b"b,2024-03-06\nc,2024-03-07,x\n", 2)]:
+                          (b"b,2024-03-06\nc,2024-03-07,x\n", 2),
+                          (b"note,name,day\nx,b,2024-03-06,2024-03-07\n", 2)]:
         path.write_bytes(content)
         refusal = ziptail.run("erase", "--keys-from", path, "--yes", status=2).stderr
         assert f"keys.csv, line {line}:" in refusal, content
     assert not (ziptail.store / "erasures").exists()
+
+
+def test_a_list_of_text_keys_is_not_misread_as_keys_without_history(people):
+    path = people.folder / "keys.csv"
+    for content in f"{ANN};\n{BOB};\n", f"email,\n{ANN},asked\n{BOB}\n":
+        path.write_text(content)
+        assert "would erase 2 keys" in people.run("erase", "--keys-from", path).stdout
+    for content, line in (f"{ANN};asked\n", 1), (f"March\nemail\n{ANN}\n", 2):
+        path.write_text(content)
+        assert f"line {line}:" in people.run("erase", "--keys-from", path, status=2).stderr
+
+
+@pytest.mark.parametrize("server", ["8.4", "mariadb"], indirect=True)
+def test_text_matches_as_it_does_at_the_source(ziptail):
+    ziptail.sql("CREATE TABLE t (n INT, d DECIMAL(4, 1), name VARCHAR(9) COLLATE latin1_german1_ci,"
+                " code VARCHAR(9) COLLATE utf8mb4_bin, city CHAR(9), note TEXT,"
+                " PRIMARY KEY (n, d, name, code))")
+    ziptail.sql("INSERT INTO t VALUES (-300, -1.5, 'ZOË ', 'a', '', %s),"
+                "(-300, -1.5, 'zoe', 'A', 'Bern', %s), (300, -1.5, 'zoe', 'a', 'KÖLN', %s)",
+                OLD, BOBS, CY)
+    ziptail.map("t", first_load=LOAD)
+    ziptail.once()
+    ziptail.commit(f"UPDATE t SET name = 'Zoe', note = '{NEWER}' WHERE city = ''",
+                   "DELETE FROM t WHERE city <> 'Bern'")
+    assert "erasing 2 keys" in ziptail.run("erase", "-300", "-1.5", "zoe", "a", "--yes").stdout
+    assert_gone(ziptail, OLD, NEWER)
+    assert "looks like it" in ziptail.run("erase", "-300", "-1.5", "zoe", "a").stdout
+    assert "Nothing matched" in ziptail.run("erase", "--where", "code=Á", "--yes").stdout
+    assert in_files(ziptail.store, CY)
+    ziptail.run("erase", "--where", "city=köln", "--yes")
+    assert_gone(ziptail, CY)
+    assert ziptail.rows("dim_t_zip_all", "note, start_date") == [(BOBS, "2024-01-01")]
+    ziptail.config["source"]["password"] = "not the one"
+    assert "cannot be asked" in ziptail.run("erase", "--where", "city=bern", status=1).stderr
 
 
 def test_a_column_that_is_no_longer_stored(people):
@@ -224,6 +262,25 @@ def test_a_pinned_target_leftovers_and_a_prepared_transaction(people):
     assert people.rows("dim_t_zip", "email, note") == [(BOB, BOBS), (CY, "cy")]
     people.once()
     assert notes(people, ANN) == ["anonymous", "final"] and notes(people, BOB)[-1] == "meanwhile"
+
+
+def test_a_transaction_that_format_1_has_parked(people):
+    def ldb(*words):
+        return subprocess.run(["ldb", f"--db={people.store}/rocksdb", "--key_hex", *words],
+                              capture_output=True, check=True, text=True).stdout
+
+    with people.server.session(people.database) as other:
+        other.sql("XA START 'f'; DELETE FROM t WHERE id = 1; XA END 'f'; XA PREPARE 'f'")
+        try:
+            people.once()
+            shares = json.loads(ldb("get", "0x5302"))["transactions"]
+            share = next(each for each in shares if each.pop("table", None))
+            ldb("put", "0x5302", json.dumps({"transactions": [share]}))
+            assert "XA RECOVER" in people.run("erase", ANN, "--yes", status=1).stderr
+        finally:
+            other.sql("XA ROLLBACK 'f'")
+    people.run("erase", ANN, "--yes")
+    assert_gone(people, OLD)
 
 
 def test_a_target_that_is_down_and_tables_left_behind(people):
@@ -363,6 +420,80 @@ def test_it_holds_through_a_change_of_key(people, erased):
         assert notes(people, "1") == ["cy"] and notes(people, "2") == [BOBS, "moved"]
         people.run("verify")
         restore(people, people.folder / "backup")
+
+
+def test_a_history_that_a_new_key_has_set_aside_is_named(people):
+    people.sql("DELETE FROM t WHERE id = 1;"
+               "ALTER TABLE t ADD n INT DEFAULT 1, DROP PRIMARY KEY, ADD PRIMARY KEY (id, n)")
+    people.once(status=78)
+    mapping = people.config["tables"][0]
+    mapping.update(target="anew", changes="anew_chg")
+    retired = re.search("`source: (.*?)`", people.once().stderr)[1]
+    people.sql("RENAME TABLE t TO u")
+    mapping.update(source=f"{people.database}.u", renamed_from=f"{people.database}.t")
+    assert retired in people.run("erase", "1", "1", "--yes", status=1).stderr
+    mapping["retain"] = "30d"
+    assert retired in people.run("prune", "--yes", status=1).stderr
+    people.run("erase", "--where", "id=9", "--yes")
+    people.sql("ALTER TABLE u DROP note")
+    assert retired in people.run("erase", "--column", "note", "--yes", status=1).stderr
+    people.run("forget", "--table", retired, "--yes")
+    assert "dim_t_zip" in people.run("erase", "1", "1", "--yes", status=1).stderr
+
+
+def test_the_history_that_a_new_table_under_the_old_name_has_kept_is_named(people):
+    people.sql("DELETE FROM t WHERE id = 1; CREATE TABLE n LIKE t; RENAME TABLE t TO u, n TO t")
+    people.once()
+    people.map("u", first_load=LOAD, renamed_from=f"{people.database}.t", target="u_zip")
+    people.config["tables"][0].update(target="t_zip", changes="t_chg")
+    people.config["tables"][1].update(target="dim_t_zip", changes="chg")
+    erase = ["erase", ANN, "--yes", "--table"]
+    assert f"as {people.database}.t:" in people.run(*erase, "u", status=1).stderr
+    people.run(*erase, "t")
+    people.run(*erase, "u")
+    assert_gone(people, ANN, OLD, NEWER)
+
+
+def test_an_erasure_spares_a_table_that_once_had_the_name(ziptail):
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, note TEXT); CREATE TABLE u LIKE t;"
+                "INSERT INTO t VALUES (1, 'new'); INSERT INTO u VALUES (1, 'first')")
+    ziptail.map("t")
+    ziptail.map("u", renamed_from=f"{ziptail.database}.t")
+    ziptail.once()
+    ziptail.sql("UPDATE u SET note = 'second'")
+    ziptail.run("erase", "--table", "t", "1", "--yes")
+    ziptail.once()
+    assert notes(ziptail, "--table", "u", "1") == ["first", "second"]
+
+
+def test_the_tables_of_a_pattern(ziptail):
+    """It matches the target's database too."""
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, note TEXT); CREATE TABLE other LIKE t;"
+                f"INSERT INTO t VALUES (1, '{OLD}'), (2, '{NEWER}'), (3, 'stays')")
+    ziptail.target_database = ziptail.config["target"]["database"] = f"{ziptail.database}_dw"
+    ziptail.config["tables"].append(
+        {"source": f"{ziptail.database}*.*", "first_load": LOAD, "retain": "30d"})
+    ziptail.once()
+    ziptail.run("backup", "backup")
+    ziptail.commit("DELETE FROM t WHERE id = 2", at="2024-01-03 10:00")
+    ziptail.sql("DELETE FROM t WHERE id = 1")
+    ziptail.run("erase", "--table", "t", "1", "--yes")
+    restore(ziptail, "backup")
+    ziptail.run("history", "--table", "t", "1", status=75)
+    ziptail.once()
+    ziptail.run("prune", "--yes")
+    assert_gone(ziptail, OLD, NEWER)
+    assert {each["target"] for each in ziptail.status()["tables"]} == {"dim_t_zip", "dim_other_zip"}
+
+    # The pattern takes the renamed table for a new one, until it is told.
+    ziptail.sql(f"RENAME TABLE t TO u; INSERT INTO u VALUES (4, '{BOBS}'); DELETE FROM u")
+    ziptail.once()
+    assert f"as {ziptail.database}.t:" in ziptail.run("erase", "--table", "u", "3", "--yes",
+                                                      status=1).stderr
+    ziptail.run("erase", "--table", "u", "4", "--yes")
+    ziptail.map("u", renamed_from=f"{ziptail.database}.t", target="dim_t_zip", first_load=LOAD)
+    ziptail.once()
+    assert_gone(ziptail, BOBS)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("ZIPTAIL_SEEDS", 1))))

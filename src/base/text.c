@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <stdlib.h>
 #include <unicase.h>
 #include <unictype.h>
 #include <unistr.h>
@@ -31,6 +32,26 @@ char *zt_text_lower(struct zt_arena *arena, const char *text)
         lower.size += (size_t)u8_uctomb(end, uc_tolower(character), 4);
     }
     return zt_arena_copy(arena, lower.data, lower.size);
+}
+
+void zt_text_add_outline(struct zt_buf *out, struct zt_bytes text)
+{
+    const uint32_t unseen =
+        UC_CATEGORY_MASK_M | UC_CATEGORY_MASK_Z | UC_CATEGORY_MASK_Cc | UC_CATEGORY_MASK_Cf;
+    size_t size = 0;
+    uint8_t *folded = zt_text_is_ascii(text)
+                          ? NULL
+                          : u8_casefold(text.data, text.size, NULL, UNINORM_NFKD, NULL, &size);
+    text = folded ? zt_bytes_of(folded, size) : text;
+    for (size_t at = 0; at < text.size;) {
+        ucs4_t character = 0;
+        at += (size_t)u8_mbtouc(&character, text.data + at, text.size - at);
+        if (!uc_is_general_category_withtable(character, unseen)) {
+            uint8_t *end = zt_buf_reserve(out, 4);
+            out->size += (size_t)u8_uctomb(end, uc_tolower(character), 4);
+        }
+    }
+    free(folded);
 }
 
 char *zt_text_trim(struct zt_arena *arena, const char *text)

@@ -11,6 +11,9 @@ bool zt_text_same_name(const char *a, const char *b);
 /* A copy in lower case: the same text for two names if zt_text_same_name() holds. */
 char *zt_text_lower(struct zt_arena *arena, const char *text);
 
+/* Appends what is left without letter case, accents, spaces and invisible characters. */
+void zt_text_add_outline(struct zt_buf *out, struct zt_bytes text);
+
 /* A copy without the spaces at its ends. */
 char *zt_text_trim(struct zt_arena *arena, const char *text);
 

@@ -23,15 +23,18 @@ static bool back_up(struct zt_invocation *call, struct zt_error *err)
 }
 
 /* An export looks again, but the commands that read the store do not. */
-static void ask_target(const struct zt_settings *settings, struct zt_erasures *erasures)
+static void ask_target(void *context, const char *store_id, struct zt_erasures *erasures)
 {
+    const struct zt_settings *settings = context;
     struct zt_error err;
+    /* The store's id finds those of patterns' tables, and of earlier `target` names. */
     struct zt_target target = {zt_sql_connect(&settings->target, TARGET_TIMEOUT_SECONDS, &err),
-                               .database = settings->target_database};
-    bool ok = target.sql;
+                               settings->target_database,
+                               .mapping = &(struct zt_mapping){.target = ""}};
+    bool ok = target.sql && zt_target_read_erasures(&target, store_id, erasures, &err);
     for (size_t i = 0; ok && i < settings->mapping_count; i++) {
         target.mapping = &settings->mappings[i];
-        ok = zt_target_read_erasures(&target, erasures, &err);
+        ok = zt_target_read_erasures(&target, NULL, erasures, &err);
     }
     zt_sql_close(target.sql);
     if (!ok) {
@@ -47,10 +50,9 @@ static bool restore(struct zt_invocation *call, struct zt_error *err)
     if (path && !zt_erasures_read_file(&erasures, path, err)) {
         return false;
     }
-    if (call->settings.target_database) {
-        ask_target(&call->settings, &erasures);
-    }
-    if (!zt_store_restore(call->operands[0], call->settings.store_path, &erasures, err)) {
+    if (!zt_store_restore(call->operands[0], call->settings.store_path, &erasures,
+                          call->settings.target_database ? ask_target : NULL, &call->settings,
+                          err)) {
         return false;
     }
     zt_log_info("restored the store in %s; `ziptail run` replays the binlog from there",

@@ -2,8 +2,10 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "cli/arguments.h"
 #include "cli/erase_subjects.h"
+#include "cli/leftovers.h"
 #include "daemon/current.h"
 #include "daemon/remove.h"
 #include "daemon/socket.h"
@@ -12,23 +14,23 @@
 #include "removal/erase_columns.h"
 #include "rows/merged_table.h"
 #include "schema/identity.h"
-#include "target/erasures.h"
-
-#define TARGET_TIMEOUT_SECONDS 60
 
 /* What was found, and the orders for it. */
 struct plan {
+    struct zt_invocation *call;
+    const struct zt_reading *reading; /* while it is made */
+    struct zt_subjects subjects;
     struct zt_buf report;
     struct zt_order *orders;
     size_t order_count;
-    struct zt_names histories; /* that they concern */
     bool finds_nothing;
-    const char *set_aside; /* an earlier history of the table, or NULL */
+    struct zt_leftovers leftovers;
 };
 
 static void plan_free(struct plan *plan)
 {
     zt_buf_free(&plan->report);
+    zt_leftovers_free(&plan->leftovers);
 }
 
 static const char *plural(uint64_t count)
@@ -48,8 +50,6 @@ static void add_order(struct zt_invocation *call, const struct zt_reading *readi
     const struct zt_table *table = zt_table_part(reading->table, part);
     *ZT_APPEND(&call->arena, plan->orders, plan->order_count) =
         zt_erase_order(&call->arena, table, chains, erasure->columns, erasure->column_count);
-    *ZT_APPEND(&call->arena, plan->histories.items, plan->histories.count) =
-        zt_erasure_history(&call->arena, zt_view_state(reading->view)->id, table);
 }
 
 /* The row that a live key keeps counts as a write, so copies in other shards go first. */
@@ -76,32 +76,40 @@ static void order_keys(struct zt_invocation *call, const struct zt_reading *read
     }
 }
 
+static void report_subject(struct zt_buf *out, const struct zt_subject *subject)
+{
+    if (subject->operations > 0) {
+        zt_buf_printf(out, "%s: %" PRIu64 " operation%s%s%s%s\n", subject->text,
+                      subject->operations, plural(subject->operations),
+                      subject->same_as ? "; to the source it is the same key as " : "",
+                      subject->same_as ? subject->same_as : "",
+                      subject->is_live ? "; still live at the source, so its present row stays"
+                                       : "");
+    } else if (!subject->is_respelt) {
+        zt_buf_printf(out, "%s: no history%s%s\n", subject->text,
+                      subject->looks_like ? "; another key looks like it, and stays: " : "",
+                      subject->looks_like ? subject->looks_like : "");
+    }
+}
+
 static bool plan_keys(struct zt_invocation *call, const struct zt_reading *reading,
                       const struct zt_mapping *mapping, struct plan *plan, struct zt_error *err)
 {
-    struct zt_subjects subjects = {0};
     size_t keys = 0;
     uint64_t operations = 0;
-    if (!zt_subjects_find(call, reading, mapping, &subjects, err)) {
+    if (!zt_subjects_find(call, reading, mapping, &plan->subjects, err)) {
         return false;
     }
-    for (size_t i = 0; i < subjects.count; i++) {
-        const struct zt_subject *subject = &subjects.items[i];
-        if (subject->operations == 0) {
-            zt_buf_printf(&plan->report, "%s: no history\n", subject->text);
-            continue;
-        }
-        zt_buf_printf(&plan->report, "%s: %" PRIu64 " operation%s%s\n", subject->text,
-                      subject->operations, plural(subject->operations),
-                      subject->is_live ? "; still live at the source, so its present row stays"
-                                       : "");
-        keys++;
+    for (size_t i = 0; i < plan->subjects.count; i++) {
+        const struct zt_subject *subject = &plan->subjects.items[i];
+        report_subject(&plan->report, subject);
+        keys += subject->operations > 0;
         operations += subject->operations;
     }
     zt_buf_printf(&plan->report, "%s %zu key%s, with %" PRIu64 " operation%s\n", verb(call), keys,
                   plural(keys), operations, plural(operations));
     plan->finds_nothing = keys == 0;
-    order_keys(call, reading, &subjects, plan);
+    order_keys(call, reading, &plan->subjects, plan);
     return true;
 }
 
@@ -136,39 +144,68 @@ static bool plan_column(struct zt_invocation *call, const struct zt_reading *rea
                                             whole->database, whole->name, name);
 }
 
-/* A new key or `renamed_from` may have left one, under the table's name and a suffix. */
-static const char *find_set_aside(struct zt_invocation *call, const struct zt_store_state *state,
-                                  const struct zt_capture_rules *rules)
+static bool holds_subjects(void *context, size_t part, const struct zt_table *earlier, bool *holds,
+                           struct zt_error *err)
 {
-    size_t size = strlen(rules->table);
-    for (size_t i = 0; i < state->table_count; i++) {
-        const struct zt_table *table = state->tables[i];
-        if (strcmp(table->database, rules->database) == 0 &&
-            strncmp(table->name, rules->table, size) == 0 &&
-            (table->name[size] == '~' || (table->name[size] == '$' && table->is_retired)) &&
-            !zt_rules_of(&call->settings, table)) {
-            return zt_table_name_text(&call->arena, zt_table_own_name(table));
-        }
+    struct plan *plan = context;
+    enum zt_presence presence = ZT_UNKNOWN;
+    if (!zt_subjects_find_earlier(plan->call, plan->reading, &plan->subjects, part, earlier,
+                                  &presence, err)) {
+        return false;
     }
-    return NULL;
+    /* Or no command could ever succeed beside it. */
+    bool is_left_to_user = presence == ZT_UNKNOWN && zt_rules_of(&plan->call->settings, earlier);
+    if (is_left_to_user) {
+        zt_log_warning("%s.%s has more of the table's past, under another key: erase there too",
+                       earlier->database, earlier->name);
+    }
+    *holds = presence != ZT_ABSENT && !is_left_to_user;
+    return true;
+}
+
+static bool holds_column(void *context, size_t part, const struct zt_table *earlier, bool *holds,
+                         struct zt_error *err)
+{
+    struct plan *plan = context;
+    const char *name =
+        zt_merge_own_name(plan->reading->table, part, zt_option(plan->call, "column"));
+    return zt_erase_finds_values(plan->reading->view, earlier, name, holds, err);
+}
+
+/* Those are raw events of all tables, from which nothing can be taken out. */
+static bool check_prepared(struct zt_view *view, struct zt_error *err)
+{
+    bool has_any = false;
+    return zt_view_has_parked_events(view, &has_any, err) &&
+           (!has_any || ZT_FAIL(err, ZT_FAILED,
+                                "an XA transaction that was prepared before ziptail was upgraded "
+                                "still has its rows in the store, so nothing was changed: commit "
+                                "it or roll it back at the source, where XA RECOVER lists it"));
 }
 
 static bool make_plan(struct zt_invocation *call, const struct zt_mapping *mapping,
                       struct plan *plan, struct zt_error *err)
 {
     ZT_LOCAL_READING(reading);
+    bool is_of_column = zt_flag(call, "column");
     if (!zt_reading_open(&reading, call, mapping, err) ||
         !zt_reading_need_rows(&reading, mapping, err) ||
-        !(zt_option(call, "column") ? plan_column : plan_keys)(call, &reading, mapping, plan,
-                                                               err)) {
+        (zt_flag(call, "yes") && !check_prepared(reading.view, err)) ||
+        !(is_of_column ? plan_column : plan_keys)(call, &reading, mapping, plan, err)) {
+        return false;
+    }
+    plan->reading = &reading;
+    bool ok = zt_leftovers_add(&plan->leftovers, reading.view, reading.table,
+                               is_of_column ? holds_column : holds_subjects, plan, err);
+    plan->reading = NULL;
+    if (!ok) {
         return false;
     }
     const struct zt_store_state *state = zt_view_state(reading.view);
-    if (reading.table->shards) {
-        *ZT_APPEND(&call->arena, plan->histories.items, plan->histories.count) =
-            zt_erasure_history(&call->arena, state->id, reading.table);
+    if (plan->leftovers.holders.size > 0) {
+        zt_buf_printf(&plan->report, "not reached: the table's past in %s\n",
+                      zt_buf_text(&plan->leftovers.holders));
     }
-    plan->set_aside = find_set_aside(call, state, &mapping->source);
     if (!zt_flag(call, "yes")) {
         zt_buf_printf(&plan->report,
                       "That is as the source stood at %s. Nothing was changed: --yes catches up "
@@ -177,18 +214,6 @@ static bool make_plan(struct zt_invocation *call, const struct zt_mapping *mappi
     }
     fputs(zt_buf_text(&plan->report), stdout);
     return fflush(stdout) == 0 || ZT_FAIL(err, ZT_FAILED, "cannot write to standard output");
-}
-
-static bool check_left_behind(const struct zt_settings *settings, struct zt_names histories,
-                              struct zt_error *err)
-{
-    struct zt_sql *sql = zt_sql_connect(&settings->target, TARGET_TIMEOUT_SECONDS, err);
-    bool ok = sql;
-    for (size_t i = 0; ok && i < histories.count; i++) {
-        ok = zt_target_check_left_behind(sql, settings, histories.items[i], err);
-    }
-    zt_sql_close(sql);
-    return ok || ZT_FAIL_IN(err, "it is gone from the store and the mapped tables, but");
 }
 
 /* A daemon makes the preview current too. */
@@ -211,7 +236,7 @@ static bool erase(struct zt_invocation *call, struct zt_error *err)
     }
     const struct zt_settings *settings = &call->settings;
     const struct zt_mapping *mapping = zt_one_source(call, err);
-    ZT_SCOPED(plan_free) struct plan plan = {0};
+    ZT_SCOPED(plan_free) struct plan plan = {.call = call};
     if (!mapping || !catch_up(call, mapping, err) ||
         /* Shards may have come meanwhile. */
         !zt_expand_patterns(call, err) || !(mapping = zt_one_source(call, err)) ||
@@ -223,18 +248,11 @@ static bool erase(struct zt_invocation *call, struct zt_error *err)
     }
     /* Even with nothing to erase: an earlier one may have been cut short. */
     if (!zt_remove(settings, plan.orders, plan.order_count, err) ||
-        (settings->target_database && !check_left_behind(settings, plan.histories, err))) {
+        !zt_leftovers_check(&plan.leftovers, settings, "erase there too", err)) {
         return false;
     }
-    if (plan.set_aside) {
-        return ZT_FAIL(
-            err, ZT_FAILED,
-            "it is gone from this history, but the store has an earlier one of the table, "
-            "%s: map that and erase there too, or `ziptail forget` it",
-            plan.set_aside);
-    }
     if (plan.finds_nothing) {
-        puts("Nothing matched. Text must be given exactly, whatever the column's collation.");
+        puts("Nothing matched.");
         return true;
     }
     printf("It is gone from the store's files%s.\n"
@@ -255,7 +273,8 @@ const struct zt_command zt_erase_command = {
             "       ziptail erase [-c FILE] [--table T] [--yes] --column C\n\n"
             "Catches up with the source, and removes the history from every file of the store\n"
             "and every table of the target. A key that is still live keeps its present row.\n"
-            "Give a key as for `history`: one value for each column, and text exactly.\n\n"
+            "Give a key as for `history`: one value for each column. Text matches as it does\n"
+            "at the source.\n\n"
             "  --table T             a source or target name; needed if several are mapped\n"
             "  --keys-from FILE      a CSV of keys, with or without a header\n"
             "  --where COLUMN=VALUE  every key that ever had that value\n"

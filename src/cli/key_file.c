@@ -13,6 +13,7 @@ struct csv {
     size_t line, next_line;
     struct zt_arena arena; /* of the present record */
     struct zt_names fields;
+    size_t width; /* with the empty ones */
 };
 
 static void csv_free(struct csv *csv)
@@ -65,6 +66,7 @@ static enum zt_step read_record(struct csv *csv, struct zt_error *err)
                 return ZT_STEP_ERROR;
             }
         } while (!read_line_end(csv) && zt_read_byte(&csv->in) == csv->separator);
+        csv->width = fields->count;
         while (fields->count > 0 &&
                !fields->items[fields->count - 1][strspn(fields->items[fields->count - 1], " ")]) {
             fields->count--;
@@ -87,10 +89,22 @@ static bool is_header(struct csv *csv, struct zt_names columns, size_t *places)
     return found == columns.count;
 }
 
-/* The first that makes a header of the first record, or else a key of it. */
+/* Read as keys, it and the title above it would just have no history. */
+static bool check_no_header(struct csv *csv, struct zt_names columns, size_t header_width,
+                            struct zt_error *err)
+{
+    size_t *places = zt_arena_alloc(&csv->arena, columns.count, sizeof *places);
+    return header_width > 0 || !is_header(csv, columns, places) ||
+           ZT_FAIL(err, ZT_USAGE,
+                   "it looks like a header: remove the lines above it, or if it is a key, give the "
+                   "file a header");
+}
+
+/* The first that makes a header of the first record, or else a key of it, or else splits it. */
 static uint8_t choose_separator(struct zt_reader in, struct zt_names columns, size_t *places)
 {
     uint8_t chosen = 0;
+    uint8_t splitting = 0;
     for (const char *separator = ",;\t"; *separator; separator++) {
         ZT_SCOPED(csv_free) struct csv csv = {in, (uint8_t)*separator, .line = 0};
         struct zt_error ignored;
@@ -100,9 +114,14 @@ static uint8_t choose_separator(struct zt_reader in, struct zt_names columns, si
         if (is_header(&csv, columns, places)) {
             return csv.separator;
         }
-        chosen = !chosen && csv.fields.count == columns.count ? csv.separator : chosen;
+        if (!splitting && csv.width > 1) {
+            splitting = csv.separator;
+        }
+        if (!chosen && csv.width > 1 && csv.fields.count == columns.count) {
+            chosen = csv.separator;
+        }
     }
-    return chosen ? chosen : ',';
+    return chosen ? chosen : splitting ? splitting : ',';
 }
 
 static bool read_text(const char *path, struct zt_buf *text, struct zt_error *err)
@@ -134,6 +153,12 @@ static bool check_width(const struct csv *csv, struct zt_names columns, size_t h
                            columns.items[c]);
         }
     }
+    if (header_width > 0 && csv->fields.count > header_width) {
+        return ZT_FAIL(err, ZT_USAGE,
+                       "it has %zu values, and the header has %zu: put a value with a separator in "
+                       "it in quotes",
+                       csv->fields.count, header_width);
+    }
     return header_width > 0 || csv->fields.count == columns.count ||
            ZT_FAIL(err, ZT_USAGE,
                    "it has %zu values, and the key has %zu: remove the other columns, or name the "
@@ -160,13 +185,14 @@ bool zt_key_file_read(const char *path, struct zt_names columns, zt_typed_key_vi
     enum zt_step step = read_record(&csv, err);
     size_t header_width = 0;
     if (step == ZT_STEP_ITEM && is_header(&csv, columns, places)) {
-        header_width = csv.fields.count;
+        header_width = csv.width;
         step = read_record(&csv, err);
     }
     for (size_t c = 0; header_width == 0 && c < columns.count; c++) {
         places[c] = c;
     }
-    for (; step == ZT_STEP_ITEM && check_width(&csv, columns, header_width, places, err);
+    for (; step == ZT_STEP_ITEM && check_no_header(&csv, columns, header_width, err) &&
+           check_width(&csv, columns, header_width, places, err);
          step = read_record(&csv, err)) {
         for (size_t c = 0; c < columns.count; c++) {
             values[c] = csv.fields.items[places[c]];

@@ -16,11 +16,13 @@ libziptail_a_SOURCES += \
     src/cli/init.c \
     src/cli/init_tables.c src/cli/init_tables.h \
     src/cli/key_file.c src/cli/key_file.h \
+    src/cli/leftovers.c src/cli/leftovers.h \
     src/cli/prune.c \
     src/cli/reading.c src/cli/reading.h \
     src/cli/rollback.c \
     src/cli/run.c \
     src/cli/scope_options.c src/cli/scope_options.h \
+    src/cli/spellings.c src/cli/spellings.h \
     src/cli/status.c \
     src/cli/status_report.c src/cli/status_report.h \
     src/cli/transactions.c \

@@ -6,18 +6,27 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/arguments.h"
+#include "cli/leftovers.h"
 #include "cli/reading.h"
 #include "daemon/remove.h"
 #include "model/retention.h"
 #include "removal/prune.h"
 #include "rows/merged_table.h"
+#include "schema/identity.h"
 
 struct plan {
     struct zt_invocation *call;
     struct zt_view *view;
     struct zt_order *orders;
     size_t order_count;
+    int64_t horizon; /* of the table at hand */
+    struct zt_leftovers leftovers;
 };
+
+static void plan_free(struct plan *plan)
+{
+    zt_leftovers_free(&plan->leftovers);
+}
 
 static bool add_mapping(struct zt_buf *out, const struct plan *plan, const struct zt_table *table,
                         const struct zt_mapping *mapping, int64_t day, struct zt_error *err)
@@ -74,6 +83,17 @@ static bool print_loss(const struct plan *plan, const struct zt_table *table,
     return true;
 }
 
+static bool holds_expired(void *context, size_t part, const struct zt_table *earlier, bool *holds,
+                          struct zt_error *err)
+{
+    (void)part, (void)err;
+    const struct plan *plan = context;
+    const struct zt_capture_rules *rules = zt_rules_of(&plan->call->settings, earlier);
+    *holds =
+        !(rules && rules->retain_days) && zt_moment_instant(earlier->load_time) < plan->horizon;
+    return true;
+}
+
 static bool plan_table(struct plan *plan, const struct zt_capture_rules *rules,
                        struct zt_error *err)
 {
@@ -95,7 +115,10 @@ static bool plan_table(struct plan *plan, const struct zt_capture_rules *rules,
     int64_t horizon = zt_retention_ordered(table, rules->retain_days, complete_until);
     *ZT_APPEND(&call->arena, plan->orders, plan->order_count) =
         zt_prune_order(&call->arena, table, &call->settings, horizon);
-    return !horizon || print_loss(plan, table, rules, horizon, err);
+    plan->horizon = horizon;
+    return !horizon ||
+           (print_loss(plan, table, rules, horizon, err) &&
+            zt_leftovers_add(&plan->leftovers, plan->view, table, holds_expired, plan, err));
 }
 
 static bool make_plan(struct plan *plan, struct zt_error *err)
@@ -127,12 +150,14 @@ static bool make_plan(struct plan *plan, struct zt_error *err)
 
 static bool prune(struct zt_invocation *call, struct zt_error *err)
 {
-    struct plan plan = {.call = call};
+    ZT_SCOPED(plan_free) struct plan plan = {.call = call};
     bool is_meant = zt_flag(call, "yes");
     if (!zt_table_option_check(call, err) ||
         (is_meant && call->settings.target_database && !zt_need_passwords(call, err)) ||
         !make_plan(&plan, err) ||
-        (is_meant && !zt_remove(&call->settings, plan.orders, plan.order_count, err))) {
+        (is_meant &&
+         !(zt_remove(&call->settings, plan.orders, plan.order_count, err) &&
+           zt_leftovers_check(&plan.leftovers, &call->settings, "give it a `retain` too", err)))) {
         return false;
     }
     puts(is_meant ? "Pruned. `ziptail run` applies it daily from now on, once it has read this "

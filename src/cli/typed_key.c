@@ -69,7 +69,8 @@ bool zt_typed_value_put(struct zt_buf *row, const struct zt_column *column, cons
 {
     enum zt_family family = zt_family_of(column);
     if (family == ZT_FAMILY_DATETIME || family == ZT_FAMILY_TIMESTAMP) {
-        return put_time(row, column, typed, err);
+        ZT_LOCAL_ARENA(arena);
+        return put_time(row, column, zt_text_trim(&arena, typed), err);
     }
     bool fits = zt_column_is_text(column)    ? put_text(row, column, typed)
                 : family == ZT_FAMILY_BINARY ? put_binary(row, column, typed)

@@ -120,9 +120,9 @@ static void claim_tables(struct zt_config_reader *reader, struct zt_index *table
         if (zt_same_text(key, reported)) {
             continue;
         }
-        if (strcmp(names[i].name, ZT_STATE_TABLE) == 0) {
+        if (zt_name_is_reserved(names[i].name)) {
             zt_config_problem_at(reader, line_of(written, key),
-                                 "ziptail keeps " ZT_STATE_TABLE " for itself; choose another '%s'",
+                                 "ziptail keeps %s for itself; choose another '%s'", names[i].name,
                                  key);
             reported = key;
         } else if (report_taken(reader, written, key, names[i].name,

@@ -224,6 +224,11 @@ static struct zt_arena *edit(struct plan *plan, struct zt_table *table)
     return zt_writer_save_table(zt_writers_of(plan->writers, table), table);
 }
 
+static const char *store_id(const struct plan *plan)
+{
+    return zt_writer_state(plan->writers->items[0])->id;
+}
+
 static void list_records(struct plan *plan)
 {
     plan->records.tables = NULL;
@@ -294,6 +299,7 @@ static bool claim(struct plan *plan, struct zt_table *table, const struct zt_cap
         if (heir && heir != table) {
             set_aside(plan, copy, table);
         }
+        zt_table_add_other_history(edit(plan, table), table, store_id(plan), copy);
     }
     if (departure) {
         zt_writers_take_back(plan->writers, table, departure->savepoint);
@@ -322,6 +328,9 @@ static bool undo_claim(struct plan *plan, struct zt_table *table, struct zt_erro
     edit(plan, table);
     /* What it had pushed aside gets its name back. */
     struct zt_table *aside = find(&plan->records, aside_name(plan, name, table), false);
+    if (aside) {
+        zt_table_disown(table, store_id(plan), aside);
+    }
     return !aside || claim(plan, aside,
                            &(struct zt_capture_rules){name.database, name.table,
                                                       .renamed_from = aside->renaming.from},
@@ -332,7 +341,7 @@ static bool undo_claim(struct plan *plan, struct zt_table *table, struct zt_erro
 static void clear_names(struct plan *plan)
 {
     for (size_t m = 0; m < plan->move_count; m++) {
-        const struct zt_table *taker = plan->moves[m].table;
+        struct zt_table *taker = plan->moves[m].table;
         list_records(plan);
         for (size_t i = 0; i < plan->records.count; i++) {
             struct zt_table *table = plan->records.tables[i];
@@ -346,6 +355,9 @@ static void clear_names(struct plan *plan)
                 i--;
             } else {
                 set_aside(plan, table, taker);
+                if (plan->moves[m].rules) {
+                    zt_table_take_over(edit(plan, taker), taker, store_id(plan), table);
+                }
             }
         }
     }

@@ -44,9 +44,87 @@ bool zt_erasure_concerns(const struct zt_erasure *erasure, const char *history,
     /* Within one store, a name may have passed to another table that was followed all along. */
     const char *store = strchr(erasure->history, ' ');
     bool is_same_store = store && strcmp(store, strchr(history, ' ')) == 0;
-    return (!is_same_store || !table->first_name.table || table->first_run >= erasure->time) &&
-           (zt_table_name_equal(erasure->source, zt_table_mapped_name(table), false) ||
-            zt_table_name_equal(erasure->source, table->renaming.from, false));
+    bool may_replace = !is_same_store || table->first_run >= erasure->time;
+    return ((may_replace || !table->first_name.table) &&
+            zt_table_name_equal(erasure->source, zt_table_mapped_name(table), false)) ||
+           (may_replace && zt_table_name_equal(erasure->source, table->renaming.from, false));
+}
+
+static bool lists_history(const struct zt_table *table, const char *history)
+{
+    for (size_t i = 0; i < table->other_history_count; i++) {
+        if (strcmp(table->other_histories[i], history) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void zt_table_add_other_history(struct zt_arena *arena, struct zt_table *table,
+                                const char *store_id, const struct zt_table *other)
+{
+    for (size_t i = 0; i <= other->other_history_count; i++) {
+        const char *history = i ? zt_arena_text(arena, other->other_histories[i - 1])
+                                : zt_erasure_history(arena, store_id, other);
+        if (!lists_history(table, history)) {
+            *ZT_APPEND(arena, table->other_histories, table->other_history_count) = history;
+        }
+    }
+}
+
+void zt_table_take_over(struct zt_arena *arena, struct zt_table *table, const char *store_id,
+                        const struct zt_table *other)
+{
+    zt_table_add_other_history(arena, table, store_id, other);
+    const char *history = zt_erasure_history(arena, store_id, other);
+    for (size_t i = 0; i < other->erasure_count; i++) {
+        const struct zt_erasure *erasure = &other->erasures[i].erasure;
+        /* A copy also has those of the table that it was made from. */
+        if (strcmp(erasure->history, history) == 0 && !zt_table_find_erasure(table, erasure->id)) {
+            zt_table_add_erasure(arena, table, erasure);
+        }
+    }
+}
+
+void zt_table_disown(struct zt_table *table, const char *store_id, const struct zt_table *other)
+{
+    ZT_LOCAL_ARENA(arena);
+    const char *history = zt_erasure_history(&arena, store_id, other);
+    size_t kept = 0;
+    for (size_t i = 0; i < table->other_history_count; i++) {
+        if (strcmp(table->other_histories[i], history) != 0) {
+            table->other_histories[kept++] = table->other_histories[i];
+        }
+    }
+    table->other_history_count = kept;
+    kept = 0;
+    for (size_t i = 0; i < table->erasure_count; i++) {
+        const struct zt_table_erasure *entry = &table->erasures[i];
+        if (entry->is_done || strcmp(entry->erasure.history, history) != 0) {
+            table->erasures[kept++] = *entry;
+        }
+    }
+    table->erasure_count = kept;
+}
+
+bool zt_table_has_past_in(const struct zt_table *table, const char *store_id,
+                          const struct zt_table *other)
+{
+    ZT_LOCAL_ARENA(arena);
+    bool has = table->other_history_count > 0 &&
+               lists_history(table, zt_erasure_history(&arena, store_id, other));
+    for (size_t i = 0; !has && i < other->departure_count; i++) {
+        has = zt_table_name_equal(other->departures[i].successor, zt_table_own_name(table), false);
+    }
+    return has && other->state != ZT_TABLE_UNLOADED;
+}
+
+struct zt_table_erasure *zt_table_add_erasure(struct zt_arena *arena, struct zt_table *table,
+                                              const struct zt_erasure *erasure)
+{
+    struct zt_table_erasure *entry = ZT_APPEND(arena, table->erasures, table->erasure_count);
+    *entry = (struct zt_table_erasure){.erasure = zt_erasure_copy(arena, erasure)};
+    return entry;
 }
 
 struct zt_table_erasure *zt_table_find_erasure(const struct zt_table *table, const char *id)

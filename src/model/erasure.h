@@ -44,6 +44,21 @@ const char *zt_erasure_history(struct zt_arena *arena, const char *store_id,
 /* Whether it is of that history, or of another one of the same source table. */
 bool zt_erasure_concerns(const struct zt_erasure *erasure, const char *history,
                          const struct zt_table *table);
+/* Notes that the other record keeps some of the table's past, with all that that knows of. */
+void zt_table_add_other_history(struct zt_arena *arena, struct zt_table *table,
+                                const char *store_id, const struct zt_table *other);
+/* The same for one that has followed the table since a rename. The log will bring back what that
+ * has erased, so the table is to erase it too. */
+void zt_table_take_over(struct zt_arena *arena, struct zt_table *table, const char *store_id,
+                        const struct zt_table *other);
+/* Undoes that: there was no such rename. */
+void zt_table_disown(struct zt_table *table, const char *store_id, const struct zt_table *other);
+/* Whether the other was noted, or the table was the other record's until a rename. */
+bool zt_table_has_past_in(const struct zt_table *table, const char *store_id,
+                          const struct zt_table *other);
+/* Enters an erasure that is yet to be applied. */
+struct zt_table_erasure *zt_table_add_erasure(struct zt_arena *arena, struct zt_table *table,
+                                              const struct zt_erasure *erasure);
 /* NULL if the record does not know of it. */
 struct zt_table_erasure *zt_table_find_erasure(const struct zt_table *table, const char *id);
 bool zt_table_has_erased_all(const struct zt_table *table);

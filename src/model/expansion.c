@@ -231,9 +231,10 @@ static void claim_names(struct expansion *expansion, struct zt_mapping *mapping)
         const struct zt_mapping *owner = zt_index_get(&expansion->owners, names[i].name);
         if (owner && !zt_same_publication(mapping, owner)) {
             mapping->problem = describe_clash(expansion, mapping, names[i], owner);
-        } else if (strcmp(names[i].name, ZT_STATE_TABLE) == 0) {
-            mapping->problem =
-                "ziptail keeps " ZT_STATE_TABLE " for itself: choose another `target`";
+        } else if (zt_name_is_reserved(names[i].name)) {
+            mapping->problem = zt_arena_printf(
+                expansion->arena, "ziptail keeps %s for itself: choose another `target`",
+                names[i].name);
         }
     }
     if (mapping->pattern && !mapping->problem) {

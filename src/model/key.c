@@ -93,6 +93,38 @@ void zt_key_of_row(struct zt_buf *key, const struct zt_schema *schema, struct zt
     }
 }
 
+void zt_key_read_part(struct zt_reader *key, const struct zt_column *column, struct zt_buf *part)
+{
+    struct zt_reader ahead = *key;
+    uint8_t first = zt_read_byte(&ahead);
+    part->size = 0;
+    switch (column->type) {
+    case ZT_TYPE_INT:
+    case ZT_TYPE_BIT:
+    case ZT_TYPE_YEAR:
+    case ZT_TYPE_DATE:
+    case ZT_TYPE_DATETIME:
+    case ZT_TYPE_TIMESTAMP:
+    case ZT_TYPE_TIME:
+        zt_buf_set(part, zt_read_bytes(key, first < INTEGER_ZERO ? INTEGER_ZERO - first
+                                                                 : first - INTEGER_ZERO + 1));
+        break;
+    case ZT_TYPE_FLOAT:
+        zt_buf_set(part, zt_read_bytes(key, 8));
+        break;
+    case ZT_TYPE_DECIMAL:
+        zt_read_byte(&ahead);
+        while (ahead.left > 0 && zt_read_byte(&ahead) != (first ? 0 : 0xFF)) {
+        }
+        zt_buf_set(part, zt_read_bytes(key, key->left - ahead.left));
+        break;
+    default:
+        for (uint8_t byte; (byte = zt_read_byte(key)) != 0 || zt_read_byte(key) == 0xFF;) {
+            zt_buf_add_byte(part, byte);
+        }
+    }
+}
+
 static bool is_bytes(const struct zt_column *column)
 {
     return column->type == ZT_TYPE_VARBINARY || column->type == ZT_TYPE_BLOB;

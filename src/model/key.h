@@ -6,10 +6,14 @@
 #ifndef ZT_MODEL_KEY_H
 #define ZT_MODEL_KEY_H
 
+#include "base/wire.h"
 #include "model/schema.h"
 
 /* Replaces the contents of `key`. */
 void zt_key_of_row(struct zt_buf *key, const struct zt_schema *schema, struct zt_bytes row);
+/* Reads a key's next part, which is of that column. Replaces the contents of `part` with its text,
+ * or with bytes that tell values of another type apart. */
+void zt_key_read_part(struct zt_reader *key, const struct zt_column *column, struct zt_buf *part);
 
 /* Whether a value keeps its key when its column changes from one type to the other. */
 bool zt_key_survives(const struct zt_column *before, const struct zt_column *after);

@@ -79,9 +79,14 @@ bool zt_pattern_matches_database(struct zt_pattern pattern, const char *database
            !is_servers_schema(database, folds_names);
 }
 
+bool zt_name_is_reserved(const char *table)
+{
+    return strcmp(table, ZT_STATE_TABLE) == 0 || strcmp(table, ZT_ERASURES_TABLE) == 0;
+}
+
 bool zt_name_is_ziptails(const char *table)
 {
-    return strcmp(table, ZT_STATE_TABLE) == 0 || matches(ZT_WORK_TABLE_PREFIX "*", table);
+    return zt_name_is_reserved(table) || matches(ZT_WORK_TABLE_PREFIX "*", table);
 }
 
 bool zt_name_is_passed_over(struct zt_table_name name, bool folds_names)

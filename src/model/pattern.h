@@ -26,9 +26,12 @@ bool zt_pattern_matches_database(struct zt_pattern pattern, const char *database
 
 /* How ziptail's own tables in a target are known: by name, or by the start of their comment. */
 #define ZT_STATE_TABLE "ziptail_state"
+#define ZT_ERASURES_TABLE "ziptail_erasures"
 #define ZT_WORK_TABLE_PREFIX "_ziptail_"
 #define ZT_PUBLISHED_COMMENT "Kept by ziptail for "
 
+/* Whether all mappings share a table of that name. */
+bool zt_name_is_reserved(const char *table);
 bool zt_name_is_ziptails(const char *table);
 /* That, or in the server's own schemas, or a working copy of a tool that changes schemas. */
 bool zt_name_is_passed_over(struct zt_table_name name, bool folds_names);

@@ -196,6 +196,9 @@ struct zt_table {
     uint64_t rewrites;                 /* that have finished */
     struct zt_table_erasure *erasures; /* in the order in which they are applied */
     size_t erasure_count;
+    /* Of the records that were parted from it with some of its past, as zt_erasure_history(). */
+    const char **other_histories;
+    size_t other_history_count;
     struct zt_retention retention;
     struct zt_publication *publications;
     size_t publication_count;

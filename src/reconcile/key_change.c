@@ -326,6 +326,7 @@ static bool start_anew(struct zt_key_job *job, struct zt_view *view, struct zt_e
     table->first_run = progress->position_time;
     table->unconfirmed_since = change.since;
     zt_publications_note(own, table, settings);
+    zt_table_add_other_history(own, table, zt_writer_state(job->writer)->id, job->retired);
     zt_table_finish_load(table);
     zt_table_suspend(own, table,
                      (struct zt_suspension){.since = change.since,

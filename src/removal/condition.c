@@ -7,8 +7,10 @@ static bool is_unwanted(void *context, uint64_t schema, uint64_t id, struct zt_b
     const struct zt_condition *condition = context;
     for (size_t i = 0; i < condition->count; i++) {
         const struct zt_wanted_value *wanted = &condition->values[i];
-        if (wanted->schema == schema && zt_bytes_equal(value, wanted->value) &&
-            condition->table->schemas[schema].columns[wanted->column].id == id) {
+        const struct zt_column *column =
+            &condition->table->schemas[wanted->schema].columns[wanted->column];
+        if (wanted->schema == schema && column->id == id &&
+            condition->is_same(condition->context, column, wanted->value, value)) {
             return false;
         }
     }
@@ -21,7 +23,8 @@ bool zt_condition_holds(struct zt_condition *condition, const struct zt_operatio
     for (size_t i = 0; operation->kind != ZT_OP_CLOSE && i < condition->count; i++) {
         const struct zt_wanted_value *wanted = &condition->values[i];
         if (wanted->schema == operation->schema &&
-            zt_bytes_equal(zt_row_cell(schema, operation->row, wanted->column), wanted->value)) {
+            condition->is_same(condition->context, &schema->columns[wanted->column], wanted->value,
+                               zt_row_cell(schema, operation->row, wanted->column))) {
             return true;
         }
     }

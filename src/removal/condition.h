@@ -16,6 +16,9 @@ struct zt_condition {
     const struct zt_table *table;
     struct zt_wanted_value *values;
     size_t count;
+    bool (*is_same)(void *context, const struct zt_column *column, struct zt_bytes wanted,
+                    struct zt_bytes value);
+    void *context;
 };
 
 bool zt_condition_holds(struct zt_condition *condition, const struct zt_operation *operation);

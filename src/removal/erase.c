@@ -33,10 +33,7 @@ struct zt_order zt_erase_order(struct zt_arena *arena, const struct zt_table *ta
 static struct zt_table_erasure *enter(struct zt_writer *writer, struct zt_table *table,
                                       const struct zt_erasure *erasure)
 {
-    struct zt_arena *arena = zt_writer_save_table(writer, table);
-    struct zt_table_erasure *entry = ZT_APPEND(arena, table->erasures, table->erasure_count);
-    entry->erasure = zt_erasure_copy(arena, erasure);
-    return entry;
+    return zt_table_add_erasure(zt_writer_save_table(writer, table), table, erasure);
 }
 
 void zt_erase_take_note(struct zt_writer *writer, const struct zt_erasures *list)

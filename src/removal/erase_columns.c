@@ -152,6 +152,24 @@ bool zt_erase_count_values(struct zt_view *view, const struct zt_table *table,
     return ok;
 }
 
+bool zt_erase_finds_values(struct zt_view *view, const struct zt_table *table, const char *name,
+                           bool *has_any, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_erasure erasure = {0};
+    struct zt_erased_values count = {0};
+    for (uint32_t id = 1; id < zt_column_id_limit(table); id++) {
+        if (zt_table_column_was_named(table, id, name)) {
+            *ZT_APPEND(&arena, erasure.columns, erasure.column_count) =
+                (struct zt_erasure_column){id, name};
+        }
+    }
+    bool ok =
+        erasure.column_count == 0 || zt_erase_count_values(view, table, &erasure, &count, err);
+    *has_any = count.values > 0;
+    return ok;
+}
+
 bool zt_erase_columns(struct zt_rewrite *rewrite, struct zt_table *table,
                       const struct zt_erasure *erasure, struct zt_erasure_reach *reach,
                       bool *is_stored, struct zt_error *err)

@@ -20,6 +20,9 @@ struct zt_erased_values {
 ZT_MUST_CHECK bool zt_erase_count_values(struct zt_view *view, const struct zt_table *table,
                                          const struct zt_erasure *erasure,
                                          struct zt_erased_values *count, struct zt_error *err);
+/* Whether there is a value of any column that has had the name, stored still or not. */
+ZT_MUST_CHECK bool zt_erase_finds_values(struct zt_view *view, const struct zt_table *table,
+                                         const char *name, bool *has_any, struct zt_error *err);
 
 /* Also edits the defaults in the table's record. *is_stored says that one of the columns has been
  * taken in again, so that live rows may have lost a value. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "model/renaming.h"
 #include "model/table_state.h"
 #include "schema/identity.h"
 #include "store/labels.h"
@@ -55,6 +56,17 @@ static bool awaits_exclusion(const struct zt_removal *removal, const struct zt_e
     return false;
 }
 
+/* Until the log has shown the rename, the erasure may be of quite another table. */
+static bool awaits_name(const struct zt_removal *removal, const struct zt_erasure *erasure)
+{
+    ZT_LOCAL_ARENA(arena);
+    const struct zt_table *table = removal->table;
+    return zt_table_awaits_rename(table) &&
+           zt_table_name_equal(table->renaming.to, erasure->source, false) &&
+           strcmp(erasure->history,
+                  zt_erasure_history(&arena, zt_writer_state(removal->writer)->id, table)) != 0;
+}
+
 bool zt_erasure_is_ripe(const struct zt_removal *removal, const struct zt_table_erasure *entry)
 {
     const struct zt_progress *progress = &zt_writer_state(removal->writer)->progress;
@@ -62,6 +74,7 @@ bool zt_erasure_is_ripe(const struct zt_removal *removal, const struct zt_table_
     return entry->sequence > 0 ||
            (!zt_table_awaits_scan(removal->table) && !removal->table->cascaded_since &&
             !removal->table->is_misfiled && !removal->table->key_change.since &&
+            !awaits_name(removal, &entry->erasure) &&
             !(entry->erasure.is_of_columns && awaits_exclusion(removal, &entry->erasure)) &&
             (progress->complete_until > entry->erasure.time ||
              (read_position(&entry->erasure, &goal) &&

@@ -87,8 +87,21 @@ static bool make_folder_for_service(const char *folder, const char *backup_folde
            zt_store_folder_make_for(folder, owner, err);
 }
 
+static bool gather_erasures(struct zt_store *backup, struct zt_erasures *erasures,
+                            zt_erasure_finder *find, void *context, struct zt_error *err)
+{
+    ZT_SCOPED(zt_stored_state_free) struct zt_store_state state = {0};
+    struct zt_counters counters;
+    bool ok = zt_stored_state_read(backup->db, 0, &state, &counters, err) &&
+              zt_erasures_read(erasures, backup->folder, err);
+    if (ok && find) {
+        find(context, state.id, erasures);
+    }
+    return ok;
+}
+
 bool zt_store_restore(const char *backup_folder, const char *folder, struct zt_erasures *erasures,
-                      struct zt_error *err)
+                      zt_erasure_finder *find, void *context, struct zt_error *err)
 {
     if (!zt_store_exists(backup_folder)) {
         return ZT_FAIL(err, ZT_FAILED,
@@ -105,7 +118,7 @@ bool zt_store_restore(const char *backup_folder, const char *folder, struct zt_e
     if (!zt_store_open_idle(backup_folder, &backup, err)) {
         return false;
     }
-    bool ok = backup ? zt_erasures_read(erasures, backup_folder, err) &&
+    bool ok = backup ? gather_erasures(backup, erasures, find, context, err) &&
                            make_folder_for_service(folder, backup_folder, err) &&
                            zt_store_folder_make(folder, err) &&
                            zt_erasures_save(folder, erasures->lines, erasures->count, err) &&

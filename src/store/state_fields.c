@@ -415,6 +415,7 @@ const struct zt_field zt_table_fields[] = {
     FIELD(zt_table, is_being_rewritten, BOOL),
     FIELD(zt_table, rewrites, NUMBER),
     LIST(zt_table, erasures, erasure_count, table_erasure_fields),
+    LIST_OF(zt_table, other_histories, other_history_count, TEXT, NULL),
     LIST(zt_table, publications, publication_count, publication_fields),
     LIST(zt_table, gaps, gap_count, zt_gap_fields),
     FIELD(zt_table, archived_gaps, NUMBER),

@@ -77,3 +77,15 @@ bool zt_view_read_parked(struct zt_view *view, uint32_t cohort, const char *xid,
     return zt_stored_state_read_parked(view->db, cohort, &list, &arena, err) &&
            zt_parked_visit(view->db, &list, xid, visit, context, is_parked, err);
 }
+
+bool zt_view_has_parked_events(struct zt_view *view, bool *has_any, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_parked_list list = {0};
+    bool ok = zt_stored_state_read_parked(view->db, ZT_MAIN_COHORT, &list, &arena, err);
+    *has_any = false;
+    for (size_t i = 0; ok && i < list.count; i++) {
+        *has_any |= list.transactions[i].table == 0 && list.transactions[i].parts > 0;
+    }
+    return ok;
+}

@@ -68,4 +68,8 @@ ZT_MUST_CHECK bool zt_view_read_parked(struct zt_view *view, uint32_t cohort, co
                                        zt_part_visitor *visit, void *context, bool *is_parked,
                                        struct zt_error *err);
 
+/* Whether a transaction that format 1 has parked is still undecided. */
+ZT_MUST_CHECK bool zt_view_has_parked_events(struct zt_view *view, bool *has_any,
+                                             struct zt_error *err);
+
 #endif

@@ -47,11 +47,13 @@ static bool read_record(const struct zt_target *target, const char *history,
     return true;
 }
 
-bool zt_target_read_erasures(const struct zt_target *target, struct zt_erasures *list,
-                             struct zt_error *err)
+bool zt_target_read_erasures(const struct zt_target *target, const char *store_id,
+                             struct zt_erasures *list, struct zt_error *err)
 {
     ZT_LOCAL_INDEX(own);
-    return read_record(target, "", list, &own, err);
+    ZT_LOCAL_ARENA(arena);
+    return read_record(target, store_id ? zt_arena_printf(&arena, "%% %s", store_id) : "", list,
+                       &own, err);
 }
 
 /* It counts once its last part is there. */
@@ -218,30 +220,50 @@ bool zt_job_find_erased_rows(struct zt_job *job, zt_target_row_visitor *visit, v
     return true;
 }
 
-bool zt_target_check_left_behind(struct zt_sql *sql, const struct zt_settings *settings,
-                                 const char *history, struct zt_error *err)
+/* As zt_erasure_history(), from a comment that ends as zt_claim_origin(); or "". */
+static const char *find_history(struct zt_arena *arena, const char *comment)
+{
+    static const char mark[] = " of history ";
+    const char *from = strstr(comment, mark);
+    const char *end = from ? strrchr(from, '-') : NULL;
+    return end ? zt_arena_copy(arena, from + strlen(mark), (size_t)(end - from) - strlen(mark))
+               : "";
+}
+
+static bool is_kept_up(struct zt_target target, const struct zt_mapping *mapping, const char *name,
+                       const char *comment)
 {
     ZT_LOCAL_ARENA(arena);
+    target.mapping = mapping;
+    struct zt_item item = zt_item_read(&target, &arena, name, comment);
+    return zt_item_is_published(&item);
+}
+
+bool zt_target_check_left_behind(struct zt_sql *sql, const struct zt_settings *settings,
+                                 const struct zt_index *histories, struct zt_error *err)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_target target = {sql, .database = settings->target_database};
     struct zt_result rows;
     if (!zt_sql_queryf(sql, &arena, &rows, err,
                        "SELECT table_name, table_comment FROM information_schema.tables "
-                       "WHERE table_schema = %Q AND LOCATE(%Q, table_comment) ORDER BY 1",
+                       "WHERE table_schema = %Q AND LOCATE(%Q, table_comment) = 1 ORDER BY 1",
                        zt_inventory_fold(&arena, sql, settings->target_database),
-                       zt_arena_printf(&arena, " of history %s-", history))) {
+                       ZT_PUBLISHED_COMMENT)) {
         return false;
     }
     ZT_LOCAL_BUF(names);
     size_t count = 0;
+    size_t owner = 0; /* of the last table, and so most likely of the next */
     for (size_t i = 0; i < rows.row_count; i++) {
         const char *name = zt_result_text(&rows, i, 0);
         const char *comment = zt_result_text(&rows, i, 1);
         /* A person's copy has its original's comment. */
-        bool is_left = strstr(comment, zt_arena_printf(&arena, " as %s; ", name)) != NULL;
-        for (size_t m = 0; is_left && m < settings->mapping_count; m++) {
-            struct zt_target target = {sql, settings->target_database, &settings->mappings[m],
-                                       NULL};
-            struct zt_item item = zt_item_read(&target, &arena, name, comment);
-            is_left = !zt_item_is_published(&item);
+        const char *rest = strstr(comment, zt_arena_printf(&arena, " as %s; ", name));
+        bool is_left = rest && zt_index_get(histories, find_history(&arena, rest + strlen(name)));
+        for (size_t tried = 0; is_left && tried < settings->mapping_count; tried++) {
+            is_left = !is_kept_up(target, &settings->mappings[owner], name, comment);
+            owner = (owner + is_left) % settings->mapping_count;
         }
         if (is_left && count++ < MOST_NAMED) {
             zt_buf_printf(&names, "%s%s", names.size ? ", " : "", name);
@@ -249,7 +271,7 @@ bool zt_target_check_left_behind(struct zt_sql *sql, const struct zt_settings *s
     }
     return count == 0 ||
            ZT_FAIL(err, ZT_FAILED,
-                   "%s has tables of this history that no mapping keeps up any more, and they may "
+                   "%s has tables of its history that no mapping keeps up any more, and they may "
                    "still hold it: drop %s%s, or map them again and export",
                    settings->target_database, zt_buf_text(&names),
                    count > MOST_NAMED ? " and the rest" : "");

@@ -118,7 +118,7 @@ static void assert_private(const char *pattern)
 static bool restore(const char *backup_folder, const char *folder)
 {
     ZT_LOCAL_ERASURES(erasures);
-    return zt_store_restore(backup_folder, folder, &erasures, &err);
+    return zt_store_restore(backup_folder, folder, &erasures, NULL, NULL, &err);
 }
 
 UNIT_TEST(one_writer_at_a_time)

@@ -3,6 +3,7 @@
 ZIPTAIL_SEEDS=100 runs that many random tables and histories.
 """
 
+import csv
 import os
 import pty
 import random
@@ -262,6 +263,22 @@ def test_a_zero_date_in_a_key_is_an_error_and_leaves_the_file(ziptail):
                 export(ziptail, path, "now", command="as-of", status=78).stderr):
         assert "day=2020-00-15" in log and "key" in log
     assert path.read_bytes() == before
+
+
+def test_history_and_its_questions_equal_their_csv(ziptail):
+    load(ziptail, "CREATE TABLE t (id INT PRIMARY KEY, a TEXT); INSERT INTO t VALUES (1, 'it''s')")
+    ziptail.sql("UPDATE t SET a = '表'; DELETE FROM t")
+    ziptail.once()
+    for words in [["history", "1"], ["transactions"],
+                  ["diff", "--from", "2024-01-02", "--to", "now"]]:
+        path = ziptail.folder / f"{words[0]}.parquet"
+        path.write_bytes(ziptail.run(*words, "--format", "parquet").stdout_bytes)
+        read, = pyarrow_read(path)
+        assert read.types.get("time", "TIMESTAMP_NTZ") == "TIMESTAMP_NTZ"
+        _, *lines = csv.reader(ziptail.run(*words, "--format", "csv").stdout.splitlines())
+        assert lines
+        assert_both_read({path: from_text(
+            read.types, ([value or None for value in line] for line in lines))})
 
 
 def test_a_terminal_is_spared(ziptail):

@@ -1,4 +1,7 @@
-"""Scripts of `diff --format undo-sql`, run on real servers."""
+"""Scripts of `diff --format undo-sql`, run on real servers.
+
+ZIPTAIL_SEEDS=10 runs that many random histories, and takes the tests of dialects to every server.
+"""
 
 import os
 import random
@@ -13,7 +16,13 @@ from harness.undoing import (contents, feed, last_transaction, run_undo, transac
                              undo_script)
 
 SEEDS = int(os.environ.get("ZIPTAIL_SEEDS", 1))
-DIALECTS = ["5.7", "8.4", "mariadb"]
+DIALECTS = ["5.7", "8.0", "8.4", "mariadb"]
+
+
+def on(*usual, sanitized=None):
+    return pytest.mark.parametrize("server", [
+        pytest.param(kind, marks=[pytest.mark.sanitize] if kind == sanitized else [])
+        for kind in (DIALECTS if "ZIPTAIL_SEEDS" in os.environ else usual)], indirect=True)
 
 
 def follow(ziptail, *tables, **settings):
@@ -38,9 +47,7 @@ def assert_refused(ziptail, label, cause, *more):
     assert result.stdout == "" and cause in result.stderr
 
 
-@pytest.mark.parametrize("server", [
-    pytest.param(kind, marks=[pytest.mark.sanitize] if kind == "8.4" else [])
-    for kind in DIALECTS], indirect=True)
+@on("8.4", "mariadb", sanitized="8.4")
 def test_awkward_values_come_back_exactly(ziptail):
     """Each row gets its neighbour's values, or is deleted, or is inserted."""
     ziptail.server.run_script(CASES / "values.sql", ziptail.database)
@@ -112,7 +119,7 @@ def random_transaction(ziptail, rng, writes):
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-@pytest.mark.parametrize("server", DIALECTS, indirect=True)
+@on("5.7")
 def test_random_transactions(ziptail, seed):
     rng = random.Random(f"{seed} {ziptail.server.kind}")
     ziptail.sql(SHOP)
@@ -153,7 +160,7 @@ def test_random_transactions(ziptail, seed):
     ziptail.run("verify")
 
 
-@pytest.mark.parametrize("server", DIALECTS, indirect=True)
+@on("8.4")
 def test_later_edits_and_alters_survive(ziptail):
     ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, a INT, b VARCHAR(9) CHARSET latin1, "
                 "e ENUM('x', 'y'), old INT, d DECIMAL(6,3));"
@@ -188,7 +195,7 @@ def test_an_edit_between_two_transactions_survives(ziptail):
     assert ziptail.sql("SELECT * FROM t") == [(1, 1, 3), (2, 2, 3)]
 
 
-@pytest.mark.parametrize("server", DIALECTS, indirect=True)
+@on("5.7", "mariadb")
 def test_swapped_and_shifted_unique_values(ziptail):
     ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, place INT UNIQUE, name VARCHAR(9) UNIQUE, "
                 "secret TEXT); CREATE TABLE child (t INT, FOREIGN KEY (t) REFERENCES t (id) ON "
@@ -214,7 +221,7 @@ def test_swapped_and_shifted_unique_values(ziptail):
     assert contents(ziptail) == blocked
 
 
-@pytest.mark.parametrize("server", DIALECTS, indirect=True)
+@on("8.4")
 def test_no_cascade_and_no_orphan(ziptail):
     ziptail.sql("""
         CREATE TABLE top (id INT PRIMARY KEY);
@@ -257,7 +264,7 @@ def test_values_near_the_packet_limit_go_in_pieces(ziptail, set_global):
     assert contents(ziptail) == before
 
 
-@pytest.mark.parametrize("server", DIALECTS, indirect=True)
+@on("mariadb")
 def test_a_client_that_goes_on_after_an_error_commits_nothing(ziptail):
     ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
     follow(ziptail, "t")
@@ -292,6 +299,65 @@ def test_refusals_for_what_is_not_stored_or_shown(ziptail):
         ziptail.sql(statement)
         ziptail.once()
         assert_refused(ziptail, label, cause)
+
+
+def test_a_soft_deleted_row_that_the_store_lacks_is_never_lost(ziptail):
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, a INT, gone INT); INSERT INTO t VALUES "
+                "(0, 0, 0), (1, 1, 1), (2, 2, 1), (3, 3, 1), (4, 4, 1), (5, 5, 1), (6, 6, 0), "
+                "(7, 7, 1)")
+    follow(ziptail, "t", soft_delete={"column": "gone"})
+    before = contents(ziptail)
+    ziptail.commit("DELETE FROM t WHERE id > 5", "INSERT INTO t VALUES (8, 8, 1)",
+                   "UPDATE t SET a = 0 WHERE id = 8")
+    assert undo(ziptail, last_transaction(ziptail)) == (2, 0, 0)
+    assert contents(ziptail) == {"t": before["t"][:-1]}
+
+    for statements in [
+            ["UPDATE t SET id = 11 WHERE id = 1", "INSERT INTO t VALUES (1, 0, 1)"],
+            ["DELETE FROM t WHERE id = 2", "UPDATE t SET id = 2, gone = 1 WHERE id = 6"],
+            ["UPDATE t SET id = 13 WHERE id = 3", "INSERT INTO t VALUES (3, 0, 0)",
+             "DELETE FROM t WHERE id = 3"]]:
+        # The live row gets the transaction listed.
+        ziptail.commit(*statements, "UPDATE t SET a = a + 1 WHERE id = 0")
+        assert_refused(ziptail, last_transaction(ziptail), "moved or replaced")
+    ziptail.sql("UPDATE t SET gone = 0 WHERE id = 4; UPDATE t SET id = 14 WHERE id = 4")
+    ziptail.once()
+    first, second = (row["transaction"] for row in transactions(ziptail)[-2:])
+    assert_refused(ziptail, first, "moved or replaced", "--transaction", second)
+
+    ziptail.sql("SET binlog_format = STATEMENT; UPDATE t SET gone = 0 WHERE id = 5")
+    assert_refused(ziptail, last_transaction(ziptail), "cannot tell whether it inserted")
+
+
+def test_nothing_is_cut_to_fit_a_narrowed_column(ziptail):
+    ziptail.sql("SET sql_mode = ''; CREATE TABLE t (id INT PRIMARY KEY, e ENUM('x'), "
+                "b VARBINARY(9)); INSERT INTO t VALUES (1, 'no', ''), (2, 'x', 'long one'), "
+                "(127, 'x', 'a')")
+    follow(ziptail, "t")
+    ziptail.sql("INSERT INTO t VALUES (300, 'x', 'a'); DELETE FROM t WHERE id <> 127;"
+                "ALTER TABLE t MODIFY id TINYINT")
+    ziptail.sql("ALTER TABLE t MODIFY b VARBINARY(2)")
+    ziptail.once()
+    inserted = transactions(ziptail)[0]["transaction"]
+    assert undo(ziptail, inserted) == (0, 0, 1)
+    deleted = transactions(ziptail)[1]["transaction"]
+    assert b"too long" in feed(ziptail, undo_script(ziptail, inserted, deleted)).stderr
+    assert ziptail.sql("SELECT id FROM t") == [(127,)]
+
+
+def test_an_id_that_recurs_after_a_reset_means_its_last_use(private_server, make_ziptail):
+    ziptail = make_ziptail(private_server("mariadb"))
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY)")
+    follow(ziptail, "t")
+    ziptail.sql("SET gtid_seq_no = 500; INSERT INTO t VALUES (1)")
+    label = last_transaction(ziptail)
+    ziptail.sql("RESET MASTER; DO SLEEP(1); CREATE TABLE u (id INT)")
+    ziptail.once("--resync")
+    ziptail.sql("DO SLEEP(1); SET gtid_seq_no = 500; INSERT INTO t VALUES (2)")
+    assert last_transaction(ziptail) == label
+    assert "more than once" in ziptail.run("diff", "--transaction", label).stderr
+    assert undo(ziptail, label) == (1, 0, 0)
+    assert ziptail.sql("SELECT id FROM t") == [(1,)]
 
 
 def test_refusals_for_erased_and_pruned_history(ziptail):

@@ -20,7 +20,7 @@
 #include "source/ddl_settings.h"
 #include "store/references.h"
 
-#define MAX_SOFT_DELETED (1u << 19)
+#define MAX_PREDECESSORS (1u << 19)
 
 struct tracked {
     struct zt_table *table;
@@ -45,7 +45,8 @@ struct zt_capture {
     uint64_t number, operations;
     bool must_repeat, has_fill;
     enum zt_origin origin;           /* of the row at hand */
-    struct zt_multimap soft_deleted; /* by table and key: whether it found such a row */
+    struct zt_multimap predecessors; /* by table and key */
+    bool has_forgotten_move;         /* of a soft-deleted row, since that map was full */
 
     bool has_audits;
     struct zt_settings_cache server;
@@ -98,14 +99,14 @@ static enum zt_operation_kind kind_of(const struct tracked *tracked, struct zt_b
 }
 
 static bool put(struct zt_capture *capture, struct tracked *tracked, struct zt_bytes key,
-                struct zt_bytes row, bool was_soft_deleted, struct zt_error *err)
+                struct zt_bytes row, enum zt_predecessor predecessor, struct zt_error *err)
 {
     struct zt_operation operation = {
         .kind = kind_of(tracked, row),
         .origin = capture->origin,
         .time.micros = capture->transaction->time,
         .schema = (uint32_t)tracked->table->schema_count - 1,
-        .was_soft_deleted = was_soft_deleted,
+        .predecessor = predecessor,
         .row = row,
     };
     if (tracked->written_in != capture->number) {
@@ -179,30 +180,43 @@ static bool audit_row(struct zt_capture *capture, size_t index, struct zt_bytes 
     return ok;
 }
 
-/* Whether the key had a soft-deleted row before the transaction, given the row that it has now. A
- * later write replaces the operation, so the answer is remembered. Past the limit, it may have. */
-static bool was_soft_deleted(struct zt_capture *capture, size_t index, struct zt_bytes key,
-                             struct zt_bytes row)
+/* What the key held before the transaction, given the row that it has now, and whether that `moves`
+ * to another key. A later write replaces the operation, so the answer is remembered. */
+static enum zt_predecessor predecessor_of(struct zt_capture *capture, size_t index,
+                                          struct zt_bytes key, struct zt_bytes row, bool moves)
 {
     const struct tracked *tracked = &capture->tables[index];
-    struct zt_multimap *seen = &capture->soft_deleted;
+    struct zt_multimap *seen = &capture->predecessors;
     if (!tracked->table->soft_delete_column) {
-        return false;
+        return ZT_PREDECESSOR_UNKNOWN;
     }
+    /* One hash alone would confuse some keys of a large transaction. */
+    const uint32_t kinds = ZT_PREDECESSOR_DISPLACED + 1;
     uint32_t hash = libdeflate_crc32((uint32_t)index, key.data, key.size);
-    uint32_t place = 0;
-    uint32_t was = 0;
-    if (seen->count > 0 && zt_multimap_next(seen, hash, &place, &was)) {
-        return was;
+    uint32_t check = libdeflate_adler32((uint32_t)index, key.data, key.size) * kinds;
+    enum zt_predecessor known = ZT_PREDECESSOR_UNKNOWN;
+    for (uint32_t place = 0, entry = 0;
+         seen->count > 0 && zt_multimap_next(seen, hash, &place, &entry);) {
+        if (entry - check < kinds && entry - check > known) {
+            known = (enum zt_predecessor)(entry - check);
+        }
     }
-    if (seen->count == MAX_SOFT_DELETED) {
-        return row.size > 0;
+    enum zt_predecessor found = known;
+    if (!known && !capture->has_forgotten_move) {
+        enum zt_operation_kind kind = kind_of(tracked, row);
+        found = kind == ZT_OP_CLOSE         ? ZT_PREDECESSOR_NONE
+                : kind == ZT_OP_SOFT_DELETE ? ZT_PREDECESSOR_SOFT_DELETED
+                                            : ZT_PREDECESSOR_UNKNOWN;
     }
-    enum zt_operation_kind kind = kind_of(tracked, row);
-    if (kind != ZT_OP_OPEN) {
-        zt_multimap_add(seen, hash, kind == ZT_OP_SOFT_DELETE);
+    if (found == ZT_PREDECESSOR_SOFT_DELETED && (moves || row.size == 0)) {
+        found = ZT_PREDECESSOR_DISPLACED;
     }
-    return kind == ZT_OP_SOFT_DELETE;
+    if (found != known && (known || seen->count < MAX_PREDECESSORS)) {
+        zt_multimap_add(seen, hash, check + found);
+    } else if (found != known && found == ZT_PREDECESSOR_DISPLACED) {
+        capture->has_forgotten_move = true;
+    }
+    return found;
 }
 
 /* Call where the log overwrites what a cascade may have left. */
@@ -255,15 +269,15 @@ static bool take_row(void *context, size_t index, struct zt_bytes before, struct
         if (!zt_bytes_equal(old_key, key)) {
             if (!expect_row(capture, tracked, old_key, before, err) ||
                 !put(capture, tracked, old_key, (struct zt_bytes){0},
-                     was_soft_deleted(capture, index, old_key, before), err)) {
+                     predecessor_of(capture, index, old_key, before, true), err)) {
                 return false;
             }
             before = (struct zt_bytes){0};
         }
     }
     return expect_row(capture, tracked, key, before, err) &&
-           put(capture, tracked, key, after,
-               was_soft_deleted(capture, index, key, before) && after.size > 0, err);
+           put(capture, tracked, key, after, predecessor_of(capture, index, key, before, false),
+               err);
 }
 
 static bool take_cascaded_row(void *context, size_t index, struct zt_bytes before,
@@ -311,7 +325,7 @@ static bool close_all(struct zt_capture *capture, struct tracked *tracked, struc
     struct zt_open_rows rows = {.cursor = zt_cursor_open(view, tracked->table)};
     enum zt_step step;
     while ((step = zt_open_rows_next(&rows, err)) == ZT_STEP_ITEM &&
-           put(capture, tracked, rows.key, (struct zt_bytes){0}, false, err)) {
+           put(capture, tracked, rows.key, (struct zt_bytes){0}, ZT_PREDECESSOR_UNKNOWN, err)) {
     }
     zt_open_rows_close(&rows);
     zt_view_close(view);
@@ -513,7 +527,7 @@ void zt_capture_free(struct zt_capture *capture)
     zt_changes_free(capture->changes);
     zt_cascades_free(capture->cascades);
     zt_arena_free(&capture->server.arena);
-    zt_multimap_free(&capture->soft_deleted);
+    zt_multimap_free(&capture->predecessors);
     zt_buf_free(&capture->key);
     zt_buf_free(&capture->old_key);
     zt_buf_free(&capture->label);
@@ -585,8 +599,8 @@ static bool write_commit(struct zt_capture *capture, struct zt_error *err)
 {
     struct zt_writer *writer = capture->setup.writer;
     capture->number++;
-    zt_multimap_free(&capture->soft_deleted);
-    capture->has_fill = false;
+    zt_multimap_free(&capture->predecessors);
+    capture->has_fill = capture->has_forgotten_move = false;
     bool ok = read_changes(capture, err);
     while (ok && capture->must_repeat) {
         ok = zt_writer_rollback(writer, err) && read_changes(capture, err);

@@ -18,7 +18,7 @@ struct fold {
 
     /* Of the key at hand. */
     struct zt_image row; /* so far */
-    bool is_live, has_past, has_begun;
+    bool is_live, has_begun;
     struct zt_net net;
     struct zt_net_side interim; /* the row before a later change in the scope */
     struct zt_buf *values;      /* behind the cells of those three sides */
@@ -83,7 +83,7 @@ static void keep_interim(struct fold *fold, uint32_t schema)
     }
     if (is_replaced) {
         set_side(fold, BEFORE, schema);
-        net->is_before_unseen = false;
+        net->unseen = ZT_PREDECESSOR_NONE;
     } else if (net->before.exists && fold->interim.is_live != net->after.is_live) {
         net->before.is_live = fold->interim.is_live;
     }
@@ -96,7 +96,6 @@ static void advance(struct fold *fold, const struct zt_operation *operation)
         zt_image_set(&fold->row, operation->schema, operation->row);
     }
     fold->is_live = operation->kind == ZT_OP_OPEN;
-    fold->has_past = true;
 }
 
 static void take(struct fold *fold, const struct zt_operation *operation)
@@ -105,8 +104,13 @@ static void take(struct fold *fold, const struct zt_operation *operation)
     if (!fold->has_begun) {
         set_side(fold, BEFORE, operation->schema);
         net->schema = operation->schema;
-        net->is_before_unseen = !fold->has_past && operation->was_soft_deleted;
+        bool is_seen = fold->row.is_present ||
+                       (!operation->predecessor && !fold->shape.table->soft_delete_column);
+        net->unseen = is_seen ? ZT_PREDECESSOR_NONE : operation->predecessor;
     } else if (fold->scope->label_count > 0) {
+        if (net->unseen == ZT_PREDECESSOR_SOFT_DELETED && operation->predecessor != net->unseen) {
+            net->unseen = ZT_PREDECESSOR_DISPLACED;
+        }
         keep_interim(fold, operation->schema);
     }
     if (operation->origin == ZT_ORIGIN_RESCAN) {
@@ -163,7 +167,7 @@ static bool has_changed(const struct fold *fold)
 {
     const struct zt_net *net = &fold->net;
     if (!net->before.exists || !net->after.exists) {
-        return net->before.exists != net->after.exists || net->is_before_unseen;
+        return net->before.exists != net->after.exists || net->unseen == ZT_PREDECESSOR_DISPLACED;
     }
     for (size_t i = 0; i < fold->shape.column_count; i++) {
         if (zt_net_changes(net, i)) {
@@ -176,7 +180,7 @@ static bool has_changed(const struct fold *fold)
 static enum zt_step fold_chain(void *context, struct zt_cursor *cursor, struct zt_error *err)
 {
     struct fold *fold = context;
-    fold->row.is_present = fold->is_live = fold->has_past = fold->has_begun = false;
+    fold->row.is_present = fold->is_live = fold->has_begun = false;
     fold->net.scanned_at = 0;
     zt_chain_reset(&fold->chain);
     struct zt_operation operation;

@@ -15,8 +15,9 @@ struct zt_net_side {
 
 struct zt_net {
     struct zt_net_side before, after;
-    uint32_t schema;       /* at the first change */
-    bool is_before_unseen; /* it was a soft-deleted row, of which the store has no image */
+    uint32_t schema; /* at the first change */
+    /* A row that the source had before, and the store has no image of. Mostly there is none. */
+    enum zt_predecessor unseen;
     /* The instant at which a scan found some of the change, or 0 if all is from row events. */
     int64_t scanned_at;
 };

@@ -4,7 +4,7 @@
 
 #include "base/time.h"
 
-/* The numbers of both enums are part of the store's format. */
+/* The numbers of these enums are part of the store's format. */
 enum zt_operation_kind {
     ZT_OP_OPEN,           /* live, with this row; closes whatever was open */
     ZT_OP_CLOSE,          /* gone; no row */
@@ -20,6 +20,15 @@ enum zt_origin {
     ZT_ORIGIN_REPAIR,
     ZT_ORIGIN_CASCADE,
     ZT_ORIGIN_ERASURE, /* the row that a live key keeps */
+};
+
+/* What a key held before a transaction, in a table with a soft delete. It matters where the chain
+ * has no row then, since the source may have had a soft-deleted one all the same. */
+enum zt_predecessor {
+    ZT_PREDECESSOR_UNKNOWN,
+    ZT_PREDECESSOR_SOFT_DELETED,
+    ZT_PREDECESSOR_NONE,
+    ZT_PREDECESSOR_DISPLACED, /* soft-deleted, and it went to another key or another row came */
 };
 
 /* A time that was given as a date or a DATETIME stays a wall time, so that it keeps its day if
@@ -43,9 +52,7 @@ struct zt_operation {
     uint32_t schema;         /* the row's, as an index into its table's schemas */
     struct zt_bytes row;     /* borrowed */
     struct zt_bytes carried; /* likewise; empty, unless zipper/carried.h has made it */
-    /* It may have replaced a soft-deleted row. That tells a revival from an insert, where the
-     * chain lacks that row. */
-    bool was_soft_deleted;
+    enum zt_predecessor predecessor;
 };
 
 /* An erasure can leave its row in the load's place. */

@@ -11,8 +11,9 @@ enum {
     HAS_UNTIL = 1 << 7,
     UNTIL_IS_WALL = 1 << 8,
     HAS_CARRIED = 1 << 9,
-    WAS_SOFT_DELETED = 1 << 10,
-    FLAGS_END = 1 << 11,
+    PREDECESSOR_SHIFT = 10,
+    PREDECESSOR_MASK = 3,
+    FLAGS_END = 1 << 12,
 };
 
 /* Puts days before 1970 in order too. */
@@ -179,7 +180,7 @@ void zt_operation_write_head(struct zt_buf *out, const struct zt_operation *oper
     zt_write_varint(out, operation->kind | operation->origin << ORIGIN_SHIFT |
                              (operation->time.is_wall ? TIME_IS_WALL : 0) |
                              (has_until ? HAS_UNTIL : 0) |
-                             (operation->was_soft_deleted ? WAS_SOFT_DELETED : 0) |
+                             operation->predecessor << PREDECESSOR_SHIFT |
                              (operation->carried.size ? HAS_CARRIED : 0) |
                              (operation->until.is_wall ? UNTIL_IS_WALL : 0));
     zt_write_varint(out, operation->schema);
@@ -201,7 +202,7 @@ bool zt_operation_read(struct zt_bytes value, struct zt_operation *operation)
     uint64_t origin = flags >> ORIGIN_SHIFT & ORIGIN_MASK;
     operation->kind = (enum zt_operation_kind)kind;
     operation->origin = (enum zt_origin)origin;
-    operation->was_soft_deleted = (flags & WAS_SOFT_DELETED) != 0;
+    operation->predecessor = (enum zt_predecessor)(flags >> PREDECESSOR_SHIFT & PREDECESSOR_MASK);
     operation->schema = (uint32_t)schema;
     operation->time = (struct zt_moment){read_time(&in), (flags & TIME_IS_WALL) != 0};
     operation->until =

@@ -26,10 +26,10 @@ static bool refuse(const struct zt_undo_table *table, const char *cause, const c
 /* One that was soft-deleted all along can be undone only where the store has it. */
 static enum zt_undo_action action_of(const struct zt_net *net)
 {
-    return net->is_before_unseen ? ZT_UNDO_NOTHING
-           : !net->before.exists ? ZT_UNDO_DELETE
-           : !net->after.exists  ? ZT_UNDO_INSERT
-                                 : ZT_UNDO_UPDATE;
+    return net->unseen != ZT_PREDECESSOR_NONE ? ZT_UNDO_NOTHING
+           : !net->before.exists              ? ZT_UNDO_DELETE
+           : !net->after.exists               ? ZT_UNDO_INSERT
+                                              : ZT_UNDO_UPDATE;
 }
 
 static bool check_net(const struct zt_undo_table *table, const struct zt_net *net,
@@ -40,11 +40,17 @@ static bool check_net(const struct zt_undo_table *table, const struct zt_net *ne
             return refuse(table, IS_DDL, NULL, err);
         }
     }
-    return !net->is_before_unseen || (net->after.exists && !net->after.is_live) ||
+    if (net->unseen == ZT_PREDECESSOR_UNKNOWN) {
+        return refuse(table,
+                      "the store cannot tell whether it inserted a row or wrote to a soft-deleted "
+                      "one, as in history of format 1 or from a rescan",
+                      NULL, err);
+    }
+    return net->unseen == ZT_PREDECESSOR_NONE ||
+           (net->unseen == ZT_PREDECESSOR_SOFT_DELETED && !net->after.is_live) ||
            refuse(table,
-                  "it revived or moved a soft-deleted row that the store lacks, since it was "
-                  "deleted before "
-                  "the first load or has been pruned",
+                  "it revived, moved or replaced a soft-deleted row that the store lacks, since it "
+                  "was deleted before the first load or has been pruned",
                   NULL, err);
 }
 

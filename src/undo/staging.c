@@ -59,7 +59,7 @@ struct batch {
     const bool *has_column;
     const char *names; /* of its columns */
     /* A value that was written may no longer fit, and the invalid ENUM value never does. */
-    bool is_lenient, is_always_lenient;
+    bool is_lenient;
     struct zt_buf rows;
 };
 
@@ -88,7 +88,6 @@ static void flush(struct zt_script *script, struct batch *batch)
         zt_script_run(script, "");
     }
     batch->rows.size = 0;
-    batch->is_lenient = batch->is_always_lenient;
 }
 
 static void set_variable(struct zt_script *script, struct zt_bytes bytes)
@@ -115,8 +114,7 @@ static void send_large(struct filler *filler, const struct large_value *large)
     ZT_LOCAL_BUF(literal);
     ZT_LOCAL_BUF(text);
     ZT_LOCAL_BUF(update);
-    zt_sql_format(&update,
-                  "UPDATE %s%s SET %N = ", large->batch->is_always_lenient ? "IGNORE " : "",
+    zt_sql_format(&update, "UPDATE %s%s SET %N = ", large->batch->is_lenient ? "IGNORE " : "",
                   large->batch->into, large->today->name);
     if (value.kind == ZT_VALUE_JSON) {
         zt_undo_add_literal(&literal, large->today, large->cell);
@@ -155,7 +153,6 @@ static void add_value(struct filler *filler, struct batch *batch, const struct z
     if (is_large || !cell.column) {
         zt_buf_add_text(rows, "NULL");
     } else {
-        batch->is_lenient |= zt_value_of(cell.value).kind == ZT_VALUE_INVALID_ENUM;
         zt_undo_add_literal(rows, today, cell);
     }
 }
@@ -186,6 +183,15 @@ static void end_row(struct filler *filler, struct batch *batch, const struct zt_
     filler->large_count = 0;
 }
 
+static bool has_invalid_enum(const struct zt_cell *cells, size_t count)
+{
+    bool has = false;
+    for (size_t i = 0; i < count; i++) {
+        has |= cells[i].column && zt_value_of(cells[i].value).kind == ZT_VALUE_INVALID_ENUM;
+    }
+    return has;
+}
+
 static bool add_row(void *context, const struct zt_undo_row *row,
                     __attribute__((unused)) struct zt_error *err)
 {
@@ -194,16 +200,23 @@ static bool add_row(void *context, const struct zt_undo_row *row,
     struct filler *filler = context;
     const struct zt_undo_table *table = filler->table;
     struct zt_buf *rows = &filler->restored.rows;
+    /* The server is to stay strict with the other rows. */
+    bool is_lenient = has_invalid_enum(row->key, table->key_count) ||
+                      has_invalid_enum(row->restored, table->column_count);
+    if (is_lenient != filler->restored.is_lenient) {
+        flush(filler->script, &filler->restored);
+        filler->restored.is_lenient = is_lenient;
+    }
     size_t start = begin_row(&filler->restored, ++filler->number);
     zt_sql_format(rows, ", %Q, %U, %U", actions[row->action], (uint64_t)row->changes,
                   (uint64_t)row->lack);
     for (size_t i = 0; i < table->key_count; i++) {
-        zt_buf_add_text(rows, row->key[i].column ? ", " : ", NULL");
-        if (row->key[i].column) {
-            filler->restored.is_lenient |=
-                zt_value_of(row->key[i].value).kind == ZT_VALUE_INVALID_ENUM ||
-                !zt_undo_fits(table->columns[table->key[i].column].today, row->key[i]);
-            zt_undo_add_literal(rows, table->columns[table->key[i].column].today, row->key[i]);
+        /* No row has a key that no longer fits. Cut to fit, it would be another row's. */
+        const struct zt_column *today = table->columns[table->key[i].column].today;
+        bool may_exist = row->key[i].column && zt_undo_fits(today, row->key[i]);
+        zt_buf_add_text(rows, may_exist ? ", " : ", NULL");
+        if (may_exist) {
+            zt_undo_add_literal(rows, today, row->key[i]);
         }
     }
     end_row(filler, &filler->restored, row->restored, start);
@@ -233,8 +246,7 @@ bool zt_staging_fill(struct zt_script *script, const struct zt_scope *scope,
         table,
         *number,
         .restored = {table->restored, .has_column = choose(script, table, is_restored)},
-        .written = {table->written, choose(script, table, is_written), .is_lenient = true,
-                    .is_always_lenient = true},
+        .written = {table->written, choose(script, table, is_written), .is_lenient = true},
         .large = zt_arena_alloc(&script->arena, table->column_count, sizeof *filler.large),
     };
     ZT_LOCAL_BUF(names);

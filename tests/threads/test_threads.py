@@ -90,7 +90,7 @@ def test_workers_holds_reloads_and_exports_at_once(ziptail, proxy_for):
         wait_for("following", *names[1:6])
         for turn, added in enumerate(names[6:]):
             ziptail.sql("ALTER TABLE t1 DROP PRIMARY KEY; ALTER TABLE t2 DROP PRIMARY KEY;"
-                        + "".join(f"ALTER TABLE {name} ADD c{turn} INT DEFAULT 7;"
+                        + "".join(f"ALTER TABLE {name} ADD c{turn} INT DEFAULT (id);"
                                   for name in ("t0", "t3", "t4")))
             ziptail.map(added)
             ziptail.config["tables"].remove(mappings["t5"])
@@ -106,7 +106,7 @@ def test_workers_holds_reloads_and_exports_at_once(ziptail, proxy_for):
             ziptail.reload()
             ziptail.run("verify", "--repair", "--table", added, status=None)
             wait_for("following", *names[:6], added)
-        ziptail.sql("ALTER TABLE t0 ADD last INT DEFAULT 7")
+        ziptail.sql("ALTER TABLE t0 ADD last INT DEFAULT (id)")
         wait_for("rescanning", "t0")  # the stop finds a worker busy
     ziptail.once()
     for name in names:

@@ -100,14 +100,14 @@ bool zt_same_connection(const struct zt_endpoint *a, const struct zt_endpoint *b
 struct zt_mapping {
     struct zt_capture_rules source;
     const char *target;
-    bool is_single;         /* layout: single */
-    bool is_closed;         /* interval: closed */
-    bool is_instant;        /* grain: instant, which is never closed */
+    bool is_single;    /* layout: single */
+    bool is_closed;    /* interval: closed */
+    bool is_instant;   /* grain: instant, which is never closed */
+    bool has_null_end; /* open_end: null. Then `open_end` is the default, and published as NULL */
     int64_t instant_offset; /* microseconds east of UTC */
     const char *start_column;
     const char *end_column;
-    int64_t open_end;  /* a day; at grain instant, a wall time */
-    bool has_null_end; /* open_end: null. Then that is the default, and is published as NULL */
+    int64_t open_end;                       /* a day; at grain instant, a wall time */
     const char *id_column, *current_column; /* NULL for none */
     /* Each of such a pattern's mappings captures one shard, and stands for all in what it
      * publishes. */

@@ -25,7 +25,9 @@ A failed test shows ziptail's configuration, its last commands and the daemon's 
 """
 
 import os
+import random
 import signal
+from collections import defaultdict
 from contextlib import ExitStack
 
 import pytest
@@ -43,6 +45,29 @@ ZIPTAILS = pytest.StashKey[list]()
 def pytest_configure():
     # So that a terminated run tears its fixtures down, as one stopped by Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--servers-per-test", type=int, metavar="N",
+                     help="run each case on at most N of its servers, the same ones every time")
+
+
+def pytest_collection_modifyitems(config, items):
+    most = config.getoption("--servers-per-test")
+    if not most:
+        return
+    cases = defaultdict(list)
+    for item in items:
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        if "server" in given and not item.get_closest_marker("sanitize"):
+            others = [value for name, value in given.items() if name not in ("server", "seed")]
+            cases[item.path.name, item.originalname, repr(others)].append(item)
+    left_out = set()
+    for (_, name, _), runs in cases.items():
+        random.Random(name + runs[0].name).shuffle(runs)
+        left_out.update(runs[most:])
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -44,7 +44,12 @@ include src/parquet/local.mk
 include src/files/local.mk
 include src/diff/local.mk
 include src/undo/local.mk
+include src/control/local.mk
 include src/daemon/local.mk
+include src/daemon/export/local.mk
+include src/daemon/mappings/local.mk
+include src/daemon/service/local.mk
+include src/daemon/workers/local.mk
 include src/cli/local.mk
 include systemd/local.mk
 include man/local.mk

@@ -4,8 +4,8 @@
 
 #include "base/time.h"
 #include "config/config.h"
-#include "daemon/client.h"
-#include "daemon/matching.h"
+#include "control/client.h"
+#include "daemon/mappings/matching.h"
 #include "store/view.h"
 
 static bool is_named(const struct zt_mapping *mapping, const char *name)

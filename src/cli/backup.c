@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "cli/command.h"
-#include "daemon/client.h"
+#include "control/client.h"
 #include "target/erasures.h"
 
 #define TARGET_TIMEOUT_SECONDS 5

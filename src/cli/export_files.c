@@ -7,7 +7,7 @@
 #include "base/stop.h"
 #include "cli/arguments.h"
 #include "cli/reading.h"
-#include "daemon/matching.h"
+#include "daemon/mappings/matching.h"
 #include "files/all_tables.h"
 #include "files/export.h"
 

@@ -8,7 +8,7 @@
 #include "cli/arguments.h"
 #include "cli/command.h"
 #include "config/config.h"
-#include "daemon/notifier.h"
+#include "daemon/service/notifier.h"
 #include "sql/connection.h"
 
 static const struct zt_command *const commands[] = {

@@ -8,7 +8,7 @@
 #include "cli/arguments.h"
 #include "cli/leftovers.h"
 #include "cli/reading.h"
-#include "daemon/remove.h"
+#include "cli/remove.h"
 #include "model/retention.h"
 #include "removal/prune.h"
 #include "rows/merged_table.h"

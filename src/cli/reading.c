@@ -1,7 +1,7 @@
 #include "cli/reading.h"
 
 #include "cli/arguments.h"
-#include "daemon/client.h"
+#include "control/client.h"
 #include "rows/merged_table.h"
 #include "store/erasures.h"
 

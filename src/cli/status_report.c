@@ -1,9 +1,9 @@
 #include "cli/status_report.h"
 
 #include "base/text.h"
-#include "daemon/client.h"
-#include "daemon/matching.h"
-#include "daemon/waiting.h"
+#include "control/client.h"
+#include "control/waiting.h"
+#include "daemon/mappings/matching.h"
 #include "model/retention.h"
 #include "model/table_state.h"
 #include "rows/merged_table.h"

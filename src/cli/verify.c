@@ -6,10 +6,10 @@
 #include "base/stop.h"
 #include "base/text.h"
 #include "cli/arguments.h"
-#include "daemon/client.h"
+#include "control/client.h"
+#include "control/fresh_store.h"
 #include "daemon/daemon.h"
-#include "daemon/exporter.h"
-#include "daemon/fresh_store.h"
+#include "daemon/export/exporter.h"
 #include "target/verify.h"
 
 /* A running daemon gets past what stands in the way; give it this long. */

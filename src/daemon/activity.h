@@ -2,7 +2,7 @@
 #ifndef ZT_DAEMON_ACTIVITY_H
 #define ZT_DAEMON_ACTIVITY_H
 
-#include "daemon/exporter.h"
+#include "daemon/export/exporter.h"
 #include "daemon/orders.h"
 #include "model/table_state.h"
 #include "store/writer.h"

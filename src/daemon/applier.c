@@ -1,7 +1,7 @@
 #include "daemon/applier.h"
 
 #include "base/log.h"
-#include "daemon/newcomers.h"
+#include "daemon/mappings/newcomers.h"
 #include "schema/ancestry.h"
 
 static bool watch_members(struct zt_applier *applier, struct zt_error *err)

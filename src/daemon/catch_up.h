@@ -2,7 +2,7 @@
 #ifndef ZT_DAEMON_CATCH_UP_H
 #define ZT_DAEMON_CATCH_UP_H
 
-#include "daemon/worker.h"
+#include "daemon/workers/worker.h"
 
 /* Goes toward the cohort's goal, which it clears on getting there. It stops early where a member is
  * due for a scan, or to let other tasks have a turn. All is committed afterwards. */

@@ -2,7 +2,7 @@
 #ifndef ZT_DAEMON_DAEMON_H
 #define ZT_DAEMON_DAEMON_H
 
-#include "daemon/reload.h"
+#include "daemon/service/reload.h"
 
 struct zt_run_options {
     bool once, resync;

@@ -4,7 +4,7 @@
 #include "daemon/dispatch.h"
 
 #include "base/stop.h"
-#include "daemon/removals.h"
+#include "daemon/workers/removals.h"
 #include "removal/erase.h"
 
 #define SHORTEST_STOP (ZT_SECOND / 4)

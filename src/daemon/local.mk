@@ -3,36 +3,11 @@ libziptail_a_SOURCES += \
     src/daemon/applier.c src/daemon/applier.h \
     src/daemon/apply_loop.c src/daemon/apply_loop.h \
     src/daemon/catch_up.c src/daemon/catch_up.h \
-    src/daemon/client.c src/daemon/client.h \
     src/daemon/cohort.c src/daemon/cohort.h \
     src/daemon/configuration.c src/daemon/configuration.h \
-    src/daemon/control.c src/daemon/control.h \
-    src/daemon/current.c src/daemon/current.h \
     src/daemon/daemon.c src/daemon/daemon.h \
     src/daemon/dispatch.c src/daemon/dispatch.h \
-    src/daemon/export_log.c src/daemon/export_log.h \
-    src/daemon/export_pool.c src/daemon/export_pool.h \
-    src/daemon/export_rounds.c src/daemon/export_rounds.h \
-    src/daemon/exporter.c src/daemon/exporter.h \
     src/daemon/follower.c src/daemon/follower.h \
-    src/daemon/fresh_store.c src/daemon/fresh_store.h \
-    src/daemon/http.c src/daemon/http.h \
-    src/daemon/matching.c src/daemon/matching.h \
-    src/daemon/metrics.c src/daemon/metrics.h \
-    src/daemon/newcomers.c src/daemon/newcomers.h \
-    src/daemon/notifier.c src/daemon/notifier.h \
     src/daemon/orders.c src/daemon/orders.h \
-    src/daemon/purger.c src/daemon/purger.h \
-    src/daemon/reload.c src/daemon/reload.h \
-    src/daemon/removals.c src/daemon/removals.h \
-    src/daemon/remove.c src/daemon/remove.h \
-    src/daemon/renames.c src/daemon/renames.h \
-    src/daemon/review.c src/daemon/review.h \
     src/daemon/schedule.c src/daemon/schedule.h \
-    src/daemon/session.c src/daemon/session.h \
-    src/daemon/socket.c src/daemon/socket.h \
-    src/daemon/table_sync.c src/daemon/table_sync.h \
-    src/daemon/task_queue.c src/daemon/task_queue.h \
-    src/daemon/waiting.c src/daemon/waiting.h \
-    src/daemon/worker.c src/daemon/worker.h \
-    src/daemon/workers.c src/daemon/workers.h
+    src/daemon/session.c src/daemon/session.h

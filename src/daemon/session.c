@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "daemon/newcomers.h"
-#include "daemon/renames.h"
+#include "daemon/mappings/newcomers.h"
+#include "daemon/mappings/renames.h"
 #include "model/renaming.h"
 #include "source/requirements.h"
 #include "source/visibility.h"
@@ -219,7 +219,7 @@ bool zt_session_open(struct zt_session *session, struct zt_session_start start,
 
 void zt_session_close(struct zt_session *session)
 {
-    zt_workers_stop(session->workers);
+    zt_worker_pool_stop(session->workers);
     zt_task_queue_free(session->queue);
     zt_source_close(&session->source);
     zt_cohort_free(session->main);
@@ -233,7 +233,7 @@ void zt_session_close(struct zt_session *session)
 void zt_session_start_workers(struct zt_session *session)
 {
     if (!session->workers) {
-        session->workers = zt_workers_start(
+        session->workers = zt_worker_pool_start(
             (struct zt_worker_setup){session->store, session->activity, session->queue,
                                      session->source.identity, session->is_once});
     }
@@ -261,7 +261,7 @@ bool zt_session_reconfigure(struct zt_session *session, struct zt_error *err)
                                           stays ? "`renamed_from` has changed"
                                                 : "the settings under `source` have changed");
     if (ok) {
-        zt_workers_reconfigure(session->workers, &session->main->configuration->settings);
+        zt_worker_pool_reconfigure(session->workers, &session->main->configuration->settings);
     }
     zt_configuration_release(configuration);
     return ok;

@@ -3,7 +3,7 @@
 #define ZT_DAEMON_SESSION_H
 
 #include "base/index.h"
-#include "daemon/workers.h"
+#include "daemon/workers/pool.h"
 #include "source/ddl_settings.h"
 
 /* Set the first four members, which are borrowed, and zero the rest. */
@@ -18,7 +18,7 @@ struct zt_session {
     struct zt_source source;
     struct zt_cohort *main;
     struct zt_task_queue *queue;
-    struct zt_workers *workers;     /* NULL until the log is known to go on from the store */
+    struct zt_worker_pool *workers; /* NULL until the log is known to go on from the store */
     struct zt_index known;          /* the store's tables, in any cohort */
     size_t mapped_count;            /* of source tables */
     struct zt_known_tables matched; /* what the patterns are expanded for */

@@ -24,6 +24,7 @@ A failed test shows ziptail's configuration, its last commands and the daemon's 
     /usr/bin/python3 -m pytest tests/test_cases.py -k userinfo
 """
 
+import inspect
 import os
 import random
 import signal
@@ -50,15 +51,30 @@ def pytest_configure():
 def pytest_addoption(parser):
     parser.addoption("--servers-per-test", type=int, metavar="N",
                      help="run each case on at most N of its servers, the same ones every time")
+    parser.addoption("--quick", action="store_true",
+                     help="run one case of each test marked quick or sanitize, on one server")
 
 
-def pytest_collection_modifyitems(config, items):
-    most = config.getoption("--servers-per-test")
-    if not most:
-        return
+def parameters(item):
+    return item.callspec.params if hasattr(item, "callspec") else {}
+
+
+def beyond_quick(items):
+    """All but the first marked case of each test that needs no server but the default one."""
+    kept = {}
+    for item in items:
+        marked = item.get_closest_marker("quick") or item.get_closest_marker("sanitize")
+        asked = inspect.signature(item.function).parameters
+        if (marked and parameters(item).get("server", "8.4") == "8.4"
+                and "private_server" not in item.fixturenames and "shared_server" not in asked):
+            kept.setdefault(item.function, item)
+    return set(items) - set(kept.values())
+
+
+def beyond_servers(items, most):
     cases = defaultdict(list)
     for item in items:
-        given = item.callspec.params if hasattr(item, "callspec") else {}
+        given = parameters(item)
         if "server" in given and not item.get_closest_marker("sanitize"):
             others = [value for name, value in given.items() if name not in ("server", "seed")]
             cases[item.path.name, item.originalname, repr(others)].append(item)
@@ -66,6 +82,16 @@ def pytest_collection_modifyitems(config, items):
     for (_, name, _), runs in cases.items():
         random.Random(name + runs[0].name).shuffle(runs)
         left_out.update(runs[most:])
+    return left_out
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        left_out = beyond_quick(items)
+    elif most := config.getoption("--servers-per-test"):
+        left_out = beyond_servers(items, most)
+    else:
+        return
     config.hook.pytest_deselected(items=left_out)
     items[:] = [item for item in items if item not in left_out]
 

@@ -38,6 +38,7 @@ def catch_up(ziptail):
     assert gaps(ziptail) == []
 
 
+@pytest.mark.quick
 def test_children_close_on_the_days_of_their_parents(ziptail):
     load(ziptail)
     for key in 1, 2, 3:
@@ -135,9 +136,7 @@ def test_a_scan_that_saw_later_cascades_ends_in_the_right_rows(ziptail, server):
     with server.session(ziptail.database) as session:
         # The load reads the definition, which this lock allows, and then waits to read rows.
         session.sql("LOCK TABLES t WRITE, p WRITE")
-        ziptail.start("--once", wait=False)
-        ziptail.wait_until(lambda: server.sql(
-            "SELECT 1 FROM information_schema.processlist WHERE state LIKE '%metadata lock'"))
+        ziptail.start_once_until_locked()
         session.sql("DELETE FROM p WHERE id = 4; UPDATE p SET id = 4 WHERE id = 1")
     ziptail.wait_for_exit()
     ziptail.once()

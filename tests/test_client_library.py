@@ -16,6 +16,7 @@ def mapped(ziptail):
 
 
 @BOTH
+@pytest.mark.quick
 def test_streaming_through_a_cut_link(mapped, proxy_for):
     proxy = proxy_for(mapped)
     mapped.start()

@@ -32,6 +32,7 @@ def localise(ziptail, text):
 @pytest.mark.parametrize("text", [
     (ROOT / "conf" / "ziptail.yaml").read_text(), EXAMPLE, EXAMPLE.split("tables:")[0] + ANCHORS,
 ], ids=["shipped", "manual", "anchors"])
+@pytest.mark.quick
 def test_the_examples_work(ziptail, text):
     ziptail.config_text = localise(ziptail, text)
     ziptail.run("check")
@@ -39,6 +40,7 @@ def test_the_examples_work(ziptail, text):
     ziptail.assert_mirrors("mall_user")
 
 
+@pytest.mark.quick
 def test_the_manual_names_every_key():
     keys = set(re.findall(r'\.name = "(\w+)"', (ROOT / "src" / "config" / "keys.c").read_text()))
     documented = {word for cell in re.findall(r"(?m)^\| (`.*?) \|", MANUAL)

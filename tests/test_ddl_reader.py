@@ -100,6 +100,7 @@ def play(evolution, statement):
 
 
 @each_server
+@pytest.mark.quick
 def test_migrations_as_tools_write_them(server):
     with Evolution(server, "t", "u", "other.t") as evolution:
         for script in MIGRATIONS.values():

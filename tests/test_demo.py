@@ -6,10 +6,13 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 from harness.process import TIMEOUT, spawn, wait_until
 from harness.product import ROOT
 
 
+@pytest.mark.quick
 def test_the_demo_takes_the_commands_that_it_suggests_and_cleans_up(tmp_path):
     output = tmp_path / "output"
     with output.open("wb") as file:

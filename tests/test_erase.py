@@ -48,6 +48,7 @@ def restore(ziptail, backup, *options):
 
 
 @pytest.mark.parametrize("with_daemon", [False, True])
+@pytest.mark.quick
 def test_a_deleted_person_is_in_no_file_and_no_table(people, with_daemon):
     people.map("t", first_load=LOAD, target="flat", layout="single", mask=["email"])
     people.set_mask_key(b"k" * 32)

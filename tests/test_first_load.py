@@ -199,6 +199,7 @@ def test_progress_stays_out_of_a_log_file(ziptail):
     assert not {"\r", "\x1b"} & set(result.stderr)
 
 
+@pytest.mark.quick
 def test_by_default_rows_start_today(ziptail):
     fill(ziptail, 1)
     ziptail.map("t")

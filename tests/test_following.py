@@ -169,9 +169,7 @@ def test_ddl_that_comes_while_ziptail_catches_up_is_no_gap(ziptail, server):
     with server.session(ziptail.database) as session:
         # Having reached what was the log's end, ziptail waits here to read the definition.
         session.sql("LOCK TABLES t WRITE")
-        ziptail.start("--once", wait=False)
-        ziptail.wait_until(lambda: server.sql(
-            "SELECT 1 FROM information_schema.processlist WHERE state LIKE '%metadata lock'"))
+        ziptail.start_once_until_locked()
         session.commit("ALTER TABLE t ADD c INT", at=on(2))
         session.commit("UPDATE t SET a = 5 WHERE id = 1", at=on(3))
     ziptail.wait_for_exit()

@@ -1,10 +1,13 @@
 """`forget` leaves nothing of a table in the store's files."""
 
+import pytest
+
 from harness.search import in_files
 
 KEY, VALUE = "zoe-7f3a91@example.org", "passport-X41B77"
 
 
+@pytest.mark.quick
 def test_a_forgotten_table_is_in_no_file_of_the_store(ziptail):
     del ziptail.config["target"]
     ziptail.sql("CREATE TABLE t (email VARCHAR(60) PRIMARY KEY, a TEXT);"

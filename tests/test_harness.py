@@ -1,13 +1,25 @@
 """The harness's own promises, on which the other tests' verdicts rest."""
 
+import subprocess
+import sys
 from datetime import datetime
 
 import pytest
 
 from harness.compare import Table, assert_same_table
-from harness.product import CASES
+from harness.product import CASES, ROOT
 from harness.server import KINDS
 from harness.session import microseconds, quote
+
+# Their tests are slow, or need a server or a tool that the quick run does without.
+NOT_QUICK = {"faults", "many_tables", "online_schema_change", "ownership", "target_view"}
+
+
+def test_the_quick_run_has_a_test_of_every_other_file():
+    listed = subprocess.run([sys.executable, "-m", "pytest", "--quick", "--collect-only", "-q"],
+                            cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    assert NOT_QUICK == {path.stem.removeprefix("test_") for path in ROOT.glob("tests/test_*.py")
+                         if f"{path.name}::" not in listed}, "mark a test of each file `quick`"
 
 
 @pytest.mark.parametrize("server", KINDS, indirect=True)
@@ -45,6 +57,7 @@ def test_every_awkward_table_can_be_compared(ziptail, server):
     ("ENUM('', 'a')", "''", "'unlisted'"),
     ("JSON", "JSON_ARRAY(DATE '2024-02-29')", "JSON_ARRAY('2024-02-29')"),
 ])
+@pytest.mark.quick
 def test_values_that_print_alike_differ(ziptail, column, one, other):
     for name, value in (("a", one), ("b", other)):
         ziptail.sql(f"CREATE TABLE {name} (v {column}); INSERT IGNORE INTO {name} VALUES ({value})")

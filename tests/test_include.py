@@ -13,6 +13,7 @@ def story(ziptail):
     return Story(ziptail, follows=False)
 
 
+@pytest.mark.quick
 def test_columns_that_come_and_are_renamed(story):
     story.load(TABLE, include=["A"], soft_delete={"column": "gone"})
     story.day(2, "ALTER TABLE t ADD ssn VARCHAR(9) DEFAULT 'z' FIRST, ADD u DOUBLE DEFAULT (1 + 1)",

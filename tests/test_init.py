@@ -36,6 +36,7 @@ def adopt(ziptail, text, account=READER):
 
 @pytest.mark.parametrize("server", KINDS, indirect=True)
 @pytest.mark.parametrize("account", [READER, WRITER], ids=["reader", "writer"])
+@pytest.mark.quick
 def test_the_draft_passes_check(ziptail, account):
     ziptail.sql(USERS)
     result = init(ziptail, url(ziptail, account), f"{ziptail.database}.users")

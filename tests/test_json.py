@@ -64,6 +64,7 @@ def assert_exact(ziptail):
 
 
 @pytest.mark.parametrize("server", ["5.7", "8.0", "8.4", "9.6"], indirect=True)
+@pytest.mark.quick
 def test_by_scan_and_by_stream(ziptail):
     rng = random.Random(1)
     load(ziptail, [container(rng, 2) for _ in range(100)]

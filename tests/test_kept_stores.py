@@ -44,6 +44,7 @@ def assert_prints_as_its_release_did(ziptail):
     assert ziptail.status()["gaps"] == GAPS
 
 
+@pytest.mark.quick
 def test_it_opens_whole_and_goes_on(ziptail):
     assert_prints_as_its_release_did(ziptail)
     ziptail.once()

@@ -42,6 +42,7 @@ def test_increments_equal_the_whole_history(ziptail, settings):
     assert bookmarks and b"busy-key" not in bookmarks and b"13555550000" not in bookmarks
 
 
+@pytest.mark.quick
 def test_since_equals_a_whole_export(ziptail):
     del ziptail.config["target"]
     add_busy_table(ziptail, ignore=["seen"])

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 import pytest
 
 from harness import process
-from harness.compare import assert_same_rows
+from harness.compare import as_text, assert_same_rows
 from harness.product import retain_from, set_midnight_in
 from harness.search import in_files, in_target
 from harness.shards import LOAD_DAY, Fleet
@@ -37,10 +37,6 @@ def printed(ziptail, *words):
     lines = ziptail.run(*words, "--format", "jsonl").stdout.splitlines()
     return [tuple(None if value is None else str(value) for value in json.loads(line).values())
             for line in lines]
-
-
-def as_text(rows):
-    return [tuple(None if value is None else str(value) for value in row) for row in rows]
 
 
 @pytest.mark.sanitize

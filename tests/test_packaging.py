@@ -69,6 +69,7 @@ def test_compose_publishes_on_loopback_and_mounts_files_that_exist():
 
 
 @pytest.mark.parametrize("example", ["ziptail.yaml", "docker/ziptail.yaml"])
+@pytest.mark.quick
 def test_the_examples_run_with_the_manuals_grants(prepare, server, example):
     ziptail = prepare("mall_user")
     grants = (ROOT / "conf" / "docker" / "grants.sql").read_text()

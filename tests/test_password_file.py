@@ -19,6 +19,7 @@ def mapped(ziptail):
 
 
 @pytest.mark.parametrize("side", ["source", "target"])
+@pytest.mark.quick
 def test_a_password_file_is_read_at_each_connection(mapped, server, side):
     account = Account("rotating", READER.password, WRITER.privileges)
     server.create_account(account)

@@ -107,6 +107,7 @@ def follow_through_cuts(ziptail, disk, seed, count):
     assert ziptail.status()["gaps"] == []
 
 
+@pytest.mark.quick
 def test_nothing_that_was_published_is_taken_back(ziptail, disk, seed):
     follow_through_cuts(ziptail, disk, seed, 3)
 

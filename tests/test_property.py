@@ -13,6 +13,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from harness.compare import as_text
 from harness.model import DAY, day_end, day_start
 from harness.product import retain_from
 from harness.shop import LOAD_DAY, Shop
@@ -44,10 +45,6 @@ def traffic(shop):
         for at in shop.times(day, 0 if day == idle else 30):
             shop.commit(at)
             yield at
-
-
-def as_text(rows):
-    return [tuple(None if value is None else str(value) for value in row) for row in rows]
 
 
 def as_read(rows):

@@ -152,6 +152,7 @@ def plain(rows):
 
 @pytest.mark.parametrize("server, seed", [(KINDS[seed % len(KINDS)], seed) for seed in SEEDS],
                          indirect=["server"])
+@pytest.mark.quick
 def test_each_day_is_as_the_source_had_it(ziptail, seed):
     chance = random.Random(seed)
     follows, changes_values = [(False, False), (False, True), (True, True)][seed % 3]

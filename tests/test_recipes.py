@@ -95,6 +95,7 @@ def words(text):
 
 
 @pytest.mark.parametrize("heading", RECIPES)
+@pytest.mark.quick
 def test_recipe(prepare, heading):
     ziptail = prepare("userinfo")
     assert ziptail.config["tables"] == yaml.safe_load(MAPPING.text)["tables"]

@@ -1,6 +1,8 @@
 """A table that has stood apart misses nothing."""
 
-from harness.server import Account
+import pytest
+
+from harness.logins import grant_only
 from test_tables_apart import commit, two_tables, versions
 
 
@@ -16,16 +18,14 @@ def test_gtid_numbers_that_go_down_skip_nothing(private_server, make_ziptail):
     assert versions(ziptail) == ["1:1@1", "1:3@3", "1:4@4"]
 
 
+@pytest.mark.quick
 def test_a_cascade_into_a_table_that_may_not_be_read_is_not_missed(ziptail, server):
     ziptail.sql("CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent VALUES (1), (2);"
                 "CREATE TABLE t (id INT PRIMARY KEY,"
                 "                FOREIGN KEY (id) REFERENCES parent (id) ON DELETE CASCADE);"
                 "INSERT INTO t VALUES (1), (2)")
     ziptail.map("t")
-    account = Account(ziptail.database, "pw", "REPLICATION SLAVE, REPLICATION CLIENT")
-    server.create_account(account)
-    ziptail.config["source"] = server.address(account)
-    ziptail.sql(f"GRANT SELECT ON t TO {account.user}; GRANT SELECT ON parent TO {account.user}")
+    account = grant_only(ziptail, "t", "parent")
     ziptail.once()
     ziptail.sql(f"REVOKE SELECT ON t FROM {account.user}; DELETE FROM parent WHERE id = 1")
     assert "GRANT SELECT" in ziptail.once(status=78).stderr

@@ -25,6 +25,7 @@ AT_THE_SECOND = [("1", "1", "2024-01-01", "2024-01-02"), ("1", "2", "2024-01-02"
                  ("2", "2", "2024-01-02", OPEN)]
 
 
+@pytest.mark.quick
 def test_a_pin_takes_back_later_tables_and_undo_returns_them(ziptail, mapping):
     def everything():
         return {name: ziptail.rows(name) for name in ziptail.target_tables()

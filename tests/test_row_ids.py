@@ -28,6 +28,7 @@ ROWS = [("é", "-1", "1", "2024-01-01", "2024-01-02", row_id("é", -1, FIRST), "
 
 
 @pytest.mark.parametrize("server", ["8.4", "mariadb"], indirect=True)
+@pytest.mark.quick
 def test_every_output_has_the_same_ids(ziptail):
     changed_once(ziptail, changes="ods")
     assert ziptail.rows("dim_t_zip_all") == ROWS

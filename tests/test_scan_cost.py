@@ -83,6 +83,7 @@ def load_and_count(ziptail):
 
 
 @pytest.mark.parametrize("server", ["8.4", "mariadb"], indirect=True)
+@pytest.mark.quick
 def test_each_row_is_read_about_once(ziptail, server):
     target = ziptail.config.pop("target")
     ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY)")

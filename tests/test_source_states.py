@@ -28,6 +28,7 @@ def assert_has_remedy(ziptail, remedy):
         assert "--resync" not in result.stdout + result.stderr
 
 
+@pytest.mark.quick
 def test_ignorable_events_are_passed_over_with_one_warning(story):
     def make_unknown(event):
         event[TYPE_AT] = 100

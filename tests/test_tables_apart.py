@@ -2,8 +2,9 @@
 
 import pytest
 
+from harness.logins import grant_only
 from harness.process import wait_until
-from harness.server import KINDS, Account
+from harness.server import KINDS
 from harness.watching import Metrics
 
 OPEN = "9999-12-31"
@@ -181,10 +182,7 @@ def test_a_vanished_hidden_column_holds_until_a_reload_mends_it(ziptail, setting
 
 def test_a_lost_privilege_holds_one_table(ziptail, server):
     two_tables(ziptail)
-    account = Account(ziptail.database, "pw", "REPLICATION SLAVE, REPLICATION CLIENT")
-    server.create_account(account)
-    ziptail.config["source"] = server.address(account)
-    ziptail.sql(f"GRANT SELECT ON t TO {account.user}; GRANT SELECT ON other TO {account.user}")
+    account = grant_only(ziptail, "t", "other")
     ziptail.once()
     ziptail.sql(f"REVOKE SELECT ON t FROM {account.user}")
     ziptail.start()

@@ -6,6 +6,7 @@ import pytest
 @pytest.mark.parametrize("server", ["5.7", "8.4", "mariadb"], indirect=True)
 @pytest.mark.parametrize("statement", ["TRUNCATE t", "ALTER TABLE t CHANGE a b INT, CHANGE b a INT",
                                        "ALTER TABLE t RENAME TO u", "DROP TABLE t"])
+@pytest.mark.quick
 def test_ddl_on_it_leaves_the_mapped_table_alone(ziptail, statement):
     ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT); INSERT INTO t VALUES (1, 2, 3)")
     ziptail.map("t", first_load={"day": "2024-01-01"})

@@ -62,6 +62,7 @@ def test_the_heartbeat_of_rds_spoils_no_rescan(ziptail, server):
 
 
 @pytest.mark.parametrize("server", MYSQL, indirect=True)
+@pytest.mark.quick
 def test_only_the_databases_that_a_statement_opened_are_rescanned(ziptail, make_database):
     shop = ziptail.database
     ops, crm = make_database("text_ops"), make_database("text_crm")

@@ -21,6 +21,7 @@ def times(story, key):
 
 
 @pytest.mark.parametrize("server", ["8.4", *WHOLE_SECONDS], indirect=True)
+@pytest.mark.quick
 def test_a_transaction_is_dated_at_its_commit(story):
     story.load()
     story.sql("BEGIN; UPDATE t SET a = 0; DO SLEEP(1)")

@@ -81,6 +81,7 @@ def verifying(mode, certificates):
     return {"mode": mode, **({"ca": certificates / "ca.pem"} if "verify" in mode else {})}
 
 
+@pytest.mark.quick
 def test_each_mode_encrypts_as_it_says(ziptail, server, certificates):
     map_t(ziptail)
     assert refusal(ziptail, mode="disabled") is None

@@ -2,9 +2,9 @@
 
 import pytest
 
+from harness.logins import grant_only
 from harness.sample import (LOADED, NOW, OPEN, assert_open_rows_equal_source, create_t, gaps,
                             load_t, map_table, on, operations, versions)
-from harness.server import READER, Account
 
 FAMILIES = ["5.7", "8.4", "9.6", "mariadb"]
 
@@ -140,10 +140,7 @@ def test_a_cascade_from_a_foreign_key_that_has_been_dropped_since(ziptail):
 @pytest.mark.parametrize("server", ["8.4", "mariadb"], indirect=True)
 def test_check_says_which_foreign_keys_it_cannot_see(ziptail, server):
     load_family(ziptail)
-    narrow = Account("narrow", READER.password, "REPLICATION SLAVE, REPLICATION CLIENT")
-    server.create_account(narrow)
-    server.sql(f"SET sql_log_bin = 0; GRANT SELECT ON {ziptail.database}.child TO narrow")
-    ziptail.config["source"] = server.address(narrow)
+    grant_only(ziptail, "child")
     del ziptail.config["tables"][1]
     checked = ziptail.run("check")
     assert any("parent" in line and "SELECT" in line
@@ -207,9 +204,7 @@ def test_such_statements_during_a_rescan_for_a_cascade_are_a_gap_too(ziptail, se
     with server.session(ziptail.database) as session:
         # The rescan reads the definition, which this lock allows, and then waits to read rows.
         session.sql("SET binlog_format = STATEMENT; LOCK TABLES t WRITE, parent WRITE")
-        ziptail.start("--once", wait=False)
-        ziptail.wait_until(lambda: server.sql(
-            "SELECT 1 FROM information_schema.processlist WHERE state LIKE '%metadata lock'"))
+        ziptail.start_once_until_locked()
         session.commit("UPDATE t SET a = 2 WHERE id = 1", at=on(2))
         session.commit("DELETE FROM t WHERE id = 2", at=on(4))
     ziptail.wait_for_exit()

@@ -8,10 +8,19 @@
     shop       random tables, mappings and traffic for the model
     sample     a table of two rows, and its history in short
     story      a few days of changes to one table, and the history that they must give
+    shards     random work on shards, and the history that a merge must give
+    random_ddl random statements for the DDL reader
+    evolution  holds what the DDL reader makes of them against the catalog
+    logins     accounts with few rights, and changes of credentials
+    watching   reads /metrics and /healthz
+    warehouse  reads files with DuckDB and, through pyarrow_reader, with pyarrow
+    undoing    reads `transactions` and `diff`, and runs undo scripts
+    search     looks for a value in every file and table
     proxy      cuts, stalls and redirects links to a server
     bank       concurrent writers with a journal, and a reader that spots half a transaction
     phases     tells from outside what the daemon is doing
     faults     aims faults at those phases, and holds the result against the journal
+    erasing    erasures under traffic and kills
     power      cuts the power: drops what was not synced
     kept       the story of the stores in tests/kept, and the script that makes them
     manual     reads the examples in docs/

@@ -95,3 +95,7 @@ def _show(row: Row) -> str:
     texts = [repr(v) if isinstance(v, (str, bytes)) else str(v) for v in row]
     return ", ".join(text if len(text) <= 100 else f"{text[:60]}...{text[-30:]} ({len(text)})"
                      for text in texts)
+
+
+def as_text(rows: Iterable[Iterable[Any]]) -> list[Row]:
+    return [tuple(None if value is None else str(value) for value in row) for row in rows]

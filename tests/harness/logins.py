@@ -1,4 +1,4 @@
-"""Changing an account's credentials under a running daemon."""
+"""Accounts with few rights, and changing credentials under a running daemon."""
 
 import signal
 from contextlib import contextmanager, suppress
@@ -7,7 +7,18 @@ from typing import Iterator
 import pymysql
 
 from harness.product import Ziptail
-from harness.server import Account, Server
+from harness.server import READER, Account, Server
+
+
+def grant_only(ziptail: Ziptail, *tables: str) -> Account:
+    """Gives ziptail a source account that may select from these tables alone."""
+    account = Account(ziptail.database, READER.password, "REPLICATION SLAVE, REPLICATION CLIENT")
+    ziptail.server.create_account(account)
+    for table in tables:
+        ziptail.server.sql(
+            f"SET sql_log_bin = 0; GRANT SELECT ON {ziptail.database}.{table} TO %s", account.user)
+    ziptail.config["source"] = ziptail.server.address(account)
+    return account
 
 
 @contextmanager

@@ -189,6 +189,13 @@ class Ziptail:
         if wait:
             self.wait_until(self._seen_running, "the daemon to start")
 
+    def start_once_until_locked(self) -> None:
+        """Starts `run --once`, and returns when it waits for the caller's LOCK TABLES."""
+        self.start("--once", wait=False)
+        self.wait_until(lambda: self.server.sql(
+            "SELECT 1 FROM information_schema.processlist WHERE state LIKE '%metadata lock'"),
+            "ziptail to wait for the lock")
+
     @property
     def running(self) -> bool:
         return self.daemon is not None and self.daemon.poll() is None

@@ -57,9 +57,23 @@ void zt_cohort_free(struct zt_cohort *cohort)
     free(cohort);
 }
 
+void zt_cohort_free_list(struct zt_cohort *first)
+{
+    for (struct zt_cohort *next; first; first = next) {
+        next = first->next;
+        zt_cohort_free(first);
+    }
+}
+
 struct zt_progress *zt_cohort_progress(const struct zt_cohort *cohort)
 {
     return &zt_writer_state(cohort->writer)->progress;
+}
+
+void zt_cohort_forget_goal(struct zt_cohort *cohort)
+{
+    cohort->goal.has_position = false;
+    cohort->sent_at = 0;
 }
 
 bool zt_cohort_is_held(const struct zt_cohort *cohort)

@@ -44,8 +44,11 @@ struct zt_cohort {
 /* Takes over the writer. The caller frees the result, which does not commit. */
 struct zt_cohort *zt_cohort_new(struct zt_writer *writer);
 void zt_cohort_free(struct zt_cohort *cohort); /* accepts NULL */
+void zt_cohort_free_list(struct zt_cohort *first);
 
 struct zt_progress *zt_cohort_progress(const struct zt_cohort *cohort);
+/* After work that has taken its time: it asks the apply loop where to go before it catches up. */
+void zt_cohort_forget_goal(struct zt_cohort *cohort);
 /* A held table is alone in its cohort. */
 bool zt_cohort_is_held(const struct zt_cohort *cohort);
 

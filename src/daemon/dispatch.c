@@ -13,10 +13,7 @@
 
 void zt_dispatch_free(struct zt_dispatch *dispatch)
 {
-    for (struct zt_cohort *next; dispatch->returned; dispatch->returned = next) {
-        next = dispatch->returned->next;
-        zt_cohort_free(dispatch->returned);
-    }
+    zt_cohort_free_list(dispatch->returned);
 }
 
 bool zt_dispatch_due(struct zt_dispatch *dispatch, struct zt_error *err)

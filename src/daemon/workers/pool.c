@@ -25,7 +25,7 @@ static void *work(void *context)
             continue;
         }
         if (task->cohort) {
-            zt_table_sync(worker, task->cohort);
+            zt_table_sync(worker);
         } else {
             zt_review_run(worker, task->review);
         }

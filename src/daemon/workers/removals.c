@@ -1,6 +1,7 @@
 #include "daemon/workers/removals.h"
 
 #include "base/log.h"
+#include "daemon/workers/handover.h"
 
 #define RETRY_AFTER (60 * ZT_SECOND)
 
@@ -29,8 +30,8 @@ struct zt_member *zt_removals_find(struct zt_store *store, struct zt_activity *a
     return due;
 }
 
-bool zt_removals_run(struct zt_store *store, struct zt_activity *activity, struct zt_cohort *cohort,
-                     struct zt_error *err)
+static bool carry_out(struct zt_store *store, struct zt_activity *activity,
+                      struct zt_cohort *cohort, struct zt_error *err)
 {
     struct zt_member *member = cohort->members[0];
     struct zt_removal removal = describe(store, cohort, member);
@@ -48,4 +49,25 @@ bool zt_removals_run(struct zt_store *store, struct zt_activity *activity, struc
     }
     member->next_removal_at = zt_monotonic_now() + RETRY_AFTER;
     return zt_cohort_reset(cohort, err);
+}
+
+bool zt_removals_run(struct zt_worker *worker, struct zt_error *err)
+{
+    const struct zt_worker_setup *setup = &worker->setup;
+    const struct zt_member *member = zt_removals_find(
+        setup->store, setup->activity, worker->task.cohort, worker->task.cohort->count == 1);
+    if (member && !zt_keep_only(worker, zt_member_is, member, err)) {
+        return false;
+    }
+    bool ok = !member || carry_out(setup->store, setup->activity, worker->task.cohort, err);
+    if (worker->task.cohort->is_for_removal) {
+        worker->task.cohort->is_for_removal = false;
+        atomic_fetch_sub(&setup->activity->removals, 1);
+    }
+    if (!worker->task.cohort->writer) {
+        zt_cohort_free(worker->task.cohort);
+        worker->task.cohort = NULL;
+        return false;
+    }
+    return ok;
 }

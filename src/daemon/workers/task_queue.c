@@ -36,18 +36,10 @@ struct zt_task_queue *zt_task_queue_new(struct zt_configuration *configuration)
     return queue;
 }
 
-static void free_list(struct zt_cohort *list)
-{
-    for (struct zt_cohort *next; list; list = next) {
-        next = list->next;
-        zt_cohort_free(list);
-    }
-}
-
 void zt_task_queue_free(struct zt_task_queue *queue)
 {
-    free_list(queue->waiting);
-    free_list(queue->returned);
+    zt_cohort_free_list(queue->waiting);
+    zt_cohort_free_list(queue->returned);
     zt_review_free(queue->review);
     zt_review_free(queue->answer);
     zt_configuration_release(queue->configuration);

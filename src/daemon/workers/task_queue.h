@@ -14,6 +14,9 @@ struct zt_review {
     int64_t retry_at;
 };
 
+/* About a second's work. A task with more rows is large. */
+#define ZT_SMALL_TASK_ROWS 100000
+
 /* What a worker is given: a cohort or a review, and the configuration, which it releases. */
 struct zt_task {
     struct zt_cohort *cohort;

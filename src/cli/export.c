@@ -1,6 +1,6 @@
 #include "cli/arguments.h"
 #include "cli/export_files.h"
-#include "daemon/export/exporter.h"
+#include "daemon/export/once.h"
 
 static bool export_tables(struct zt_invocation *call, struct zt_export_options options,
                           struct zt_error *err)

@@ -6,7 +6,7 @@
 #include "cli/make_current.h"
 #include "control/client.h"
 #include "control/socket.h"
-#include "daemon/export/exporter.h"
+#include "daemon/export/once.h"
 #include "store/cohorts.h"
 #include "store/purge.h"
 

@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "cli/arguments.h"
 #include "cli/reading.h"
-#include "daemon/export/exporter.h"
+#include "daemon/export/once.h"
 #include "model/retention.h"
 
 static bool check_history(const struct zt_invocation *call, const struct zt_mapping *mapping,

@@ -9,7 +9,7 @@
 #include "control/client.h"
 #include "control/fresh_store.h"
 #include "daemon/daemon.h"
-#include "daemon/export/exporter.h"
+#include "daemon/export/once.h"
 #include "target/verify.h"
 
 /* A running daemon gets past what stands in the way; give it this long. */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "store/view.h"
+
 struct zt_configuration *zt_configuration_new(void)
 {
     return zt_configuration_hold(zt_alloc(1, sizeof(struct zt_configuration)));
@@ -19,6 +21,23 @@ struct zt_configuration *zt_configuration_expand(struct zt_configuration *config
     expanded->settings = expanded->reading->settings;
     zt_settings_expand(&expanded->arena, &expanded->settings, known);
     return expanded;
+}
+
+struct zt_configuration *zt_configuration_recall(struct zt_configuration *configuration,
+                                                 struct zt_store *store, struct zt_error *err)
+{
+    ZT_LOCAL_KNOWN_TABLES(known);
+    if (configuration->settings.pattern_count > 0) {
+        struct zt_view *view = zt_view_open(store, err);
+        if (!view) {
+            return NULL;
+        }
+        const struct zt_store_state *state = zt_view_state(view);
+        zt_known_tables_set(&known, &state->discovery, state->discovery.folds_names, state->tables,
+                            state->table_count);
+        zt_view_close(view);
+    }
+    return zt_configuration_expand(configuration, &known);
 }
 
 bool zt_configuration_same_reading(const struct zt_configuration *a,

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "model/expansion.h"
 #include "model/settings.h"
+#include "store/store.h"
 
 struct zt_configuration {
     struct zt_settings settings;      /* never changed once it is shared */
@@ -20,6 +21,9 @@ struct zt_configuration *zt_configuration_new(void);
 /* One of the same reading, whose patterns stand for the known tables. The caller holds it. */
 struct zt_configuration *zt_configuration_expand(struct zt_configuration *configuration,
                                                  const struct zt_known_tables *known);
+/* The same for the store's tables. NULL on failure. */
+struct zt_configuration *zt_configuration_recall(struct zt_configuration *configuration,
+                                                 struct zt_store *store, struct zt_error *err);
 /* Whether they differ at most in which tables their patterns have. Either may be NULL. */
 bool zt_configuration_same_reading(const struct zt_configuration *a,
                                    const struct zt_configuration *b);

@@ -11,6 +11,7 @@
 #include "control/socket.h"
 #include "control/waiting.h"
 #include "daemon/export/exporter.h"
+#include "daemon/export/once.h"
 #include "daemon/follower.h"
 #include "daemon/service/control.h"
 #include "daemon/service/http.h"

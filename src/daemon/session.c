@@ -1,7 +1,7 @@
 #include "daemon/session.h"
 
 #include "base/log.h"
-#include "base/text.h"
+#include "daemon/mappings/matching.h"
 #include "daemon/mappings/newcomers.h"
 #include "daemon/mappings/renames.h"
 #include "model/renaming.h"
@@ -15,28 +15,6 @@ static bool set_known(struct zt_index *known, struct zt_table_name source, bool 
     ZT_LOCAL_BUF(name);
     return zt_index_put(known, zt_table_index_name(&name, source.database, source.table),
                         is_known ? known : NULL);
-}
-
-bool zt_session_check_names(const struct zt_settings *settings, bool folds_names,
-                            struct zt_error *err)
-{
-    ZT_LOCAL_INDEX(seen);
-    ZT_LOCAL_INDEX(folded);
-    ZT_LOCAL_ARENA(arena);
-    for (size_t i = 0; folds_names && i < settings->mapping_count; i++) {
-        const struct zt_capture_rules *rules = &settings->mappings[i].source;
-        if (!set_known(&seen, zt_source_name(rules), true) &&
-            set_known(&folded,
-                      (struct zt_table_name){zt_text_lower(&arena, rules->database),
-                                             zt_text_lower(&arena, rules->table)},
-                      true)) {
-            return ZT_FAIL(err, ZT_NEEDS_FIX,
-                           "%s.%s is mapped in two letter cases, which the source takes for one "
-                           "table: spell it one way",
-                           rules->database, rules->table);
-        }
-    }
-    return true;
 }
 
 static void drop_unmapped_loads(struct zt_session *session)
@@ -126,7 +104,7 @@ static bool connect_source(struct zt_session *session, struct zt_error *err)
     *err = findings.first;
     atomic_store(&session->activity->source_folds_names, session->source.server.folds_names);
     return findings.problems == 0 &&
-           zt_session_check_names(settings, session->source.server.folds_names, err);
+           zt_matching_check_spellings(settings, session->source.server.folds_names, err);
 }
 
 static void show_writers(struct zt_session *session, struct zt_writers *writers)

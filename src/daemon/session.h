@@ -56,8 +56,4 @@ ZT_MUST_CHECK bool zt_session_reconfigure(struct zt_session *session, struct zt_
 ZT_MUST_CHECK bool zt_session_absorb(struct zt_session *session, struct zt_cohort *cohort,
                                      struct zt_error *err);
 
-/* Fails if two mappings spell one source table differently. */
-ZT_MUST_CHECK bool zt_session_check_names(const struct zt_settings *settings, bool folds_names,
-                                          struct zt_error *err);
-
 #endif

@@ -1,11 +1,13 @@
 #include "import/convert.h"
 
 #include <stdio.h>
+#include <unistr.h>
 
 #include "base/charset.h"
 #include "base/text.h"
 #include "model/json/parse.h"
 #include "model/value_text.h"
+#include "schema/column_type.h"
 #include "sql/quote.h"
 
 void zt_convert_add_selection(struct zt_buf *out, const struct zt_column *from)
@@ -115,12 +117,7 @@ static bool integer_fits(const struct zt_column *column, struct zt_value value)
         return value.kind == ZT_VALUE_UNSIGNED &&
                (value.number == 0 || (value.number >= 1901 && value.number <= 2155));
     }
-    bool is_signed = column->type == ZT_TYPE_INT && !column->is_unsigned;
-    unsigned bits = (column->type == ZT_TYPE_BIT ? column->length : 8 * column->length) - is_signed;
-    uint64_t highest = UINT64_MAX >> (64 - bits);
-    return value.kind == ZT_VALUE_UNSIGNED
-               ? value.number <= highest
-               : value.kind == ZT_VALUE_NEGATIVE && is_signed && ~value.number <= highest;
+    return zt_column_holds_integer(column, value);
 }
 
 static bool decimal_fits(const struct zt_column *column, struct zt_value value)
@@ -145,29 +142,21 @@ static bool convert_number(struct zt_buf *row, const struct zt_column *to, struc
     return to->type == ZT_TYPE_DECIMAL ? decimal_fits(to, value) : integer_fits(to, value);
 }
 
-static uint64_t most_bytes(const struct zt_column *column)
-{
-    bool is_large = column->type == ZT_TYPE_TEXT || column->type == ZT_TYPE_BLOB;
-    return is_large ? (UINT64_C(1) << 8 * column->length) - 1 : column->octets;
-}
-
 static bool convert_text(struct zt_buf *row, const struct zt_column *from,
                          const struct zt_column *to, struct zt_bytes original, struct zt_bytes utf8,
                          bool is_exact)
 {
     ZT_LOCAL_BUF(text);
     struct zt_bytes kept = to->type == ZT_TYPE_CHAR ? trim_end(utf8) : utf8;
-    size_t characters = 0;
-    for (size_t i = 0; i < kept.size; i++) {
-        characters += (kept.data[i] & 0xC0) != 0x80;
-    }
+    size_t characters = u8_mbsnlen(kept.data, kept.size);
     if (strcmp(from->charset, to->charset) == 0 && kept.size == utf8.size) {
         zt_buf_add_bytes(&text, original); /* some legacy codes have no Unicode form */
     } else if (!is_exact || !zt_charset_from_utf8(&text, to->charset, kept)) {
         return false;
     }
     zt_put_bytes(row, zt_buf_bytes(&text));
-    return text.size <= most_bytes(to) && (to->type == ZT_TYPE_TEXT || characters <= to->length);
+    return text.size <= zt_column_capacity(to) &&
+           (to->type == ZT_TYPE_TEXT || characters <= to->length);
 }
 
 static bool convert_binary(struct zt_buf *row, const struct zt_column *to, struct zt_bytes bytes)
@@ -179,7 +168,7 @@ static bool convert_binary(struct zt_buf *row, const struct zt_column *to, struc
     }
     zt_put_bytes(row, zt_buf_bytes(&padded));
     return to->type == ZT_TYPE_GEOMETRY || to->type == ZT_TYPE_VECTOR ||
-           bytes.size <= most_bytes(to);
+           bytes.size <= zt_column_capacity(to);
 }
 
 static bool convert_json(struct zt_buf *row, struct zt_bytes text)

@@ -1,5 +1,7 @@
 #include "reconcile/key_change.h"
 
+#include <unistr.h>
+
 #include "base/charset.h"
 #include "base/log.h"
 #include "capture/open_rows.h"
@@ -97,10 +99,7 @@ static bool has_stayed(const struct zt_column *from, struct zt_value value,
         !zt_charset_from_utf8(&recoded, to->charset, zt_buf_bytes(&unicode))) {
         return false;
     }
-    size_t length = 0;
-    for (size_t i = 0; i < unicode.size; i++) {
-        length += (unicode.data[i] & 0xC0) != 0x80;
-    }
+    size_t length = u8_mbsnlen(unicode.data, unicode.size);
     return length <= to->length &&
            !(to->type == ZT_TYPE_CHAR && length > 0 && unicode.data[unicode.size - 1] == ' ');
 }

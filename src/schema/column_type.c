@@ -120,3 +120,22 @@ bool zt_column_type_parse(struct zt_arena *arena, struct zt_bytes text, struct z
     }
     return true;
 }
+
+bool zt_column_is_large(const struct zt_column *column)
+{
+    return column->type == ZT_TYPE_TEXT || column->type == ZT_TYPE_BLOB;
+}
+
+uint64_t zt_column_capacity(const struct zt_column *column)
+{
+    return zt_column_is_large(column) ? (UINT64_C(1) << 8 * column->length) - 1 : column->octets;
+}
+
+bool zt_column_holds_integer(const struct zt_column *column, struct zt_value value)
+{
+    bool is_signed = column->type == ZT_TYPE_INT && !column->is_unsigned;
+    uint64_t bits = (uint64_t)column->length * (column->type == ZT_TYPE_INT ? 8 : 1) - is_signed;
+    uint64_t size = value.kind == ZT_VALUE_NEGATIVE ? ~value.number : value.number;
+    return (value.kind == ZT_VALUE_UNSIGNED || (value.kind == ZT_VALUE_NEGATIVE && is_signed)) &&
+           (bits >= 64 || size >> bits == 0);
+}

@@ -290,11 +290,10 @@ static bool adopt_soft_delete(struct zt_arena *arena, struct zt_table *table,
                               const struct zt_capture_rules *rules)
 {
     const char *column = rules->soft_delete_column;
-    const char *before = table->soft_delete_value;
     uint32_t id = column ? zt_table_resolve(table, column) : 0;
     const char *after = id ? rules->soft_delete_value : NULL;
-    bool has_changed = id != table->soft_delete_column ||
-                       (before && after ? strcmp(before, after) != 0 : before != after);
+    bool has_changed =
+        id != table->soft_delete_column || !zt_same_text(table->soft_delete_value, after);
     table->soft_delete_column = id;
     table->soft_delete_value = after ? zt_arena_text(arena, after) : NULL;
     return has_changed;

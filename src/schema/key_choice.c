@@ -132,7 +132,7 @@ bool zt_key_choose(struct zt_arena *arena, const struct zt_table *table,
     unsigned best = 0;
     for (size_t i = 0; i < live->index_count; i++) {
         const struct zt_table_index *index = &live->indexes[i];
-        bool is_primary = strcmp(index->name, "PRIMARY") == 0;
+        bool is_primary = strcmp(index->name, ZT_PRIMARY) == 0;
         bool suits =
             uses_listed_key(table, rules, schema)
                 ? is_listed_key(table, &rules->key, schema, index->parts, index->part_count)

@@ -4,8 +4,9 @@
 
 #include <pthread.h>
 
-#include "daemon/export/exporter.h"
+#include "daemon/export/listener.h"
 #include "target/digest.h"
+#include "target/target.h"
 
 /* What the log last said of one thing's problem. {0}: nothing. The log's lock guards it. */
 struct zt_complaint {

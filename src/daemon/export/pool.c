@@ -84,7 +84,7 @@ static struct zt_pool_task *pop(struct queue *queue)
 static void wait_until(struct zt_export_pool *pool, pthread_cond_t *condition, int64_t deadline)
 {
     struct timespec time = {deadline / ZT_SECOND, deadline % ZT_SECOND * 1000};
-    pthread_cond_timedwait(condition, &pool->lock, &time);
+    pthread_cond_clockwait(condition, &pool->lock, CLOCK_MONOTONIC, &time);
 }
 
 static void close_link(struct link *link)
@@ -200,12 +200,8 @@ static void *watch(void *context)
 struct zt_export_pool *zt_export_pool_new(void)
 {
     struct zt_export_pool *pool = zt_alloc(1, sizeof *pool);
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&pool->changed, &monotonic);
-    pthread_cond_init(&pool->closing, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    pthread_cond_init(&pool->changed, NULL);
+    pthread_cond_init(&pool->closing, NULL);
     pthread_mutex_init(&pool->lock, NULL);
     pool->watcher = zt_thread_start("export-watch", watch, pool);
     return pool;

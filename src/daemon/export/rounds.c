@@ -337,16 +337,11 @@ void zt_export_rounds_advance(struct zt_export_rounds *rounds, int64_t deadline)
     }
 }
 
-static bool is_same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 static bool is_same_target(const struct zt_settings *a, const struct zt_settings *b)
 {
-    return is_same_text(a->target_database, b->target_database) &&
-           is_same_text(a->target.host, b->target.host) && a->target.port == b->target.port &&
-           is_same_text(a->target.socket, b->target.socket);
+    return zt_same_text(a->target_database, b->target_database) &&
+           zt_same_text(a->target.host, b->target.host) && a->target.port == b->target.port &&
+           zt_same_text(a->target.socket, b->target.socket);
 }
 
 static struct zt_publisher *find_publisher(struct zt_export_rounds *rounds, const char *target)

@@ -15,6 +15,26 @@ void zt_matching_recall(struct zt_arena *arena, struct zt_settings *settings,
     zt_settings_expand(arena, settings, &known);
 }
 
+bool zt_matching_check_spellings(const struct zt_settings *settings, bool folds_names,
+                                 struct zt_error *err)
+{
+    ZT_LOCAL_KNOWN_TABLES(seen);
+    seen.discovery.folds_names = true;
+    for (size_t i = 0; folds_names && i < settings->mapping_count; i++) {
+        struct zt_table_name name = zt_source_name(&settings->mappings[i].source);
+        const struct zt_known_table *first = zt_known_tables_find(&seen, name);
+        if (!first) {
+            zt_known_tables_add(&seen, name, false);
+        } else if (!zt_table_name_equal(first->name, name, false)) {
+            return ZT_FAIL(err, ZT_NEEDS_FIX,
+                           "%s.%s is mapped in two letter cases, which the source takes for one "
+                           "table: spell it one way",
+                           name.database, name.table);
+        }
+    }
+    return true;
+}
+
 void zt_matches_free(struct zt_matches *matches)
 {
     zt_index_free(&matches->names);

@@ -1,4 +1,4 @@
-/* Holding the patterns against the source's catalog, for the daemon and for `check`. The settings
+/* Holding the mappings against the source's catalog, for the daemon and for `check`. The settings
  * need not be expanded. */
 #ifndef ZT_DAEMON_MAPPINGS_MATCHING_H
 #define ZT_DAEMON_MAPPINGS_MATCHING_H
@@ -10,6 +10,10 @@
 /* The store's tables, and the settings expanded for them in `arena`. The state may be NULL. */
 void zt_matching_recall(struct zt_arena *arena, struct zt_settings *settings,
                         const struct zt_store_state *state);
+
+/* Fails if two mappings spell one source table differently. */
+ZT_MUST_CHECK bool zt_matching_check_spellings(const struct zt_settings *settings, bool folds_names,
+                                               struct zt_error *err);
 
 struct zt_matches {
     struct zt_database *databases; /* that some pattern matches */

@@ -142,7 +142,7 @@ struct arrival {
     struct zt_evolution evolution;
 };
 
-struct intake {
+struct admission {
     struct zt_session *session;
     struct zt_announcement announcement;
     struct arrival *arrivals;
@@ -190,9 +190,9 @@ static void take_drop(struct zt_session *session, struct zt_table_name name)
     }
 }
 
-static void take_touch(struct intake *intake, const struct zt_touch *touch)
+static void take_touch(struct admission *admission, const struct zt_touch *touch)
 {
-    struct zt_session *session = intake->session;
+    struct zt_session *session = admission->session;
     struct zt_table_name name = {touch->database, touch->table};
     bool folds_names = session->source.server.folds_names;
     if (touch->effect == ZT_EFFECT_DROPPED) {
@@ -201,8 +201,8 @@ static void take_touch(struct intake *intake, const struct zt_touch *touch)
     }
     /* The log has it as it was typed, and the catalog will have it like this. */
     if (folds_names) {
-        name = (struct zt_table_name){zt_text_lower(&intake->arena, name.database),
-                                      zt_text_lower(&intake->arena, name.table)};
+        name = (struct zt_table_name){zt_text_lower(&admission->arena, name.database),
+                                      zt_text_lower(&admission->arena, name.table)};
     }
     const struct zt_table_pattern *pattern =
         zt_settings_find_pattern(&session->main->configuration->settings, name, folds_names);
@@ -221,12 +221,13 @@ static void take_touch(struct intake *intake, const struct zt_touch *touch)
     bool was_there = is_skipped || (member && !member->table->arrival.is_late);
     if (touch->is_conditional
             ? was_there
-            : !is_skipped && !brings(intake->announcement.statement, name, folds_names)) {
+            : !is_skipped && !brings(admission->announcement.statement, name, folds_names)) {
         return;
     }
-    struct zt_evolution evolution = zt_arrival_evolve(&intake->arena, &intake->announcement, name);
+    struct zt_evolution evolution =
+        zt_arrival_evolve(&admission->arena, &admission->announcement, name);
     struct zt_error keyless;
-    if (is_published(&intake->announcement, &evolution)) {
+    if (is_published(&admission->announcement, &evolution)) {
         return;
     }
     if (evolution.is_known && evolution.definition.exists &&
@@ -234,7 +235,8 @@ static void take_touch(struct intake *intake, const struct zt_touch *touch)
         set_skipped(session, name, keyless.message);
         return;
     }
-    *ZT_APPEND(&intake->arena, intake->arrivals, intake->count) = (struct arrival){name, evolution};
+    *ZT_APPEND(&admission->arena, admission->arrivals, admission->count) =
+        (struct arrival){name, evolution};
 }
 
 /* A pattern's first table, or one that has the column, may change the verdict on its lists. */
@@ -257,13 +259,13 @@ static bool check_columns(struct zt_session *session, struct zt_table_name name,
     return true;
 }
 
-static bool admit(struct intake *intake, struct zt_error *err)
+static bool admit(struct admission *admission, struct zt_error *err)
 {
-    struct zt_session *session = intake->session;
+    struct zt_session *session = admission->session;
     /* While ziptail catches up, the catalog has told it of most. */
     bool is_news = false;
-    for (size_t i = 0; i < intake->count; i++) {
-        struct zt_table_name name = intake->arrivals[i].name;
+    for (size_t i = 0; i < admission->count; i++) {
+        struct zt_table_name name = admission->arrivals[i].name;
         struct zt_known_table *known = zt_known_tables_find(&session->matched, name);
         is_news |= !known || !known->arrival.is_late;
         known = known ? known : zt_known_tables_add(&session->matched, name, true);
@@ -275,8 +277,8 @@ static bool admit(struct intake *intake, struct zt_error *err)
     if (is_news) {
         zt_session_configure(session, session->main->configuration);
     }
-    for (size_t i = 0; i < intake->count; i++) {
-        const struct arrival *arrival = &intake->arrivals[i];
+    for (size_t i = 0; i < admission->count; i++) {
+        const struct arrival *arrival = &admission->arrivals[i];
         struct zt_member *member = find_member(session, arrival->name);
         if (!member) {
             continue; /* its record is in another cohort */
@@ -284,55 +286,55 @@ static bool admit(struct intake *intake, struct zt_error *err)
         member->schedule = (struct zt_schedule){0};
         member->has_ancestors = false;
         member->table->arrival.is_late = true;
-        zt_arrival_begin(&intake->announcement, &session->main->configuration->settings,
+        zt_arrival_begin(&admission->announcement, &session->main->configuration->settings,
                          member->table, &arrival->evolution);
         if (member->table->state != ZT_TABLE_UNLOADED) {
             set_skipped(session, arrival->name, NULL);
         }
     }
-    intake->has_changed = true;
+    admission->has_changed = true;
     return true;
 }
 
-static bool take_statement(struct intake *intake, const struct zt_ddl_entry *entry,
+static bool take_statement(struct admission *admission, const struct zt_ddl_entry *entry,
                            struct zt_error *err)
 {
-    struct zt_statement statement = zt_statement_read(&intake->arena, &entry->input);
-    intake->announcement.entry = entry;
-    intake->announcement.statement = &statement;
-    intake->arrivals = NULL;
-    intake->count = 0;
+    struct zt_statement statement = zt_statement_read(&admission->arena, &entry->input);
+    admission->announcement.entry = entry;
+    admission->announcement.statement = &statement;
+    admission->arrivals = NULL;
+    admission->count = 0;
     if (statement.action_count > 0 && !statement.actions->name.table) {
-        zt_arrivals_follow_database(&intake->announcement, statement.actions->name.database);
+        zt_arrivals_follow_database(&admission->announcement, statement.actions->name.database);
     }
     for (size_t i = 0; i < statement.touch_count; i++) {
-        take_touch(intake, &statement.touches[i]);
+        take_touch(admission, &statement.touches[i]);
     }
-    bool ok = intake->count == 0 || admit(intake, err);
-    intake->announcement.entry = NULL;
-    intake->announcement.statement = NULL;
+    bool ok = admission->count == 0 || admit(admission, err);
+    admission->announcement.entry = NULL;
+    admission->announcement.statement = NULL;
     return ok;
 }
 
 bool zt_newcomers_take(struct zt_session *session, const struct zt_transaction *transaction,
                        bool *has_changed, struct zt_error *err)
 {
-    struct intake intake = {
+    struct admission admission = {
         .session = session,
         .announcement = {
             .transaction = transaction,
             .server = zt_server_settings_get(&session->server, session->source.sql, err),
             .writer = session->main->writer,
         }};
-    bool ok = intake.announcement.server;
+    bool ok = admission.announcement.server;
     for (struct zt_reader in = zt_reader_of(zt_buf_bytes(&transaction->announcements));
          ok && in.left > 0;) {
         struct zt_entry entry;
-        ok = zt_entry_read(&in, &entry) ? take_statement(&intake, &entry.ddl, err)
+        ok = zt_entry_read(&in, &entry) ? take_statement(&admission, &entry.ddl, err)
                                         : zt_fail_as_damaged_transaction(err);
     }
-    *has_changed = intake.has_changed;
-    zt_arena_free(&intake.arena);
+    *has_changed = admission.has_changed;
+    zt_arena_free(&admission.arena);
     return ok;
 }
 

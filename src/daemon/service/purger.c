@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/queue.h"
 #include "base/stop.h"
 #include "base/thread.h"
 #include "control/socket.h"
@@ -14,6 +15,7 @@
 #include "store/view.h"
 
 #define POLL_MS 20
+#define WAITING_BYTES ZT_MIB /* more than a process has descriptors for, so a put never waits */
 /* So that the removals of many tables share one purge. */
 #define PURGE_EVERY (5 * ZT_SECOND)
 #define RETRY_AFTER (60 * ZT_SECOND)
@@ -24,9 +26,8 @@ struct zt_purger {
     struct zt_activity *activity;
     pthread_t thread;
     atomic_bool is_stopping;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    struct zt_buf waiting; /* connections, as int */
+    struct zt_queue *waiting; /* connections, as int */
+    struct zt_inbox inbox;
 };
 
 static bool is_readable(int connection, int milliseconds)
@@ -43,10 +44,7 @@ static bool is_awaited(void *connection)
 static bool has_no_command(void *context)
 {
     struct zt_purger *purger = context;
-    pthread_mutex_lock(&purger->lock);
-    bool has_none = purger->waiting.size == 0;
-    pthread_mutex_unlock(&purger->lock);
-    return has_none;
+    return zt_inbox_is_empty(&purger->inbox) && !zt_queue_await(purger->waiting, 1, 0);
 }
 
 static bool check_table(struct zt_purger *purger, const struct zt_order *order,
@@ -114,20 +112,13 @@ static bool serve_request(struct zt_purger *purger, int connection)
 static int next_connection(struct zt_purger *purger, int64_t deadline)
 {
     int connection = -1;
-    struct zt_buf *waiting = &purger->waiting;
-    pthread_mutex_lock(&purger->lock);
-    if (waiting->size == 0 && !atomic_load(&purger->is_stopping)) {
-        pthread_cond_clockwait(
-            &purger->changed, &purger->lock, CLOCK_MONOTONIC,
-            &(struct timespec){deadline / ZT_SECOND, deadline % ZT_SECOND * 1000});
-    }
-    if (waiting->size > 0) {
-        waiting->size -= sizeof connection;
-        memcpy(&connection, waiting->data, sizeof connection);
-        memmove(waiting->data, waiting->data + sizeof connection, waiting->size);
-    }
-    pthread_mutex_unlock(&purger->lock);
-    return connection;
+    struct zt_error unused;
+    bool has_any = !zt_inbox_is_empty(&purger->inbox) ||
+                   zt_queue_await(purger->waiting, 1, ZT_MAX(deadline - zt_monotonic_now(), 0));
+    return has_any && zt_queue_take_item(purger->waiting, &purger->inbox, &connection,
+                                         sizeof connection, &unused) == ZT_STEP_ITEM
+               ? connection
+               : -1;
 }
 
 static void *work(void *context)
@@ -158,34 +149,30 @@ struct zt_purger *zt_purger_start(struct zt_store *store, struct zt_activity *ac
     struct zt_purger *purger = zt_alloc(1, sizeof *purger);
     purger->store = store;
     purger->activity = activity;
-    pthread_mutex_init(&purger->lock, NULL);
-    pthread_cond_init(&purger->changed, NULL);
+    purger->waiting = zt_queue_new(WAITING_BYTES);
     purger->thread = zt_thread_start("purge", work, purger);
     return purger;
 }
 
 void zt_purger_serve(struct zt_purger *purger, int connection)
 {
-    pthread_mutex_lock(&purger->lock);
-    zt_buf_add(&purger->waiting, &connection, sizeof connection);
-    pthread_cond_signal(&purger->changed);
-    pthread_mutex_unlock(&purger->lock);
+    struct zt_error unused;
+    if (!zt_queue_put(purger->waiting, zt_bytes_of(&connection, sizeof connection), &unused)) {
+        close(connection);
+    }
 }
 
 void zt_purger_stop(struct zt_purger *purger)
 {
-    pthread_mutex_lock(&purger->lock);
     atomic_store(&purger->is_stopping, true);
-    pthread_cond_signal(&purger->changed);
-    pthread_mutex_unlock(&purger->lock);
+    zt_queue_close(purger->waiting, NULL);
     zt_store_interrupt_purges(purger->store, true);
     pthread_join(purger->thread, NULL);
     for (int connection; (connection = next_connection(purger, 0)) >= 0;) {
         close(connection);
     }
     zt_store_interrupt_purges(purger->store, false);
-    zt_buf_free(&purger->waiting);
-    pthread_cond_destroy(&purger->changed);
-    pthread_mutex_destroy(&purger->lock);
+    zt_inbox_free(&purger->inbox);
+    zt_queue_free(purger->waiting);
     free(purger);
 }

@@ -5,8 +5,7 @@
 #include <sys/eventfd.h>
 
 #include "base/log.h"
-#include "daemon/session.h"
-#include "store/view.h"
+#include "daemon/mappings/matching.h"
 
 static int hangups = -1;
 
@@ -35,29 +34,12 @@ static bool check(const struct zt_settings *old, const struct zt_settings *new, 
                           ? "metrics.listen"
                           : NULL;
     return (!key || ZT_FAIL(err, ZT_NEEDS_FIX, "%s has changed, which takes a restart", key)) &&
-           zt_session_check_names(new, folds_names, err);
+           zt_matching_check_spellings(new, folds_names, err);
 }
 
 static void log_finding(const char *message, bool is_warning)
 {
     (is_warning ? zt_log_warning : zt_log_error)("%s", message);
-}
-
-struct zt_configuration *zt_configuration_recall(struct zt_configuration *configuration,
-                                                 struct zt_store *store, struct zt_error *err)
-{
-    ZT_LOCAL_KNOWN_TABLES(known);
-    if (configuration->settings.pattern_count > 0) {
-        struct zt_view *view = zt_view_open(store, err);
-        if (!view) {
-            return NULL;
-        }
-        const struct zt_store_state *state = zt_view_state(view);
-        zt_known_tables_set(&known, &state->discovery, state->discovery.folds_names, state->tables,
-                            state->table_count);
-        zt_view_close(view);
-    }
-    return zt_configuration_expand(configuration, &known);
 }
 
 void zt_reload(struct zt_configuration_file file, struct zt_store *store,

@@ -14,10 +14,6 @@ struct zt_configuration_file {
 /* Makes SIGHUP write to the eventfd that this returns, for the rest of the process. */
 int zt_reload_on_signal(void);
 
-/* The configuration, expanded for the store's tables. The caller releases the result. */
-struct zt_configuration *zt_configuration_recall(struct zt_configuration *configuration,
-                                                 struct zt_store *store, struct zt_error *err);
-
 /* Puts the new one in force, or logs why not. */
 void zt_reload(struct zt_configuration_file file, struct zt_store *store,
                struct zt_activity *activity, struct zt_exporter *exporter);

@@ -15,16 +15,6 @@
 #define FLOAT_BITS 24
 #define UNKNOWN_TYPE "a type that ziptail does not know"
 
-bool zt_column_is_large(const struct zt_column *column)
-{
-    return column->type == ZT_TYPE_TEXT || column->type == ZT_TYPE_BLOB;
-}
-
-uint64_t zt_column_capacity(const struct zt_column *column)
-{
-    return zt_column_is_large(column) ? (UINT64_C(1) << 8 * column->length) - 1 : column->octets;
-}
-
 static bool parse(struct zt_work *work, const char *spelling, struct zt_column *column)
 {
     return zt_column_type_parse(work->arena, zt_bytes_text(spelling), column) ||

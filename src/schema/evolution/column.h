@@ -12,9 +12,4 @@ ZT_MUST_CHECK bool zt_column_define(struct zt_work *work, const struct zt_column
 ZT_MUST_CHECK bool zt_column_convert(struct zt_work *work, const struct zt_collation *to,
                                      struct zt_column *column);
 
-/* TEXT and BLOB, of any size. */
-bool zt_column_is_large(const struct zt_column *column);
-/* The most bytes in a value of a text or binary type. */
-uint64_t zt_column_capacity(const struct zt_column *column);
-
 #endif

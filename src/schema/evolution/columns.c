@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 
 #include "base/text.h"
+#include "schema/column_type.h"
 #include "schema/evolution/collation.h"
 #include "schema/evolution/column.h"
 

@@ -8,8 +8,8 @@
 #include "model/json/document.h"
 #include "model/json/parse.h"
 #include "model/value_text.h"
+#include "schema/column_type.h"
 #include "schema/evolution/collation.h"
-#include "schema/evolution/column.h"
 #include "schema/evolution/number.h"
 #include "schema/evolution/temporal.h"
 

@@ -1,8 +1,8 @@
 #include "schema/evolution/conversion.h"
 
 #include "base/index.h"
+#include "schema/column_type.h"
 #include "schema/evolution/collation.h"
-#include "schema/evolution/column.h"
 #include "schema/evolution/number.h"
 
 /* The functions that give a text say why the values are unknown, or give NULL. */

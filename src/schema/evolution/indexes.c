@@ -3,7 +3,7 @@
 #include "schema/evolution/indexes.h"
 
 #include "base/text.h"
-#include "schema/evolution/column.h"
+#include "schema/column_type.h"
 #include "schema/evolution/foreign_keys.h"
 
 #define MAX_NAME_STEM 61 /* the bytes that the server keeps before "_2" */

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "model/value.h"
+#include "schema/column_type.h"
 
 #define MAX_DIGITS 65 /* a DECIMAL's. A longer literal is a double */
 #define MAX_SCALE 30  /* likewise */
@@ -89,15 +90,6 @@ static size_t add_rounded(struct zt_buf *out, const struct number *number, uint3
     return point - strspn(zt_buf_text(out), "-0");
 }
 
-static bool fits_integer(const struct zt_column *column, struct zt_value value)
-{
-    bool is_signed = column->type == ZT_TYPE_INT && !column->is_unsigned;
-    uint64_t bits = (uint64_t)column->length * (column->type == ZT_TYPE_INT ? 8 : 1) - is_signed;
-    uint64_t size = value.kind == ZT_VALUE_NEGATIVE ? ~value.number : value.number;
-    return (value.kind == ZT_VALUE_UNSIGNED || (value.kind == ZT_VALUE_NEGATIVE && is_signed)) &&
-           (bits >= 64 || size >> bits == 0);
-}
-
 static bool put_exact(struct zt_buf *row, const struct zt_column *column,
                       const struct number *number)
 {
@@ -120,7 +112,8 @@ static bool put_exact(struct zt_buf *row, const struct zt_column *column,
     if (column->type == ZT_TYPE_DECIMAL) {
         return whole_digits + column->scale <= column->length;
     }
-    return fits_integer(column, zt_value_of(zt_bytes_of(row->data + start, row->size - start)));
+    return zt_column_holds_integer(column,
+                                   zt_value_of(zt_bytes_of(row->data + start, row->size - start)));
 }
 
 /* As the server does, in doubles, and with the whole part set aside. */

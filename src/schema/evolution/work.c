@@ -10,8 +10,7 @@ bool zt_names_match(const struct zt_work *work, const char *a, const char *b)
 
 bool zt_tables_match(const struct zt_work *work, struct zt_table_name a, struct zt_table_name b)
 {
-    return a.table && b.table && zt_names_match(work, a.table, b.table) &&
-           zt_names_match(work, a.database, b.database);
+    return zt_table_name_equal(a, b, work->server->folds_names);
 }
 
 bool zt_has_explicit_timestamps(const struct zt_work *work)

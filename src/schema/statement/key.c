@@ -18,7 +18,8 @@ struct zt_key_syntax *zt_key_read_kind(struct zt_parser *parser)
     return key;
 }
 
-bool zt_key_skip_method(struct zt_parser *parser)
+/* Any USING BTREE or its like. */
+static bool skip_method(struct zt_parser *parser)
 {
     return zt_parser_take(parser,
                           "USING BTREE|USING HASH|USING RTREE|TYPE BTREE|TYPE HASH|TYPE RTREE");
@@ -110,9 +111,9 @@ bool zt_key_read(struct zt_parser *parser)
     zt_parser_take(parser, "INDEX|KEY");
     struct zt_clause clause = {is_foreign ? ZT_CLAUSE_ADD_FOREIGN_KEY : ZT_CLAUSE_ADD_INDEX,
                                zt_parser_take(parser, "IF NOT EXISTS"), .key = key};
-    if (!zt_key_skip_method(parser)) {
+    if (!skip_method(parser)) {
         clause.name = zt_parser_take_name(parser);
-        zt_key_skip_method(parser);
+        skip_method(parser);
     }
     clause.name = is_primary ? ZT_PRIMARY : clause.name;
     if (!zt_key_read_parts(parser, &key->parts, &key->part_count) ||

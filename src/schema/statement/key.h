@@ -14,8 +14,6 @@ ZT_MUST_CHECK bool zt_key_read(struct zt_parser *parser);
 const char *zt_key_take_name(struct zt_parser *parser);
 /* Any of UNIQUE, FULLTEXT and their like. */
 struct zt_key_syntax *zt_key_read_kind(struct zt_parser *parser);
-/* Any USING BTREE or its like. */
-bool zt_key_skip_method(struct zt_parser *parser);
 ZT_MUST_CHECK bool zt_key_read_parts(struct zt_parser *parser, struct zt_part_syntax **parts,
                                      size_t *count);
 /* From REFERENCES on. */

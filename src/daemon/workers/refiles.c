@@ -19,8 +19,7 @@ bool zt_refiles_run(struct zt_worker *worker, const struct zt_member *waiting, s
         return zt_requeue(worker);
     }
     cohort->is_large = false;
-    if (!zt_worker_connect(worker, err) || !zt_writer_commit(cohort->writer, false, err) ||
-        !zt_key_change_settle(&job, err)) {
+    if (!zt_worker_connect(worker, err) || !zt_key_change_settle(&job, err)) {
         return false;
     }
     member->schedule.is_key_refused = job.problem.kind;

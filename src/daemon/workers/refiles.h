@@ -4,7 +4,7 @@
 
 #include "daemon/workers/worker.h"
 
-/* For a member that awaits its refile. Hands all of the cohort on. */
+/* For a member that awaits its refile. The cohort must be committed, and is all handed on. */
 ZT_MUST_CHECK bool zt_refiles_run(struct zt_worker *worker, const struct zt_member *waiting,
                                   struct zt_error *err);
 

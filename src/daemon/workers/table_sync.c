@@ -17,9 +17,9 @@ static bool send_home(struct zt_worker *worker, struct zt_error *err)
         zt_reconcile_goes_back(&worker->task.configuration->settings, cohort->members[0]->table) &&
         strcmp(zt_cohort_progress(cohort)->position.server, worker->setup.source_identity) != 0) {
         zt_cohort_detach(cohort, "");
-    }
-    if (!zt_writer_commit(cohort->writer, false, err)) {
-        return false;
+        if (!zt_writer_commit(cohort->writer, false, err)) {
+            return false;
+        }
     }
     if (cohort->count > 0 && zt_cohort_count(cohort, zt_member_needs_no_log, NULL) == 0) {
         return true;
@@ -50,6 +50,10 @@ static const struct zt_member *find_key_change(const struct zt_cohort *cohort)
 static bool step(struct zt_worker *worker, struct zt_error *err)
 {
     zt_cohort_configure(worker->task.cohort, worker->task.configuration);
+    /* A failure takes the records back to their last commit, but not the members' configuration. */
+    if (!zt_writer_commit(worker->task.cohort->writer, false, err)) {
+        return false;
+    }
     /* Before all else, so that a held table loses its history too. */
     if (!zt_removals_run(worker, err)) {
         return false;

@@ -4,7 +4,6 @@
 #include <unistr.h>
 
 #include "base/charset.h"
-#include "base/text.h"
 #include "model/json/parse.h"
 #include "model/value_text.h"
 #include "schema/column_type.h"

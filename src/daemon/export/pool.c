@@ -23,7 +23,7 @@ static const unsigned places[ZT_LANE_COUNT] = {
     [ZT_LANE_LARGE_INCREMENT] = 2, [ZT_LANE_AUDIT] = 1,     [ZT_LANE_LARGE_REBUILD] = 2,
     [ZT_LANE_RETRY] = 1,           [ZT_LANE_WAITING] = 3,
 };
-#define WORKERS 16 /* the sum of those */
+#define RUNNERS 16 /* the sum of those */
 
 enum {
     TOO_MANY_CONNECTIONS = 1040,
@@ -38,7 +38,7 @@ struct link {
     uint64_t id;
 };
 
-struct worker {
+struct runner {
     struct zt_export_pool *pool;
     struct link link;          /* it outlasts the task */
     struct zt_pool_task *task; /* NULL if it is idle, and has no thread */
@@ -58,7 +58,7 @@ struct zt_export_pool {
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed, closing;
-    struct worker workers[WORKERS];
+    struct runner runners[RUNNERS];
     struct queue queues[ZT_LANE_COUNT];
     struct queue unreached; /* done, with `unreachable` for their error */
     struct zt_error unreachable;
@@ -130,22 +130,22 @@ static bool open_link(struct zt_export_pool *pool, struct link *link,
 
 static void *work(void *context)
 {
-    struct worker *worker = context;
-    struct zt_export_pool *pool = worker->pool;
-    struct zt_pool_task *task = worker->task;
-    task->was_run = open_link(pool, &worker->link, task->configuration, 0, &worker->error);
-    task->connection_id = worker->link.id;
+    struct runner *runner = context;
+    struct zt_export_pool *pool = runner->pool;
+    struct zt_pool_task *task = runner->task;
+    task->was_run = open_link(pool, &runner->link, task->configuration, 0, &runner->error);
+    task->connection_id = runner->link.id;
     int64_t started_at = zt_monotonic_now();
-    task->ok = task->was_run && task->run(task, worker->link.sql, &worker->error);
+    task->ok = task->was_run && task->run(task, runner->link.sql, &runner->error);
     task->duration = zt_monotonic_now() - started_at;
-    if (!task->ok && worker->error.kind == ZT_UNREACHABLE) {
-        set_link(pool, &worker->link, (struct link){0});
+    if (!task->ok && runner->error.kind == ZT_UNREACHABLE) {
+        set_link(pool, &runner->link, (struct link){0});
     }
     if (task->lane == ZT_LANE_LARGE_INCREMENT || task->lane == ZT_LANE_LARGE_REBUILD) {
         malloc_trim(0); /* or each thread's heap would keep its own peak */
     }
     pthread_mutex_lock(&pool->lock);
-    worker->is_done = true;
+    runner->is_done = true;
     pthread_cond_signal(&pool->changed);
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -153,9 +153,9 @@ static void *work(void *context)
 
 /* A statement may rightly take hours, so no timeout can tell that its link is cut. The server can:
  * it ends a silent session. Called with the lock, which it gives up meanwhile. */
-static void watch_worker(struct zt_export_pool *pool, struct worker *worker)
+static void watch_runner(struct zt_export_pool *pool, struct runner *runner)
 {
-    struct link seen = worker->link;
+    struct link seen = runner->link;
     zt_configuration_hold(seen.configuration);
     pthread_mutex_unlock(&pool->lock);
     ZT_LOCAL_BUF(client);
@@ -165,11 +165,11 @@ static void watch_worker(struct zt_export_pool *pool, struct worker *worker)
         zt_target_find_session(pool->watch_link.sql, seen.id, &client, &ignored) &&
         client.size == 0;
     pthread_mutex_lock(&pool->lock);
-    if (is_gone && worker->link.configuration == seen.configuration && worker->link.id == seen.id) {
+    if (is_gone && runner->link.configuration == seen.configuration && runner->link.id == seen.id) {
         zt_log_warning(
             "the target has ended our connection %llu, but no word of that came: its link is cut",
             (unsigned long long)seen.id);
-        zt_sql_interrupt(worker->link.sql);
+        zt_sql_interrupt(runner->link.sql);
     }
     zt_configuration_release(seen.configuration);
 }
@@ -181,11 +181,11 @@ static void *watch(void *context)
     while (!pool->is_closing) {
         wait_until(pool, &pool->closing, zt_monotonic_now() + WATCH_EVERY);
         bool is_needed = false;
-        for (struct worker *worker = pool->workers; worker < pool->workers + WORKERS; worker++) {
-            if (worker->task && worker->link.sql && !pool->is_interrupted &&
-                zt_monotonic_now() - worker->since >= WATCH_EVERY) {
+        for (struct runner *runner = pool->runners; runner < pool->runners + RUNNERS; runner++) {
+            if (runner->task && runner->link.sql && !pool->is_interrupted &&
+                zt_monotonic_now() - runner->since >= WATCH_EVERY) {
                 is_needed = true;
-                watch_worker(pool, worker);
+                watch_runner(pool, runner);
             }
         }
         if (!is_needed) {
@@ -210,8 +210,8 @@ struct zt_export_pool *zt_export_pool_new(void)
 void zt_export_pool_free(struct zt_export_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
-    for (size_t i = 0; i < WORKERS; i++) {
-        close_link(&pool->workers[i].link);
+    for (size_t i = 0; i < RUNNERS; i++) {
+        close_link(&pool->runners[i].link);
     }
     pool->is_closing = true;
     pthread_cond_signal(&pool->closing);
@@ -246,8 +246,8 @@ struct zt_pool_task *zt_export_pool_withdraw(struct zt_export_pool *pool)
 static unsigned count_tasks(const struct zt_export_pool *pool, enum zt_lane lane, int64_t after)
 {
     unsigned count = 0;
-    for (const struct worker *worker = pool->workers; worker < pool->workers + WORKERS; worker++) {
-        count += worker->task && worker->task->lane == lane && worker->since > after;
+    for (const struct runner *runner = pool->runners; runner < pool->runners + RUNNERS; runner++) {
+        count += runner->task && runner->task->lane == lane && runner->since > after;
     }
     return count;
 }
@@ -255,20 +255,20 @@ static unsigned count_tasks(const struct zt_export_pool *pool, enum zt_lane lane
 static size_t count_links(const struct zt_export_pool *pool)
 {
     size_t count = 0;
-    for (const struct worker *worker = pool->workers; worker < pool->workers + WORKERS; worker++) {
-        count += worker->task || worker->link.sql;
+    for (const struct runner *runner = pool->runners; runner < pool->runners + RUNNERS; runner++) {
+        count += runner->task || runner->link.sql;
     }
     return count;
 }
 
 /* The connection that was used last, so that the spare ones get closed. */
-static struct worker *find_idle_worker(struct zt_export_pool *pool, int64_t now)
+static struct runner *find_idle_runner(struct zt_export_pool *pool, int64_t now)
 {
-    struct worker *best = NULL;
-    for (struct worker *worker = pool->workers; worker < pool->workers + WORKERS; worker++) {
-        if (!worker->task &&
-            (!best || (worker->link.sql && (!best->link.sql || worker->since > best->since)))) {
-            best = worker;
+    struct runner *best = NULL;
+    for (struct runner *runner = pool->runners; runner < pool->runners + RUNNERS; runner++) {
+        if (!runner->task &&
+            (!best || (runner->link.sql && (!best->link.sql || runner->since > best->since)))) {
+            best = runner;
         }
     }
     bool is_scarce = now < pool->scarce_until && count_links(pool) >= pool->most_links;
@@ -294,22 +294,22 @@ static int64_t start_tasks(struct zt_export_pool *pool, int64_t now)
     int64_t again_at = INT64_MAX;
     for (enum zt_lane lane = 0; lane < ZT_LANE_COUNT; lane++) {
         struct queue *queue = &pool->queues[lane];
-        struct worker *worker = NULL;
+        struct runner *runner = NULL;
         while (find_ready(queue, now) && count_tasks(pool, lane, INT64_MIN) < places[lane] &&
                count_tasks(pool, lane, now - YOUNG_FOR) < MOST_YOUNG &&
-               (worker = find_idle_worker(pool, now))) {
-            worker->pool = pool;
-            worker->task = pop(queue);
-            worker->since = now;
-            worker->thread = zt_thread_start("export", work, worker);
+               (runner = find_idle_runner(pool, now))) {
+            runner->pool = pool;
+            runner->task = pop(queue);
+            runner->since = now;
+            runner->thread = zt_thread_start("export", work, runner);
         }
         again_at = queue->first ? now + YOUNG_FOR / 4 : again_at;
     }
-    for (struct worker *worker = pool->workers; worker < pool->workers + WORKERS; worker++) {
-        if (!worker->task && now >= worker->since + IDLE_FOR) {
-            close_link(&worker->link);
-        } else if (!worker->task && worker->link.sql) {
-            again_at = ZT_MIN(again_at, worker->since + IDLE_FOR);
+    for (struct runner *runner = pool->runners; runner < pool->runners + RUNNERS; runner++) {
+        if (!runner->task && now >= runner->since + IDLE_FOR) {
+            close_link(&runner->link);
+        } else if (!runner->task && runner->link.sql) {
+            again_at = ZT_MIN(again_at, runner->since + IDLE_FOR);
         }
     }
     return again_at;
@@ -345,21 +345,21 @@ static void note_unreached(struct zt_export_pool *pool, struct zt_pool_task *tas
 
 static struct zt_pool_task *take_done(struct zt_export_pool *pool)
 {
-    for (struct worker *worker = pool->workers;
-         worker < pool->workers + WORKERS && !pool->unreached.first; worker++) {
-        if (!worker->is_done) {
+    for (struct runner *runner = pool->runners;
+         runner < pool->runners + RUNNERS && !pool->unreached.first; runner++) {
+        if (!runner->is_done) {
             continue;
         }
-        struct zt_pool_task *task = worker->task;
-        pthread_join(worker->thread, NULL);
-        worker->task = NULL;
-        worker->is_done = false;
-        worker->since = zt_monotonic_now();
+        struct zt_pool_task *task = runner->task;
+        pthread_join(runner->thread, NULL);
+        runner->task = NULL;
+        runner->is_done = false;
+        runner->since = zt_monotonic_now();
         if (task->was_run) {
-            task->error = &worker->error;
+            task->error = &runner->error;
             return task;
         }
-        note_unreached(pool, task, &worker->error);
+        note_unreached(pool, task, &runner->error);
     }
     struct zt_pool_task *task = pop(&pool->unreached);
     if (task) {
@@ -410,8 +410,8 @@ void zt_export_pool_interrupt(struct zt_export_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     pool->is_interrupted = true;
-    for (size_t i = 0; i <= WORKERS; i++) {
-        struct zt_sql *sql = i < WORKERS ? pool->workers[i].link.sql : pool->watch_link.sql;
+    for (size_t i = 0; i <= RUNNERS; i++) {
+        struct zt_sql *sql = i < RUNNERS ? pool->runners[i].link.sql : pool->watch_link.sql;
         if (sql) {
             zt_sql_interrupt(sql);
         }

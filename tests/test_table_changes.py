@@ -158,6 +158,8 @@ def test_names_in_any_letter_case_where_the_server_folds_them(private_server, ma
     story.day(2, f"TRUNCATE {story.ziptail.database.upper()}.T")
     story.day(3, "ALTER TABLE T CHANGE A z INT", "INSERT INTO T VALUES (1, 1, 'x')")
     story.assert_history("id z b", *CLOSED, (1, 1, "x", 3, OPEN))
+    story.ziptail.map("T", target="capital")
+    assert "T is mapped in two letter cases" in story.ziptail.once(status=78).stderr
 
 
 ELSEWHERE = """

@@ -29,6 +29,21 @@ def test_streaming_through_a_cut_link(mapped, proxy_for):
 
 
 @BOTH
+def test_the_library_opens_no_session_of_its_own(mapped, server):
+    """`check` breaks off a dump, and libmysqlclient would connect again to say goodbye."""
+    server.sql("TRUNCATE mysql.general_log; SET GLOBAL log_output = 'TABLE', general_log = ON")
+    try:
+        for _ in range(3):
+            mapped.run("check")
+    finally:
+        server.sql("SET GLOBAL general_log = OFF")
+    sessions = server.sql(f"""
+        SELECT SUM(argument LIKE 'SET NAMES%time_zone%') FROM mysql.general_log GROUP BY thread_id
+        HAVING SUM(command_type = 'Connect' AND argument LIKE '{READER.user}@%')""")
+    assert set(sessions) == {(1,)}
+
+
+@BOTH
 def test_resuming_by_gtids_once_the_file_is_gone(mapped, server):
     del mapped.config["target"]  # its exports would be in the file too
     mapped.once()

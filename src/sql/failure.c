@@ -62,7 +62,7 @@ bool zt_sql_fail(struct zt_sql *sql, struct zt_error *err)
 {
     unsigned code = mysql_errno(sql->mysql);
     zt_error_set(err, classify(code), "the %s says: %s (error %u)", sql->endpoint->section,
-                 mysql_error(sql->mysql), code);
+                 zt_library_lost_link(code) ? "Lost connection" : mysql_error(sql->mysql), code);
     err->sql_code = code;
     return false;
 }

@@ -20,8 +20,13 @@ bool zt_library_connect(MYSQL *mysql, const struct zt_endpoint *endpoint, const 
     mysql_options(mysql, MYSQL_OPT_SSL_CERT, endpoint->tls_cert);
     mysql_options(mysql, MYSQL_OPT_SSL_KEY, endpoint->tls_key);
     mysql_options(mysql, MYSQL_OPT_SSL_MODE, &tls_modes[endpoint->tls_mode]);
-    return mysql_real_connect(mysql, endpoint->host, endpoint->user, password, NULL, endpoint->port,
-                              endpoint->socket, 0);
+    bool ok = mysql_real_connect(mysql, endpoint->host, endpoint->user, password, NULL,
+                                 endpoint->port, endpoint->socket, 0);
+    /* When a write times out, the library connects again whatever MYSQL_OPT_RECONNECT says, and
+     * sends the statement to a session that has none of our settings and locks. It cannot do so
+     * over a protocol that only Windows has. */
+    mysql_options(mysql, MYSQL_OPT_PROTOCOL, &(unsigned){MYSQL_PROTOCOL_PIPE});
+    return ok;
 }
 
 int zt_library_socket(MYSQL *mysql)
@@ -31,7 +36,7 @@ int zt_library_socket(MYSQL *mysql)
 
 bool zt_library_lost_link(unsigned code)
 {
-    return code == CR_SERVER_LOST_EXTENDED;
+    return code == CR_SERVER_LOST_EXTENDED || code == CR_CONN_UNKNOW_PROTOCOL;
 }
 
 bool zt_library_start_dump(MYSQL *mysql, const struct zt_library_dump *dump)

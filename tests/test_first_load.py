@@ -171,7 +171,7 @@ def is_writing_behind(ziptail):
 @pytest.mark.parametrize("server", ["8.4"], indirect=True)
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_a_load_is_killed_while_its_files_are_written_behind_the_scan(ziptail, seed):
-    """That takes 32 MiB between two bookmarks, which are 2 s apart."""
+    """That takes a full lot between two bookmarks, which are 2 s apart."""
     rows = 15_000
     fill(ziptail, rows)
     ziptail.sql("ALTER TABLE t ADD ballast VARCHAR(12000) INVISIBLE DEFAULT (REPEAT('x', 12000))")

@@ -145,9 +145,7 @@ static bool commit_if_due(struct loop *loop, bool is_idle, struct zt_error *err)
 {
     bool is_live = loop->now < loop->live_until;
     int64_t waited = loop->now - loop->applier.committed_at;
-    bool is_due =
-        (is_live ? is_idle || waited >= LIVE_COMMIT_EVERY : waited >= BEHIND_COMMIT_EVERY) ||
-        zt_writer_is_full(loop->session->main->writer);
+    bool is_due = is_live ? is_idle || waited >= LIVE_COMMIT_EVERY : waited >= BEHIND_COMMIT_EVERY;
     if (!loop->applier.is_dirty || !is_due) {
         return true;
     }

@@ -47,7 +47,7 @@ static bool go_on(struct zt_worker *worker, struct zt_applier *applier, struct z
             return zt_applier_commit(applier, false, err);
         }
         int64_t now = zt_monotonic_now();
-        if (now - applier->committed_at < COMMIT_EVERY && !zt_writer_is_full(cohort->writer)) {
+        if (now - applier->committed_at < COMMIT_EVERY) {
             continue;
         }
         const struct zt_table *first = cohort->members[0]->table;

@@ -264,22 +264,37 @@ struct zt_value zt_value_read(struct zt_reader *row)
     return zt_value_of(zt_value_skip(row));
 }
 
-/* Exports step over every value, so this decodes none. */
+static inline void skip_varint(struct zt_reader *in)
+{
+    const size_t most = ZT_MIN(in->left, 10);
+    size_t size = 0;
+    while (size < most && in->at[size] >= 0x80) {
+        size++;
+    }
+    zt_read_bytes(in, size < most ? size + 1 : UINT64_MAX);
+}
+
+/* Every row is stepped through several times, so this decodes nothing. */
+static inline void skip(struct zt_reader *in)
+{
+    uint8_t tag = zt_read_byte(in);
+    if (tag >= TAG_SMALL_NUMBER) {
+        zt_read_bytes(in, tag >= TAG_SHORT_BYTES ? tag - TAG_SHORT_BYTES : 0);
+    } else if (tag == TAG_DECIMAL || tag == TAG_BYTES || tag == TAG_JSON) {
+        zt_read_sized(in);
+    } else if (tag == TAG_FLOAT || tag == TAG_DOUBLE) {
+        zt_read_bytes(in, tag == TAG_FLOAT ? sizeof(float) : sizeof(double));
+    } else if (tag != TAG_NULL && tag < TAG_BYTES) {
+        skip_varint(in);
+    } else if (tag > TAG_INVALID_ENUM) {
+        in->overrun = true;
+    }
+}
+
 struct zt_bytes zt_value_skip(struct zt_reader *row)
 {
     struct zt_reader in = *row;
-    uint8_t tag = zt_read_byte(&in);
-    if (tag >= TAG_SHORT_BYTES) {
-        zt_read_bytes(&in, tag - TAG_SHORT_BYTES);
-    } else if (tag == TAG_DECIMAL || tag == TAG_BYTES || tag == TAG_JSON) {
-        zt_read_sized(&in);
-    } else if (tag == TAG_FLOAT || tag == TAG_DOUBLE) {
-        zt_read_bytes(&in, tag == TAG_FLOAT ? sizeof(float) : sizeof(double));
-    } else if (tag != TAG_NULL && tag < TAG_BYTES) {
-        zt_read_varint(&in);
-    } else if (tag > TAG_INVALID_ENUM && tag < TAG_SMALL_NUMBER) {
-        in.overrun = true;
-    }
+    skip(&in);
     struct zt_bytes encoded = zt_bytes_of(row->at, row->left - in.left);
     *row = in;
     return in.overrun ? zt_null_encoding() : encoded;
@@ -310,7 +325,7 @@ struct zt_bytes zt_row_cell(const struct zt_schema *schema, struct zt_bytes row,
     struct zt_reader in = zt_reader_of(row);
     for (size_t i = 0; i < column; i++) {
         if (!schema->columns[i].is_excluded) {
-            zt_value_read(&in);
+            skip(&in);
         }
     }
     return schema->columns[column].is_excluded ? zt_null_encoding() : zt_value_skip(&in);

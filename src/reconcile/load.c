@@ -128,8 +128,7 @@ static bool take_chunk(void *context, struct zt_bytes bookmark, struct zt_error 
 {
     struct loader *loader = context;
     const struct zt_scan_job *job = loader->job;
-    if (!zt_writer_is_full(job->writer) &&
-        zt_monotonic_now() - loader->committed_at < BOOKMARK_EVERY) {
+    if (zt_monotonic_now() - loader->committed_at < BOOKMARK_EVERY) {
         return true;
     }
     ZT_LOCAL_BUF(whole);

@@ -115,8 +115,7 @@ static bool take_row(void *context, size_t table, struct zt_bytes before, struct
         }
     }
     zt_writer_end(rewind->scratch.writer, (struct zt_bytes){0});
-    return !zt_writer_is_full(rewind->scratch.writer) ||
-           zt_writer_commit(rewind->scratch.writer, false, err);
+    return true;
 }
 
 static struct zt_disruption *disrupt(struct zt_rewind *rewind, size_t index, const char *cause)

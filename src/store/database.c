@@ -17,7 +17,9 @@ static const char tuning[] =
     "  index_type=kTwoLevelIndexSearch; cache_index_and_filter_blocks=true;"
     "  block_cache={capacity=8M; num_shard_bits=1}};"
     "write_buffer_size=16M; max_write_buffer_number=2; allow_concurrent_memtable_write=false;"
-    "compression=kZSTD; compression_opts={level=1};"
+    /* Fresh records are written in a hurry and soon rewritten. The last level has the rest. */
+    "compression=kLZ4Compression; bottommost_compression=kZSTD;"
+    "bottommost_compression_opts={level=1; enabled=true};"
     "level_compaction_dynamic_level_bytes=true; max_bytes_for_level_base=64M;"
     "level0_file_num_compaction_trigger=8; level0_slowdown_writes_trigger=32;"
     "level0_stop_writes_trigger=48; max_background_jobs=2;"

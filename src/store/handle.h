@@ -17,8 +17,7 @@
 /* In bytes of the writer's memory. */
 struct zt_write_limits {
     size_t ingest; /* from here on, table files beat a batch */
-    size_t full;   /* the writer asks for a commit */
-    size_t spill;  /* it writes ahead without one */
+    size_t memory; /* for all of its lots together */
 };
 
 /* The last numbers that any of the writers has taken. */

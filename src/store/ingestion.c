@@ -12,6 +12,7 @@
 struct zt_ingestion {
     struct zt_db *db;
     const char *work_folder;
+    rocksdb_options_t *options;
     rocksdb_sstfilewriter_t *file; /* NULL between files */
     size_t file_bytes;
     const char **paths;
@@ -25,6 +26,11 @@ struct zt_ingestion *zt_ingestion_open(struct zt_db *db, const char *work_folder
     struct zt_ingestion *ingestion = zt_alloc(1, sizeof *ingestion);
     ingestion->db = db;
     ingestion->work_folder = work_folder;
+    /* RocksDB takes such files for the last level's, but only a copy is made to rest. */
+    ingestion->options = rocksdb_options_create_copy(db->options);
+    if (db->mode != ZT_DB_CREATE) {
+        rocksdb_options_set_bottommost_compression(ingestion->options, rocksdb_lz4_compression);
+    }
     return ingestion;
 }
 
@@ -37,6 +43,7 @@ void zt_ingestion_close(struct zt_ingestion **ingestion)
     for (size_t i = 0; i < own->path_count; i++) {
         unlink(own->paths[i]);
     }
+    rocksdb_options_destroy(own->options);
     rocksdb_free(own->problem);
     zt_arena_free(&own->arena);
     free(own);
@@ -63,7 +70,7 @@ static bool has_file_for(struct zt_ingestion *ingestion, size_t size)
                                            atomic_fetch_add(&ingestion->db->file_count, 1));
         *ZT_APPEND(&ingestion->arena, ingestion->paths, ingestion->path_count) = path;
         rocksdb_envoptions_t *options = rocksdb_envoptions_create();
-        ingestion->file = rocksdb_sstfilewriter_create(options, ingestion->db->options);
+        ingestion->file = rocksdb_sstfilewriter_create(options, ingestion->options);
         rocksdb_envoptions_destroy(options);
         rocksdb_sstfilewriter_open(ingestion->file, path, &ingestion->problem);
     }

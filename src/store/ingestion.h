@@ -7,7 +7,7 @@
 
 struct zt_ingestion;
 
-/* The files wait in `work_folder`, which serves one ingestion at a time. */
+/* The files wait in `work_folder`. The caller closes the result. */
 struct zt_ingestion *zt_ingestion_open(struct zt_db *db, const char *work_folder);
 void zt_ingestion_close(struct zt_ingestion **ingestion); /* suits ZT_SCOPED */
 void zt_ingestion_put(struct zt_ingestion *ingestion, struct zt_bytes key, struct zt_bytes value);

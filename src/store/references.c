@@ -109,7 +109,7 @@ static bool write_edits(struct zt_references *references, struct zt_error *err)
         return true;
     }
     ZT_SCOPED(zt_batch_close) struct zt_batch *batch = zt_batch_open();
-    struct zt_spiller spiller = {store, batch, 0};
+    struct zt_spiller spiller = {.store = store, .batch = batch};
     bool ok = zt_spill(&spiller, zt_sorter_sort(edits, 0, edits->count), 0, err) &&
               zt_db_write(store->db, batch, err);
     zt_sorter_free(edits);
@@ -280,7 +280,7 @@ static bool enter_commits(struct zt_references *references, struct zt_error *err
 
 static struct zt_record held_record(const struct zt_references *references, size_t number)
 {
-    const struct zt_sorter *changes = &references->writer->changes;
+    const struct zt_sorter *changes = &references->writer->lot.changes;
     return zt_run_record(&(struct zt_run){changes->bytes.data, changes->entries, changes->count},
                          number);
 }
@@ -296,7 +296,7 @@ static struct zt_chain_key held_key(const struct zt_references *references, size
 
 static bool enter_held(struct zt_references *references, struct zt_error *err)
 {
-    while (references->held_count < references->writer->changes.count) {
+    while (references->held_count < references->writer->lot.changes.count) {
         uint32_t number = (uint32_t)references->held_count++;
         struct zt_latest_row found;
         if (held_key(references, number).table != references->table->id) {
@@ -318,9 +318,12 @@ static bool enter_held(struct zt_references *references, struct zt_error *err)
 
 static bool catch_up(struct zt_references *references, struct zt_error *err)
 {
-    const struct zt_writer *writer = references->writer;
+    struct zt_writer *writer = references->writer;
     if (references->latest && references->generation == writer->generation) {
         return enter_held(references, err);
+    }
+    if (!zt_write_behind_wait(&writer->behind, err)) {
+        return false;
     }
     bool has_commits = !references->latest || references->committed != writer->committed;
     forget_generation(references);

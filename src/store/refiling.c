@@ -30,7 +30,7 @@ struct zt_refiling *zt_refiling_begin(struct zt_writer *writer, struct zt_table 
     }
     struct zt_refiling *refiling = zt_alloc(1, sizeof *refiling);
     *refiling = (struct zt_refiling){writer, table, table->next_id, .batch = zt_batch_open()};
-    refiling->spiller = (struct zt_spiller){store, refiling->batch, 0};
+    refiling->spiller = (struct zt_spiller){.store = store, .batch = refiling->batch};
     return refiling;
 }
 
@@ -81,7 +81,7 @@ bool zt_refiling_put(struct zt_refiling *refiling, struct zt_bytes key,
                   zt_buf_bytes(&refiling->key), zt_buf_bytes(&refiling->head), operation->row);
     refiling->last_sequence = ZT_MAX(refiling->last_sequence, operation->sequence);
     return zt_sorter_memory(&refiling->loaded) + zt_sorter_memory(&refiling->changes) <
-               refiling->writer->store->side_limits.full ||
+               refiling->writer->store->side_limits.memory ||
            spill_all(refiling, err);
 }
 

@@ -64,7 +64,7 @@ bool zt_rewrite_insert(struct zt_rewrite *rewrite, struct zt_bytes key,
                        const struct zt_operation *operation, struct zt_error *err)
 {
     struct zt_writer *writer = rewrite->writer;
-    struct zt_spiller spiller = {writer->store, rewrite->batch, writer->spiller.serial};
+    struct zt_spiller spiller = {writer->store, rewrite->batch, writer->spiller.serial, NULL};
     ZT_SCOPED(zt_sorter_free) struct zt_sorter sorter = {0};
     /* After any deletion of it in the batch, which a large row's ingestion would overtake. */
     zt_rewrite_put(rewrite, key, operation);

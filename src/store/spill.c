@@ -137,6 +137,13 @@ static bool is_large(const struct zt_run *run, size_t limit)
     return size >= limit;
 }
 
+bool zt_spiller_await_turn(const struct zt_spiller *spiller, struct zt_error *err)
+{
+    ZT_LOCAL_INBOX(inbox);
+    struct zt_bytes none;
+    return !spiller->turn || zt_queue_take(spiller->turn, &inbox, &none, err) == ZT_STEP_END;
+}
+
 bool zt_spill(struct zt_spiller *spiller, struct zt_run run, uint64_t last_sequence,
               struct zt_error *err)
 {
@@ -151,7 +158,8 @@ bool zt_spill(struct zt_spiller *spiller, struct zt_run run, uint64_t last_seque
     }
     spill.ingestion = zt_ingestion_open(store->db, store->work.path);
     write_all(&spill);
-    bool ok = zt_ingestion_finish(spill.ingestion, err);
+    zt_ingestion_cut(spill.ingestion);
+    bool ok = zt_spiller_await_turn(spiller, err) && zt_ingestion_finish(spill.ingestion, err);
     zt_ingestion_close(&spill.ingestion);
     return ok;
 }

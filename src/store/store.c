@@ -14,9 +14,9 @@
 #include "store/handle.h"
 #include "store/state.h"
 
-static const struct zt_write_limits store_limits = {2 * ZT_MIB, 64 * ZT_MIB, 80 * ZT_MIB};
-static const struct zt_write_limits side_limits = {2 * ZT_MIB, 24 * ZT_MIB, 28 * ZT_MIB};
-static const struct zt_write_limits scratch_limits = {2 * ZT_MIB, 12 * ZT_MIB, 16 * ZT_MIB};
+static const struct zt_write_limits store_limits = {2 * ZT_MIB, 64 * ZT_MIB};
+static const struct zt_write_limits side_limits = {2 * ZT_MIB, 28 * ZT_MIB};
+static const struct zt_write_limits scratch_limits = {2 * ZT_MIB, 16 * ZT_MIB};
 
 static struct zt_store *new_store(const char *folder, enum zt_db_mode mode)
 {

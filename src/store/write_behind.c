@@ -1,79 +1,130 @@
-/* Two sorters go round: the caller fills one while the thread writes the other. */
+/* Each lot's thread closes a queue when it is done, and that gives the next lot its turn. */
 #include "store/write_behind.h"
 
-#include "base/queue.h"
-#include "base/thread.h"
-#include "store/spill.h"
+#include <sched.h>
+#include <stdlib.h>
 
-static bool write_one(struct zt_store *store, struct zt_sorter *sorter, struct zt_error *err)
+#include "base/thread.h"
+
+/* One thread decodes, and keeps no more than two others busy. */
+#define MOST_LOTS 3
+
+struct zt_lot_writer {
+    struct zt_lot lot;
+    struct zt_spiller spiller; /* it owns the turn, since the lot before may be gone */
+    struct zt_queue *done;
+    struct zt_lot_writer *next;
+    pthread_t thread;
+};
+
+void zt_lot_free(struct zt_lot *lot)
 {
-    ZT_SCOPED(zt_batch_close) struct zt_batch *batch = zt_batch_open();
-    struct zt_spiller spiller = {store, batch, 0};
-    return zt_spill(&spiller, zt_sorter_sort(sorter, 0, sorter->count), 0, err) &&
-           zt_db_write(store->db, batch, err);
+    zt_sorter_free(&lot->loaded);
+    zt_sorter_free(&lot->changes);
+    *lot = (struct zt_lot){0};
 }
 
-static void *write_all(void *context)
+size_t zt_write_behind_width(void)
 {
-    const struct zt_write_behind *behind = context;
-    ZT_LOCAL_INBOX(inbox);
-    struct zt_sorter sorter = {0};
+    cpu_set_t cores;
+    size_t count =
+        sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : MOST_LOTS;
+    return ZT_MIN(ZT_MAX(count, 2), MOST_LOTS);
+}
+
+static void empty(struct zt_sorter *sorter, const struct zt_store *store)
+{
+    zt_sorter_truncate(sorter, 0);
+    if (sorter->bytes.capacity > store->limits.memory) {
+        zt_sorter_free(sorter); /* a huge row stretched it */
+    }
+}
+
+static bool spill_lot(struct zt_spiller *spiller, struct zt_lot *lot, struct zt_error *err)
+{
+    struct zt_sorter *changes = &lot->changes;
+    size_t ended = lot->ended_count;
+    bool ok = zt_spill(spiller, zt_sorter_sort(&lot->loaded, 0, lot->loaded.count), 0, err) &&
+              zt_spill(spiller, zt_sorter_sort(changes, 0, ended), lot->ended_sequence, err) &&
+              zt_spill(spiller, zt_sorter_sort(changes, ended, changes->count),
+                       lot->current_sequence, err);
+    empty(&lot->loaded, spiller->store);
+    empty(changes, spiller->store);
+    lot->ended_count = 0;
+    return ok;
+}
+
+static void *write_lot(void *context)
+{
+    struct zt_lot_writer *own = context;
+    struct zt_spiller *spiller = &own->spiller;
     struct zt_error err;
-    bool ok = true;
-    while (ok && zt_queue_put(behind->emptied, zt_bytes_of(&sorter, sizeof sorter), &err) &&
-           zt_queue_take_item(behind->filled, &inbox, &sorter, sizeof sorter, &err) ==
-               ZT_STEP_ITEM) {
-        ok = write_one(behind->store, &sorter, &err);
-        zt_sorter_truncate(&sorter, 0);
-    }
-    if (!ok) {
-        zt_sorter_free(&sorter);
-    }
-    zt_queue_close(behind->emptied, ok ? NULL : &err);
+    bool ok = spill_lot(spiller, &own->lot, &err) && zt_spiller_await_turn(spiller, &err) &&
+              zt_db_write(spiller->store->db, spiller->batch, &err);
+    zt_queue_close(own->done, ok ? NULL : &err);
     return NULL;
 }
 
-bool zt_write_behind_start(struct zt_write_behind *behind, struct zt_store *store,
-                           struct zt_sorter *loaded, struct zt_error *err)
+/* The caller gets its emptied lot. */
+static void join_oldest(struct zt_write_behind *behind, struct zt_lot *lot)
 {
-    if (!behind->filled) {
-        behind->store = store;
-        behind->filled = zt_queue_new(ZT_QUEUE_ONE_MESSAGE);
-        behind->emptied = zt_queue_new(ZT_QUEUE_ONE_MESSAGE);
-        behind->thread = zt_thread_start("write-behind", write_all, behind);
+    struct zt_lot_writer *own = behind->oldest;
+    pthread_join(own->thread, NULL);
+    *lot = own->lot;
+    behind->oldest = own->next;
+    behind->count--;
+    zt_queue_free(own->spiller.turn);
+    zt_batch_close(&own->spiller.batch);
+    free(own);
+}
+
+bool zt_write_behind_start(struct zt_write_behind *behind, struct zt_spiller *spiller,
+                           struct zt_lot *lot, struct zt_error *err)
+{
+    struct zt_lot_writer *own = zt_alloc(1, sizeof *own);
+    own->lot = *lot;
+    own->spiller =
+        (struct zt_spiller){spiller->store, zt_batch_open(), spiller->serial, behind->turn};
+    own->done = behind->turn = zt_queue_new(ZT_QUEUE_ONE_MESSAGE);
+    spiller->serial += lot->changes.count; /* it has no more records of changes than that */
+    *lot = (struct zt_lot){0};
+    struct zt_lot_writer **last = &behind->oldest;
+    while (*last) {
+        last = &(*last)->next;
     }
-    ZT_LOCAL_INBOX(inbox);
-    struct zt_sorter spare;
-    if (zt_queue_take_item(behind->emptied, &inbox, &spare, sizeof spare, err) != ZT_STEP_ITEM) {
-        return false;
+    *last = own;
+    own->thread = zt_thread_start("write-behind", write_lot, own);
+    if (++behind->count < zt_write_behind_width()) {
+        return true;
     }
-    bool ok = zt_queue_put(behind->filled, zt_bytes_of(loaded, sizeof *loaded), err);
-    *loaded = spare;
-    return ok;
+    struct zt_queue *done = behind->oldest->done;
+    join_oldest(behind, lot);
+    return zt_queue_went_well(done, err);
 }
 
 bool zt_write_behind_wait(struct zt_write_behind *behind, struct zt_error *err)
 {
-    if (!behind->filled) {
-        return true;
+    while (behind->oldest) {
+        struct zt_lot lot;
+        join_oldest(behind, &lot);
+        zt_lot_free(&lot);
     }
-    zt_queue_close(behind->filled, NULL);
-    ZT_LOCAL_INBOX(inbox);
-    struct zt_sorter spare;
-    enum zt_step step;
-    while ((step = zt_queue_take_item(behind->emptied, &inbox, &spare, sizeof spare, err)) ==
-           ZT_STEP_ITEM) {
-        zt_sorter_free(&spare);
-    }
-    pthread_join(behind->thread, NULL);
-    zt_queue_free(behind->filled);
-    zt_queue_free(behind->emptied);
-    *behind = (struct zt_write_behind){0};
-    return step == ZT_STEP_END;
+    return !behind->turn || zt_queue_went_well(behind->turn, err);
+}
+
+bool zt_write_behind_finish(struct zt_write_behind *behind, struct zt_spiller *spiller,
+                            struct zt_lot *lot, struct zt_error *err)
+{
+    spiller->turn = behind->turn;
+    bool ok = spill_lot(spiller, lot, err);
+    spiller->turn = NULL;
+    return ok && zt_write_behind_wait(behind, err);
 }
 
 void zt_write_behind_free(struct zt_write_behind *behind)
 {
     struct zt_error ignored;
     (void)!zt_write_behind_wait(behind, &ignored);
+    zt_queue_free(behind->turn);
+    behind->turn = NULL;
 }

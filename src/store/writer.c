@@ -1,4 +1,4 @@
-/* Operations gather in memory until a commit, or until there are too many. Either way they are
+/* Operations gather in a lot until a commit, or until it is full. Either way they are
  * sorted and spilled, and readers pass over them until the head record, which a commit writes
  * last, carries their sequence. So `batch` may be written at any time: outside a commit it holds
  * nothing that a reader would see. */
@@ -21,7 +21,8 @@ struct zt_writer *zt_writer_new(struct zt_store *store, uint32_t cohort,
     writer->store = store;
     writer->cohort = cohort;
     writer->batch = zt_batch_open();
-    writer->spiller = (struct zt_spiller){store, writer->batch, 0};
+    writer->spiller = (struct zt_spiller){.store = store, .batch = writer->batch};
+    writer->lot_count = zt_write_behind_width();
     writer->synced_at = zt_monotonic_now();
     writer->committed = progress->sequence;
     state->id = zt_arena_text(&state->arena, identity->id);
@@ -36,8 +37,7 @@ struct zt_writer *zt_writer_new(struct zt_store *store, uint32_t cohort,
 void zt_writer_trim(struct zt_writer *writer)
 {
     zt_write_behind_free(&writer->behind);
-    zt_sorter_free(&writer->loaded);
-    zt_sorter_free(&writer->changes);
+    zt_lot_free(&writer->lot);
 }
 
 void zt_writer_close(struct zt_writer *writer)
@@ -162,48 +162,24 @@ static const struct zt_write_limits *limits_of(const struct zt_writer *writer)
     return writer->cohort == ZT_MAIN_COHORT ? &writer->store->limits : &writer->store->side_limits;
 }
 
-static size_t memory_used(const struct zt_writer *writer)
+static struct zt_lot *seal_lot(struct zt_writer *writer)
 {
-    return zt_sorter_memory(&writer->loaded) + zt_sorter_memory(&writer->changes) +
-           writer->parking.released.size;
-}
-
-static void empty(struct zt_sorter *sorter, const struct zt_write_limits *limits)
-{
-    zt_sorter_truncate(sorter, 0);
-    if (sorter->bytes.capacity > 2 * limits->spill) {
-        zt_sorter_free(sorter); /* a huge row stretched it */
-    }
-}
-
-/* The current transaction gets records of changes to itself, so that it can be taken back. */
-static bool spill(struct zt_writer *writer, struct zt_error *err)
-{
-    struct zt_sorter *changes = &writer->changes;
-    struct zt_sorter *loaded = &writer->loaded;
-    size_t ended = writer->ended_count;
-    uint64_t sequence = writer->state.progress.sequence;
-    writer->is_current_spilled |= changes->count > ended;
-    bool ok = zt_write_behind_wait(&writer->behind, err) &&
-              zt_spill(&writer->spiller, zt_sorter_sort(loaded, 0, loaded->count), 0, err) &&
-              zt_spill(&writer->spiller, zt_sorter_sort(changes, 0, ended), sequence, err) &&
-              zt_spill(&writer->spiller, zt_sorter_sort(changes, ended, changes->count),
-                       writer->current, err);
-    empty(loaded, limits_of(writer));
-    empty(changes, limits_of(writer));
-    writer->ended_count = 0;
+    struct zt_lot *lot = &writer->lot;
+    lot->ended_sequence = writer->state.progress.sequence;
+    lot->current_sequence = writer->current;
+    writer->is_current_spilled |= lot->changes.count > lot->ended_count;
     writer->generation++;
-    return ok;
+    return lot;
 }
 
+/* A lot is cheaper to write if it ends with a transaction, so the last one may take longer. */
 static bool keep_memory_bounded(struct zt_writer *writer, struct zt_error *err)
 {
-    const struct zt_write_limits *limits = limits_of(writer);
-    if (zt_sorter_memory(&writer->loaded) + zt_sorter_memory(&writer->changes) < limits->spill) {
-        return true;
-    }
-    writer->has_spilled = true;
-    return spill(writer, err) && zt_db_write(writer->store->db, writer->batch, err);
+    size_t share = limits_of(writer)->memory / writer->lot_count;
+    bool is_between = writer->lot.changes.count == writer->lot.ended_count;
+    return zt_lot_memory(&writer->lot) <= (is_between ? share - share / 8 : share) ||
+           (zt_db_write(writer->store->db, writer->batch, err) &&
+            zt_write_behind_start(&writer->behind, &writer->spiller, seal_lot(writer), err));
 }
 
 static bool add(struct zt_writer *writer, struct zt_sorter *sorter, const struct zt_table *table,
@@ -221,9 +197,12 @@ static bool add(struct zt_writer *writer, struct zt_sorter *sorter, const struct
                        "largest columns",
                        table->database, table->name, row.size, ZT_SORTER_LIMIT);
     }
+    if (!keep_memory_bounded(writer, err)) {
+        return false;
+    }
     zt_chain_key_write(&writer->key, key);
     zt_sorter_add(sorter, zt_buf_bytes(&writer->key), zt_buf_bytes(&writer->head), row);
-    return keep_memory_bounded(writer, err);
+    return true;
 }
 
 static uint64_t current_sequence(struct zt_writer *writer)
@@ -242,7 +221,7 @@ bool zt_writer_put(struct zt_writer *writer, const struct zt_table *table, struc
                    const struct zt_operation *operation, struct zt_error *err)
 {
     struct zt_chain_key at = {table->id, key, current_sequence(writer)};
-    return add(writer, &writer->changes, table, at, operation, err);
+    return add(writer, &writer->lot.changes, table, at, operation, err);
 }
 
 bool zt_writer_put_loaded(struct zt_writer *writer, const struct zt_table *table,
@@ -250,15 +229,13 @@ bool zt_writer_put_loaded(struct zt_writer *writer, const struct zt_table *table
                           struct zt_error *err)
 {
     struct zt_chain_key at = {table->id, key, 0};
-    return add(writer, &writer->loaded, table, at, operation, err) &&
-           (zt_sorter_memory(&writer->loaded) < limits_of(writer)->full / 2 ||
-            zt_write_behind_start(&writer->behind, writer->store, &writer->loaded, err));
+    return add(writer, &writer->lot.loaded, table, at, operation, err);
 }
 
 static bool has_current_operations(const struct zt_writer *writer)
 {
     return writer->is_current_spilled || writer->is_current_kept ||
-           writer->changes.count > writer->ended_count;
+           writer->lot.changes.count > writer->lot.ended_count;
 }
 
 static void finish_labels(struct zt_writer *writer)
@@ -276,7 +253,7 @@ void zt_writer_end(struct zt_writer *writer, struct zt_bytes label)
     if (!has_current_operations(writer)) {
         return;
     }
-    writer->ended_count = writer->changes.count;
+    writer->lot.ended_count = writer->lot.changes.count;
     writer->is_current_spilled = writer->is_current_kept = false;
     uint64_t sequence = writer->current;
     if (sequence != writer->state.progress.sequence + 1) {
@@ -297,8 +274,12 @@ void zt_writer_end(struct zt_writer *writer, struct zt_bytes label)
 bool zt_writer_rollback(struct zt_writer *writer, struct zt_error *err)
 {
     const struct zt_store_state *state = &writer->state;
-    writer->generation += writer->is_current_spilled || writer->changes.count > writer->ended_count;
-    zt_sorter_truncate(&writer->changes, writer->ended_count);
+    writer->generation +=
+        writer->is_current_spilled || writer->lot.changes.count > writer->lot.ended_count;
+    zt_sorter_truncate(&writer->lot.changes, writer->lot.ended_count);
+    if (writer->is_current_spilled && !zt_write_behind_wait(&writer->behind, err)) {
+        return false;
+    }
     for (size_t i = 0; writer->is_current_spilled && i < state->table_count; i++) {
         if (!zt_discard_operations(writer->store->db, state->tables[i]->id,
                                    state->progress.sequence, err)) {
@@ -340,18 +321,13 @@ void zt_writer_give_up_parked(struct zt_writer *writer, const struct zt_table *t
     zt_parking_give_up(&writer->parking, table->id);
 }
 
-bool zt_writer_is_full(const struct zt_writer *writer)
-{
-    return writer->has_spilled || memory_used(writer) >= limits_of(writer)->full;
-}
-
 bool zt_writer_flush(struct zt_writer *writer, struct zt_error *err)
 {
     if (has_current_operations(writer)) {
         return ZT_FAIL(err, ZT_FAILED, "internal error: a commit in the middle of a transaction");
     }
     finish_labels(writer);
-    return spill(writer, err);
+    return zt_write_behind_finish(&writer->behind, &writer->spiller, seal_lot(writer), err);
 }
 
 void zt_writer_stage(struct zt_writer *writer, struct zt_batch *batch)
@@ -378,7 +354,6 @@ bool zt_writer_conclude(struct zt_writer *writer, bool sync, struct zt_error *er
     if (!zt_db_write(db, writer->batch, err)) {
         return false;
     }
-    writer->has_spilled = false;
     writer->committed = writer->state.progress.sequence;
     if (writer->observer.on_commit) {
         writer->observer.on_commit(writer->observer.context, writer->cohort, &writer->state,

@@ -82,9 +82,6 @@ ZT_MUST_CHECK bool zt_writer_read_parked(struct zt_writer *writer, const char *x
 /* NULL: all of them. The id may be parked again at once. */
 void zt_writer_unpark(struct zt_writer *writer, const char *xid);
 
-/* Whether enough has gathered that a commit at the next chance is cheaper than going on. */
-bool zt_writer_is_full(const struct zt_writer *writer);
-
 /* Between transactions only. Once it returns, a crash of the process loses nothing. A power cut
  * may take back the commits since the last sync, whole. A commit syncs if `sync` is set or the
  * last one that did is a second old. */

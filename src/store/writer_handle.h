@@ -1,9 +1,8 @@
-/* What a writer is made of. For writer.c and cohorts.c. */
+/* What a writer is made of. For store/ alone. */
 #ifndef ZT_STORE_WRITER_HANDLE_H
 #define ZT_STORE_WRITER_HANDLE_H
 
 #include "store/parking.h"
-#include "store/spill.h"
 #include "store/table_records.h"
 #include "store/write_behind.h"
 #include "store/writer.h"
@@ -19,16 +18,14 @@ struct zt_writer {
 
     struct zt_spiller spiller;
     struct zt_batch *batch;
-    struct zt_sorter loaded;
+    struct zt_lot lot;
     struct zt_write_behind behind;
-    struct zt_sorter changes;
-    size_t ended_count;      /* of the changes: the rest are the current transaction's */
+    size_t lot_count;        /* its width */
     uint64_t current;        /* that transaction's sequence; 0 until it needs one */
     bool is_current_spilled; /* part of it is in the database */
     bool is_current_kept;    /* it takes its sequence even with no operation */
-    bool has_spilled;        /* since the last commit */
     uint64_t committed;      /* the last commit's sequence */
-    uint64_t generation;     /* rises whenever records leave `changes` */
+    uint64_t generation;     /* rises whenever records leave the lot */
     bool is_taken_back;      /* its table has withdrawn operations above the head */
 
     struct zt_buf labels; /* the record being filled */

@@ -137,7 +137,7 @@ UNIT_TEST(each_table_shows_its_own_cohorts_commits_in_order)
         MUST(game->store = zt_store_open(path_of(names[seed]), &err));
         if (seed % 2) {
             /* So that every operation is written ahead of its commit. */
-            game->store->limits.spill = game->store->side_limits.spill = 1;
+            game->store->limits.memory = game->store->side_limits.memory = 1;
         }
         MUST(zt_writers_open(game->store, &game->writers, &err));
         for (size_t i = 0; i < TABLES; i++) {

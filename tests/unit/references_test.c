@@ -67,7 +67,7 @@ static void cascade(struct game *game)
 static void open_store(struct game *game)
 {
     game->writing = start_writing("store");
-    game->writing.store->limits = (struct zt_write_limits){1500, 2000, 2000};
+    game->writing.store->limits = (struct zt_write_limits){1500, 4000};
     struct zt_writer *writer = game->writing.writer;
     struct zt_store_state *state = zt_writer_state(writer);
     if (state->table_count == 0) {

@@ -18,8 +18,7 @@ enum {
 };
 
 /* Batches alone, files alone, and both. All are small enough for transactions to spill. */
-static const struct zt_write_limits limits[] = {
-    {SIZE_MAX, 4000, 6000}, {0, 20000, 30000}, {4000, 8000, 12000}};
+static const struct zt_write_limits limits[] = {{SIZE_MAX, 12000}, {0, 60000}, {4000, 24000}};
 
 /* An operation is all derived from its stamp; 0 is none. */
 struct chain {

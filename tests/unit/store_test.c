@@ -175,7 +175,7 @@ static void *commit_until_done(void *writer)
 UNIT_TEST(checkpoints_beside_a_busy_writer_are_whole)
 {
     struct writing writing = start_writing("store");
-    writing.store->limits = (struct zt_write_limits){30000, 40000, 50000};
+    writing.store->limits = (struct zt_write_limits){30000, 100000};
     MUST(commit_rows(writing.writer));
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, commit_until_done, writing.writer), 0);

@@ -12,8 +12,8 @@ import pytest
 
 from harness.product import CASES, retain_from
 from harness.session import quote
-from harness.undoing import (contents, feed, last_transaction, run_undo, transactions,
-                             undo_script)
+from harness.undoing import (contents, differences, feed, last_transaction, run_undo,
+                             transactions, undo_script)
 
 SEEDS = int(os.environ.get("ZIPTAIL_SEEDS", 1))
 DIALECTS = ["5.7", "8.0", "8.4", "mariadb"]
@@ -345,6 +345,51 @@ def test_nothing_is_cut_to_fit_a_narrowed_column(ziptail):
     assert ziptail.sql("SELECT id FROM t") == [(127,)]
 
 
+@on("5.7", "mariadb")
+def test_an_invalid_enum_value_lets_no_other_be_cut(ziptail):
+    ziptail.sql("SET sql_mode = ''; CREATE TABLE t (k ENUM('x'), id INT, e ENUM('x'), "
+                "b VARBINARY(9), l MEDIUMBLOB, PRIMARY KEY (k, id));"
+                "INSERT INTO t VALUES ('x', 1, 'no', 'long one', ''), "
+                "('no', 2, 'x', 'long one', ''), ('x', 3, 'no', '', REPEAT('a', 99999)),"
+                "('no', 4, 'no', 'a', 'a'), ('x', 5, 'x', 'a', 'a')")
+    follow(ziptail, "t")
+    before = contents(ziptail)["t"]
+    for rows in ("id = 1", "id = 2", "id = 3", "id > 3"):
+        ziptail.sql(f"UPDATE t SET e = NULL, b = NULL, l = NULL WHERE {rows}")
+    ziptail.sql("ALTER TABLE t MODIFY b VARBINARY(2), MODIFY l BLOB")
+    ziptail.once()
+    *too_long, fitting = (row["transaction"] for row in transactions(ziptail)[:4])
+    written = contents(ziptail)
+    for label in too_long:
+        assert b"ERROR 1406" in feed(ziptail, undo_script(ziptail, label), "--force").stderr
+        assert contents(ziptail) == written
+    assert undo(ziptail, fitting) == (2, 0, 0)
+    assert [row[1] for row in contents(ziptail)["t"] if row in before] == [b"4", b"5"]
+
+
+def test_values_that_the_server_would_round_or_pad_are_named(ziptail):
+    altered = {"DECIMAL(6,3) 1.236": "DECIMAL(6,2)", "DECIMAL(6,3) 1.5": "INT",
+               "DOUBLE 0.1": "FLOAT", "DATETIME(6) '2024-01-02 03:04:05.6'": "DATETIME",
+               "DATETIME '2024-01-02 03:04:05'": "DATE", "TIME(3) '03:04:05.6'": "TIME",
+               "VARCHAR(9) 'a '": "CHAR(9)", "VARBINARY(9) 'a'": "BINARY(9)",
+               "VARCHAR(9) '007'": "INT"}
+    kept = {"DECIMAL(6,3) 1.23": "DECIMAL(6,2)", "INT 1": "BIGINT", "FLOAT 0.5": "DOUBLE",
+            "TIME '03:04:05'": "TIME(3)", "VARCHAR(9) 'a'": "CHAR(9)", "TEXT 'a '": "VARCHAR(9)",
+            "BINARY(2) 'a'": "BLOB", "ENUM('x') 'x'": "ENUM('w','x')"}
+    columns = [(f"c{i}", *old.split(" ", 1), new)
+               for i, (old, new) in enumerate({**altered, **kept}.items())]
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, "
+                + ", ".join(f"{name} {old} DEFAULT NULL" for name, old, _, _ in columns)
+                + f"); INSERT INTO t VALUES (1, {', '.join(column[2] for column in columns)})")
+    follow(ziptail, "t")
+    ziptail.sql("DELETE FROM t; ALTER TABLE t "
+                + ", ".join(f"MODIFY {name} {new}" for name, _, _, new in columns))
+    result = ziptail.run("diff", "--transaction", last_transaction(ziptail), "--format", "undo-sql")
+    warning = f"rounded or padded, in: {', '.join(f'c{i}' for i in range(len(altered)))}\n"
+    assert warning in result.stderr and warning in result.stdout
+    assert run_undo(ziptail, result.stdout_bytes) == (1, 0, 0)
+
+
 def test_an_id_that_recurs_after_a_reset_means_its_last_use(private_server, make_ziptail):
     ziptail = make_ziptail(private_server("mariadb"))
     ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY)")
@@ -383,6 +428,18 @@ def test_refusals_for_erased_and_pruned_history(ziptail):
     assert_refused(ziptail, of_u, "retained from 2024-02-01", "--table", "u")
     assert "2024-02-01" in ziptail.run("transactions", "--since", "2024-01-31", status=1).stderr
     assert transactions(ziptail, "--table", "u", "--until", "2024-01-31") == []
+
+
+def test_half_of_a_changed_key_is_not_undone_after_an_erasure(ziptail):
+    """What is left of the change looks like an insert, whose undo would delete the row."""
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
+    follow(ziptail, "t")
+    ziptail.sql("UPDATE t SET id = 2")
+    label = last_transaction(ziptail)
+    ziptail.run("erase", "1", "--yes")
+    assert [row["change_type"] for row in differences(ziptail, "--transaction", label)] == [
+        "insert"]
+    assert_refused(ziptail, label, "erased")
 
 
 def test_a_gap_is_refused(ziptail):

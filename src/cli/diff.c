@@ -1,6 +1,7 @@
 /* `diff`: the rows that transactions or a time changed, or the SQL that undoes them. */
 #include <strings.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/scope_options.h"
 #include "diff/differences.h"
@@ -52,6 +53,22 @@ static bool read_format(const struct zt_invocation *call, bool *is_undo, enum zt
                    "transactions` lists the ids of a time");
 }
 
+static bool print_undo(const struct zt_scope *scope, struct zt_error *err)
+{
+    struct zt_undo_plan plan;
+    if (!zt_undo_plan_make(scope, &plan, err)) {
+        return false;
+    }
+    for (size_t i = 0; i < plan.warnings.count; i++) {
+        zt_log_warning("%s", plan.warnings.items[i]);
+    }
+    struct zt_output *output = zt_output_open(NULL, err);
+    bool ok = output && ((zt_undo_write(&plan, output, err) && zt_output_finish(output, err)) ||
+                         zt_output_lost_its_reader(output));
+    zt_output_close(output);
+    return ok;
+}
+
 static bool print_diff(struct zt_invocation *call, struct zt_error *err)
 {
     bool is_undo = false;
@@ -64,7 +81,7 @@ static bool print_diff(struct zt_invocation *call, struct zt_error *err)
         return false;
     }
     if (is_undo) {
-        return zt_print_undo(&scope, err);
+        return print_undo(&scope, err);
     }
     struct zt_listing listing = zt_differences_listing(&scope, format == ZT_FORMAT_TABLE);
     return zt_print_listing(&listing, format, NULL, err);

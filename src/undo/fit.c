@@ -3,6 +3,7 @@
 #include <unistr.h>
 
 #include "base/charset.h"
+#include "base/text.h"
 #include "model/value_text.h"
 #include "rows/columns.h"
 #include "sql/literal.h"
@@ -77,10 +78,60 @@ bool zt_undo_fits(const struct zt_column *today, struct zt_cell cell)
     }
     if (zt_type_has_labels(today) && zt_type_has_labels(cell.column)) {
         uint64_t number = 0;
+        /* The server would take digits that are no label for another label's number. */
         return value.kind != ZT_VALUE_BYTES || zt_choice_number(today, &value, &number) ||
-               hides_a_label(today);
+               (hides_a_label(today) && !zt_text_to_number(value.bytes, &number));
     }
     return !zt_column_is_text(today) || !zt_column_is_text(cell.column) || holds_text(today, cell);
+}
+
+static size_t fraction_digits(struct zt_value value)
+{
+    const uint8_t *point =
+        value.kind == ZT_VALUE_DECIMAL ? memchr(value.bytes.data, '.', value.bytes.size) : NULL;
+    return point ? (size_t)(value.bytes.data + value.bytes.size - point) - 1 : 0;
+}
+
+/* CHAR drops trailing spaces, and TEXT those that do not fit. */
+static bool may_lose_spaces(const struct zt_column *today, struct zt_cell cell)
+{
+    ZT_LOCAL_BUF(unicode);
+    struct zt_bytes text = as_label(&unicode, cell).bytes;
+    return today->type != ZT_TYPE_VARCHAR && text.size > 0 && text.data[text.size - 1] == ' ';
+}
+
+bool zt_undo_is_converted(const struct zt_column *today, struct zt_cell cell)
+{
+    const struct zt_column *then = cell.column;
+    struct zt_value value = zt_value_of(cell.value);
+    if (value.kind == ZT_VALUE_NULL ||
+        (strcmp(then->sql_type, today->sql_type) == 0 && then->type == today->type &&
+         strcmp(then->charset, today->charset) == 0)) {
+        return false;
+    }
+    switch (today->type) {
+    case ZT_TYPE_INT:
+    case ZT_TYPE_DECIMAL:
+        return (then->type != ZT_TYPE_INT && then->type != ZT_TYPE_DECIMAL) ||
+               fraction_digits(value) > (today->type == ZT_TYPE_DECIMAL ? today->scale : 0);
+    case ZT_TYPE_FLOAT:
+        return then->type != ZT_TYPE_FLOAT || strcmp(today->sql_type, "double") != 0;
+    case ZT_TYPE_DATETIME:
+    case ZT_TYPE_TIMESTAMP:
+    case ZT_TYPE_TIME:
+        return then->type != today->type || then->scale > today->scale;
+    case ZT_TYPE_CHAR:
+    case ZT_TYPE_VARCHAR:
+    case ZT_TYPE_TEXT:
+        return !zt_column_is_text(then) || may_lose_spaces(today, cell);
+    case ZT_TYPE_BINARY:
+        return !zt_type_is_binary(then) || value.bytes.size < today->length;
+    case ZT_TYPE_VARBINARY:
+    case ZT_TYPE_BLOB:
+        return !zt_type_is_binary(then);
+    default:
+        return then->type != today->type;
+    }
 }
 
 bool zt_undo_is_shifted(const struct zt_column *today, struct zt_cell cell)

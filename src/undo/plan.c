@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#include "base/log.h"
 #include "base/text.h"
 #include "undo/fit.h"
 #include "zipper/image.h"
@@ -151,11 +150,12 @@ static bool note_row(void *context, const struct zt_undo_row *row, struct zt_err
             !check_printable(table, i, row->written[i], err)) {
             return false;
         }
-        if (restored.column && !column->traits.is_generated &&
-            !zt_undo_fits(column->today, restored)) {
+        bool is_set = restored.column && !column->traits.is_generated;
+        if (is_set && !zt_undo_fits(column->today, restored)) {
             return refuse(table, "an earlier value no longer fits the column ", column->today->name,
                           err);
         }
+        column->is_converted |= is_set && zt_undo_is_converted(column->today, restored);
         column->is_updated |= row->action == ZT_UNDO_UPDATE && restored.column;
         if (row->action == ZT_UNDO_INSERT && !restored.column) {
             column->least_lack = ZT_MIN(column->least_lack, row->lack);
@@ -275,36 +275,62 @@ static bool describe_table(struct zt_arena *arena, struct zt_undo_table *table,
     return describe_key(arena, table, err);
 }
 
-static void warn_of_the_unseen(const struct zt_undo_table *table)
+static bool was_unseen(const struct zt_undo_table *table, const struct zt_undo_column *column)
 {
     const struct zt_table *record = table->record;
-    const char *name = table->source->name;
+    bool is_unseen = column->slot == ZT_NOT_FOUND;
+    for (size_t c = 0; !is_unseen && c < table->source->commit_count; c++) {
+        const struct zt_schema *then =
+            &record->schemas[zt_schema_in_force(record, 0, table->source->commits[c].time + 1)];
+        size_t place = zt_schema_find_id(then, column->id);
+        is_unseen = place != ZT_NOT_FOUND && then->columns[place].is_excluded;
+    }
+    return is_unseen && !column->traits.is_generated;
+}
+
+static void warn(struct zt_undo_plan *plan, const struct zt_undo_table *table, const char *warning,
+                 const char *subject)
+{
+    struct zt_arena *arena = plan->scope->arena;
+    *ZT_APPEND(arena, plan->warnings.items, plan->warnings.count) =
+        zt_arena_printf(arena, "%s: %s%s", table->source->name, warning, subject);
+}
+
+static void add_name(struct zt_buf *list, const struct zt_undo_column *column)
+{
+    zt_buf_printf(list, "%s%s", list->size ? ", " : "", column->today->name);
+}
+
+static void add_warnings(struct zt_undo_plan *plan, const struct zt_undo_table *table)
+{
+    const struct zt_table *record = table->record;
     ZT_LOCAL_BUF(unstored);
+    ZT_LOCAL_BUF(converted);
     for (size_t i = 0; i < table->column_count; i++) {
-        const struct zt_undo_column *column = &table->columns[i];
-        bool is_unseen = column->slot == ZT_NOT_FOUND;
-        for (size_t c = 0; !is_unseen && c < table->source->commit_count; c++) {
-            const struct zt_schema *then =
-                &record->schemas[zt_schema_in_force(record, 0, table->source->commits[c].time + 1)];
-            size_t place = zt_schema_find_id(then, column->id);
-            is_unseen = place != ZT_NOT_FOUND && then->columns[place].is_excluded;
+        if (was_unseen(table, &table->columns[i])) {
+            add_name(&unstored, &table->columns[i]);
         }
-        if (is_unseen && !column->traits.is_generated) {
-            zt_buf_printf(&unstored, "%s%s", unstored.size ? ", " : "", column->today->name);
+        if (table->columns[i].is_converted) {
+            add_name(&converted, &table->columns[i]);
         }
     }
     if (unstored.size > 0) {
-        zt_log_warning("%s: updates of columns that are not stored are not undone: %s", name,
-                       zt_buf_text(&unstored));
+        warn(plan, table,
+             "updates of columns that are not stored are not undone: ", zt_buf_text(&unstored));
+    }
+    if (converted.size > 0) {
+        warn(plan, table,
+             "old values are converted to today's types, and may be rounded or padded, in: ",
+             zt_buf_text(&converted));
     }
     if (record->soft_delete_column) {
-        zt_log_warning("%s: writes to rows that stayed soft-deleted are undone only where the "
-                       "store has the row",
-                       name);
+        warn(plan, table,
+             "writes to rows that stayed soft-deleted are undone only where the store has the row",
+             "");
     }
     if (strcasecmp(record->definition.engine, "InnoDB") != 0) {
-        zt_log_warning("%s: its engine is %s, which may not roll back if the script fails", name,
-                       record->definition.engine);
+        warn(plan, table, "it may not roll back if the script fails, since its engine is ",
+             record->definition.engine);
     }
 }
 
@@ -323,7 +349,7 @@ bool zt_undo_plan_make(const struct zt_scope *scope, struct zt_undo_plan *plan,
             !zt_undo_walk(scope, &table, note_row, &table, err)) {
             return false;
         }
-        warn_of_the_unseen(&table);
+        add_warnings(plan, &table);
         uint64_t rows =
             table.rows[ZT_UNDO_INSERT] + table.rows[ZT_UNDO_UPDATE] + table.rows[ZT_UNDO_DELETE];
         plan->rows += rows;

@@ -21,6 +21,7 @@ struct zt_undo_column {
     size_t slot;         /* in the shape; ZT_NOT_FOUND if it is not stored */
     bool is_indexed;     /* so a constraint may be on it */
     bool is_updated;     /* in some row */
+    bool is_converted;   /* some value to restore may come out as another */
     bool is_constrained; /* the script checks a constraint on it */
     /* A deleted row has no value for it if it has none for this many columns, or more. */
     size_t least_lack;
@@ -48,6 +49,7 @@ struct zt_undo_plan {
     struct zt_undo_table *tables; /* those with anything to do */
     size_t table_count;
     uint64_t rows;
+    struct zt_names warnings; /* of what it may not put back as it was */
 };
 
 /* Fails unless the undo can be exact. The plan lives in the scope's arena. */

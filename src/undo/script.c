@@ -22,20 +22,10 @@ static const struct {
     {"group_concat_max_len", "1048576"},
 };
 
-bool zt_script_open(struct zt_script *script, struct zt_error *err)
+void zt_script_free(struct zt_script *script)
 {
-    *script = (struct zt_script){.output = zt_output_open(NULL, err), .err = err};
-    return script->output;
-}
-
-bool zt_script_close(struct zt_script *script)
-{
-    bool ok = (!script->has_failed && zt_output_finish(script->output, script->err)) ||
-              zt_output_lost_its_reader(script->output);
-    zt_output_close(script->output);
     zt_buf_free(&script->sql);
     zt_arena_free(&script->arena);
-    return ok;
 }
 
 static void end_line(struct zt_script *script)

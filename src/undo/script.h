@@ -1,24 +1,22 @@
-/* A script on standard output: one transaction, in a session that it sets up and puts back. The
- * first failure to write sticks, and zt_script_close() returns it. */
+/* A script: one transaction, in a session that it sets up and puts back. */
 #ifndef ZT_UNDO_SCRIPT_H
 #define ZT_UNDO_SCRIPT_H
 
 #include "base/memory.h"
 #include "files/output.h"
 
+/* Set `output` and `err`, which it borrows, and zero the rest. The owner frees it. */
 struct zt_script {
-    struct zt_arena arena; /* for whatever is needed until it is closed */
+    struct zt_arena arena; /* for whatever is needed until it is freed */
     struct zt_buf sql;     /* the statement so far, as sql/quote.h makes them */
     struct zt_output *output;
-    bool has_failed;
+    bool has_failed; /* to write: `err` says why, and nothing more is written */
     struct zt_error *err;
     const char **temporaries;
     size_t temporary_count;
 };
 
-/* Close it unless this fails. It borrows `err`. */
-ZT_MUST_CHECK bool zt_script_open(struct zt_script *script, struct zt_error *err);
-ZT_MUST_CHECK bool zt_script_close(struct zt_script *script);
+void zt_script_free(struct zt_script *script);
 
 void zt_script_comment(struct zt_script *script, const char *text);
 

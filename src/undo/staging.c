@@ -53,20 +53,30 @@ void zt_staging_create(struct zt_script *script, struct zt_undo_table *table)
     }
 }
 
+/* A column of a temporary table that takes the source's values. */
+struct field {
+    const char *name;
+    const struct zt_column *today;
+    size_t index; /* of its cell in a row, or in its key */
+    /* The numbers of the batch's rows with the invalid ENUM value. Only IGNORE stores that, and in
+     * the INSERT it would also let the server cut any other value to fit. */
+    struct zt_buf invalid;
+};
+
 /* An INSERT of many rows. */
 struct batch {
     const char *into;
-    const bool *has_column;
-    const char *names; /* of its columns */
-    /* A value that was written may no longer fit, and the invalid ENUM value never does. */
-    bool is_lenient;
+    const char *own_columns; /* which come before the fields */
+    struct field *fields;
+    size_t field_count;
+    bool is_lenient; /* for values that are only compared, and may no longer fit */
     struct zt_buf rows;
 };
 
 /* One that goes into its row afterwards, in pieces. */
 struct large_value {
     const struct batch *batch;
-    const struct zt_column *today;
+    const struct field *field;
     struct zt_cell cell;
 };
 
@@ -81,13 +91,26 @@ struct filler {
 
 static void flush(struct zt_script *script, struct batch *batch)
 {
-    if (batch->rows.size > 0) {
-        zt_script_add(script, "INSERT %sINTO %s (%s) VALUES", batch->is_lenient ? "IGNORE " : "",
-                      batch->into, batch->names);
-        zt_buf_add_bytes(&script->sql, zt_buf_bytes(&batch->rows));
-        zt_script_run(script, "");
+    if (batch->rows.size == 0) {
+        return;
     }
+    zt_script_add(script, "INSERT %sINTO %s (%s", batch->is_lenient ? "IGNORE " : "", batch->into,
+                  batch->own_columns);
+    for (size_t i = 0; i < batch->field_count; i++) {
+        zt_script_add(script, ", %N", batch->fields[i].name);
+    }
+    zt_script_add(script, ") VALUES");
+    zt_buf_add_bytes(&script->sql, zt_buf_bytes(&batch->rows));
+    zt_script_run(script, "");
     batch->rows.size = 0;
+    for (size_t i = 0; i < batch->field_count; i++) {
+        struct field *field = &batch->fields[i];
+        if (field->invalid.size > 0) {
+            zt_script_run(script, "UPDATE IGNORE %s SET %N = 0 WHERE ziptail_row IN (%s)",
+                          batch->into, field->name, zt_buf_text(&field->invalid));
+            zt_buf_free(&field->invalid);
+        }
+    }
 }
 
 static void set_variable(struct zt_script *script, struct zt_bytes bytes)
@@ -115,9 +138,9 @@ static void send_large(struct filler *filler, const struct large_value *large)
     ZT_LOCAL_BUF(text);
     ZT_LOCAL_BUF(update);
     zt_sql_format(&update, "UPDATE %s%s SET %N = ", large->batch->is_lenient ? "IGNORE " : "",
-                  large->batch->into, large->today->name);
+                  large->batch->into, large->field->name);
     if (value.kind == ZT_VALUE_JSON) {
-        zt_undo_add_literal(&literal, large->today, large->cell);
+        zt_undo_add_literal(&literal, large->field->today, large->cell);
         charset = "utf8mb4";
     }
     /* A document with typed scalars is an expression, so the statement itself goes in pieces. */
@@ -139,7 +162,7 @@ static void send_large(struct filler *filler, const struct large_value *large)
                   zt_buf_text(&update), charset, filler->number);
 }
 
-static void add_value(struct filler *filler, struct batch *batch, const struct zt_column *today,
+static void add_value(struct filler *filler, struct batch *batch, struct field *field,
                       struct zt_cell cell, size_t row_start)
 {
     struct zt_buf *rows = &batch->rows;
@@ -147,13 +170,17 @@ static void add_value(struct filler *filler, struct batch *batch, const struct z
     bool is_large = cell.column && cell.value.size > SMALL_BYTES &&
                     !zt_type_has_labels(cell.column) &&
                     rows->size - row_start + cell.value.size > BATCH_BYTES / 4;
+    bool is_invalid = cell.column && field->today->type == ZT_TYPE_ENUM &&
+                      zt_value_of(cell.value).kind == ZT_VALUE_INVALID_ENUM;
     if (is_large) {
-        filler->large[filler->large_count++] = (struct large_value){batch, today, cell};
+        filler->large[filler->large_count++] = (struct large_value){batch, field, cell};
+    } else if (is_invalid) {
+        zt_sql_format(&field->invalid, "%s%U", field->invalid.size ? "," : "", filler->number);
     }
-    if (is_large || !cell.column) {
+    if (is_large || is_invalid || !cell.column) {
         zt_buf_add_text(rows, "NULL");
     } else {
-        zt_undo_add_literal(rows, today, cell);
+        zt_undo_add_literal(rows, field->today, cell);
     }
 }
 
@@ -165,13 +192,12 @@ static size_t begin_row(struct batch *batch, uint64_t number)
     return start;
 }
 
-static void end_row(struct filler *filler, struct batch *batch, const struct zt_cell *cells,
-                    size_t start)
+/* Gives the fields from `first` on their cells. */
+static void end_row(struct filler *filler, struct batch *batch, size_t first,
+                    const struct zt_cell *cells, size_t start)
 {
-    for (size_t i = 0; i < filler->table->column_count; i++) {
-        if (batch->has_column[i]) {
-            add_value(filler, batch, filler->table->columns[i].today, cells[i], start);
-        }
+    for (size_t i = first; i < batch->field_count; i++) {
+        add_value(filler, batch, &batch->fields[i], cells[batch->fields[i].index], start);
     }
     zt_buf_add_byte(&batch->rows, ')');
     if (batch->rows.size > BATCH_BYTES || filler->large_count > 0) {
@@ -183,59 +209,40 @@ static void end_row(struct filler *filler, struct batch *batch, const struct zt_
     filler->large_count = 0;
 }
 
-static bool has_invalid_enum(const struct zt_cell *cells, size_t count)
-{
-    bool has = false;
-    for (size_t i = 0; i < count; i++) {
-        has |= cells[i].column && zt_value_of(cells[i].value).kind == ZT_VALUE_INVALID_ENUM;
-    }
-    return has;
-}
-
 static bool add_row(void *context, const struct zt_undo_row *row,
                     __attribute__((unused)) struct zt_error *err)
 {
     static const char *const actions[] = {
         [ZT_UNDO_INSERT] = "insert", [ZT_UNDO_UPDATE] = "update", [ZT_UNDO_DELETE] = "delete"};
     struct filler *filler = context;
-    const struct zt_undo_table *table = filler->table;
-    struct zt_buf *rows = &filler->restored.rows;
-    /* The server is to stay strict with the other rows. */
-    bool is_lenient = has_invalid_enum(row->key, table->key_count) ||
-                      has_invalid_enum(row->restored, table->column_count);
-    if (is_lenient != filler->restored.is_lenient) {
-        flush(filler->script, &filler->restored);
-        filler->restored.is_lenient = is_lenient;
-    }
-    size_t start = begin_row(&filler->restored, ++filler->number);
-    zt_sql_format(rows, ", %Q, %U, %U", actions[row->action], (uint64_t)row->changes,
+    struct batch *restored = &filler->restored;
+    size_t start = begin_row(restored, ++filler->number);
+    zt_sql_format(&restored->rows, ", %Q, %U, %U", actions[row->action], (uint64_t)row->changes,
                   (uint64_t)row->lack);
-    for (size_t i = 0; i < table->key_count; i++) {
+    for (size_t i = 0; i < filler->table->key_count; i++) {
         /* No row has a key that no longer fits. Cut to fit, it would be another row's. */
-        const struct zt_column *today = table->columns[table->key[i].column].today;
-        bool may_exist = row->key[i].column && zt_undo_fits(today, row->key[i]);
-        zt_buf_add_text(rows, may_exist ? ", " : ", NULL");
-        if (may_exist) {
-            zt_undo_add_literal(rows, today, row->key[i]);
-        }
+        struct field *field = &restored->fields[i];
+        bool may_exist = row->key[i].column && zt_undo_fits(field->today, row->key[i]);
+        add_value(filler, restored, field, may_exist ? row->key[i] : (struct zt_cell){0}, start);
     }
-    end_row(filler, &filler->restored, row->restored, start);
+    end_row(filler, restored, filler->table->key_count, row->restored, start);
     if (row->action != ZT_UNDO_INSERT) {
-        end_row(filler, &filler->written, row->written,
+        end_row(filler, &filler->written, 0, row->written,
                 begin_row(&filler->written, filler->number));
     }
     return !filler->script->has_failed;
 }
 
-static void name_columns(struct filler *filler, struct batch *batch, struct zt_buf *names)
+static void add_fields(struct filler *filler, struct batch *batch, column_test *test)
 {
-    for (size_t i = 0; i < filler->table->column_count; i++) {
-        if (batch->has_column[i]) {
-            zt_sql_format(names, ", %N", filler->table->columns[i].today->name);
+    const struct zt_undo_table *table = filler->table;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct zt_column *today = table->columns[i].today;
+        if (test(table, &table->columns[i])) {
+            *ZT_APPEND(&filler->script->arena, batch->fields, batch->field_count) =
+                (struct field){today->name, today, .index = i};
         }
     }
-    batch->names = zt_script_text(filler->script, "ziptail_row%s", zt_buf_text(names));
-    names->size = 0;
 }
 
 bool zt_staging_fill(struct zt_script *script, const struct zt_scope *scope,
@@ -245,17 +252,19 @@ bool zt_staging_fill(struct zt_script *script, const struct zt_scope *scope,
         script,
         table,
         *number,
-        .restored = {table->restored, .has_column = choose(script, table, is_restored)},
-        .written = {table->written, choose(script, table, is_written), .is_lenient = true},
-        .large = zt_arena_alloc(&script->arena, table->column_count, sizeof *filler.large),
+        .restored = {table->restored,
+                     .own_columns = "ziptail_row, ziptail_action, ziptail_changes, ziptail_lack"},
+        .written = {table->written, "ziptail_row", .is_lenient = true},
+        .large = zt_arena_alloc(&script->arena, table->key_count + table->column_count,
+                                sizeof *filler.large),
     };
-    ZT_LOCAL_BUF(names);
-    name_columns(&filler, &filler.written, &names);
-    zt_buf_add_text(&names, ", ziptail_action, ziptail_changes, ziptail_lack");
     for (size_t i = 0; i < table->key_count; i++) {
-        zt_sql_format(&names, ", ziptail_key_%U", (uint64_t)i);
+        *ZT_APPEND(&script->arena, filler.restored.fields, filler.restored.field_count) =
+            (struct field){zt_script_text(script, "ziptail_key_%U", (uint64_t)i),
+                           table->columns[table->key[i].column].today, .index = i};
     }
-    name_columns(&filler, &filler.restored, &names);
+    add_fields(&filler, &filler.restored, is_restored);
+    add_fields(&filler, &filler.written, is_written);
 
     bool ok = zt_undo_walk(scope, table, add_row, &filler, err);
     flush(script, &filler.restored);

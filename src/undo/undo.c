@@ -19,6 +19,9 @@ static void describe(struct zt_script *script, const struct zt_undo_plan *plan)
                                                      zt_instant_text(commit->time).text));
         }
     }
+    for (size_t i = 0; i < plan->warnings.count; i++) {
+        zt_script_comment(script, zt_script_text(script, "Warning: %s", plan->warnings.items[i]));
+    }
 }
 
 /* The columns of a row that lacks that many, each after `updated` or else after `others`. */
@@ -144,13 +147,8 @@ static bool write_script(struct zt_script *script, struct zt_undo_plan *plan, st
     return true;
 }
 
-bool zt_print_undo(const struct zt_scope *scope, struct zt_error *err)
+bool zt_undo_write(struct zt_undo_plan *plan, struct zt_output *output, struct zt_error *err)
 {
-    struct zt_undo_plan plan;
-    struct zt_script script;
-    if (!zt_undo_plan_make(scope, &plan, err) || !zt_script_open(&script, err)) {
-        return false;
-    }
-    script.has_failed |= !write_script(&script, &plan, err);
-    return zt_script_close(&script);
+    ZT_SCOPED(zt_script_free) struct zt_script script = {.output = output, .err = err};
+    return write_script(&script, plan, err) && !script.has_failed;
 }

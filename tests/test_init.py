@@ -97,6 +97,10 @@ def test_every_way_to_give_a_password(ziptail):
     text = init(ziptail, f"init_user@{address}", "users", "--password-file", "secret").stdout
     assert adopt(ziptail, text)["source"]["password_file"] == str(ziptail.folder / "secret")
     ziptail.run("check")
+
+    (ziptail.folder / "secret").write_text(f"{account.password}\n# as of May\n")
+    assert "one line" in init(ziptail, f"init_user@{address}", "users", "--password-file", "secret",
+                              status=78).stderr
     ziptail.sql("DROP USER init_user")
 
 

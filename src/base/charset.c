@@ -39,6 +39,20 @@ const struct zt_charset *zt_charset_find(const char *name)
     return charset;
 }
 
+const char *zt_charset_take_mark(struct zt_bytes *text)
+{
+    static const struct {
+        const char *mark, *charset;
+    } marks[] = {{"\xEF\xBB\xBF", "utf8mb4"}, {"\xFF\xFE", "utf16le"}, {"\xFE\xFF", "utf16"}};
+    for (size_t i = 0; i < ZT_COUNT(marks); i++) {
+        if (zt_bytes_start_with(*text, zt_bytes_text(marks[i].mark))) {
+            *text = zt_bytes_after(*text, strlen(marks[i].mark));
+            return marks[i].charset;
+        }
+    }
+    return NULL;
+}
+
 const char *zt_charset_modern_name(struct zt_arena *arena, const char *name)
 {
     bool is_old = strcmp(name, "utf8") == 0 || strncmp(name, "utf8_", 5) == 0;

@@ -14,6 +14,10 @@ bool zt_charset_to_utf8(struct zt_buf *out, const char *charset, struct zt_bytes
 ZT_MUST_CHECK bool zt_charset_from_utf8(struct zt_buf *out, const char *charset,
                                         struct zt_bytes text);
 
+/* Steps over a byte order mark at the start of a file's text, and gives the character set that it
+ * stands for. NULL if there is none. */
+const char *zt_charset_take_mark(struct zt_bytes *text);
+
 /* Of a character set or a collation. Older servers call utf8mb3 "utf8". */
 const char *zt_charset_modern_name(struct zt_arena *arena, const char *name);
 

@@ -29,7 +29,9 @@ bool zt_file_read(const char *path, size_t limit, struct zt_buf *contents, struc
     FILE *file = fopen(path, "rbe");
     int cause = file ? 0 : errno;
     if (file) {
-        contents->size = fread(zt_buf_reserve(contents, limit + 1), 1, limit + 1, file);
+        while (contents->size <= limit && !feof(file) && !ferror(file)) {
+            contents->size += fread(zt_buf_reserve(contents, BUFSIZ), 1, BUFSIZ, file);
+        }
         cause = ferror(file) ? errno : 0;
         fclose(file);
     }

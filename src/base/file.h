@@ -15,7 +15,7 @@ bool zt_fail_on_file(struct zt_error *err, const char *verb, const char *path);
 /* Accepts -1, keeps errno, and suits ZT_SCOPED. */
 void zt_file_close(const int *fd);
 
-/* A small file that the user named, whole. Fails with ZT_NEEDS_FIX, and as soon as the file has
+/* Replaces `contents` with a file or pipe, whole. Fails with ZT_NEEDS_FIX, and as soon as it has
  * more than `limit` bytes. */
 ZT_MUST_CHECK bool zt_file_read(const char *path, size_t limit, struct zt_buf *contents,
                                 struct zt_error *err);

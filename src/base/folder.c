@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <fts.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -30,22 +31,24 @@ bool zt_folder_create(const char *path, mode_t mode)
     return create_one(path, mode);
 }
 
+static int is_content(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
 const char **zt_folder_list(struct zt_arena *arena, const char *path)
 {
-    DIR *listing = opendir(path);
-    if (!listing) {
+    struct dirent **entries = NULL;
+    int count = scandir(path, &entries, is_content, NULL);
+    if (count < 0) {
         return NULL;
     }
-    const char **names = NULL;
-    size_t count = 0;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
-            const char *name = zt_arena_text(arena, entry->d_name);
-            *ZT_APPEND(arena, names, count) = name;
-        }
+    const char **names = zt_arena_alloc(arena, (size_t)count + 1, sizeof *names);
+    for (int i = 0; i < count; i++) {
+        names[i] = zt_arena_text(arena, entries[i]->d_name);
+        free(entries[i]);
     }
-    closedir(listing);
-    *ZT_APPEND(arena, names, count) = NULL;
+    free(entries);
     return names;
 }
 

@@ -2,12 +2,6 @@
 
 #include <strings.h>
 
-#include "base/time.h"
-#include "config/config.h"
-#include "control/client.h"
-#include "daemon/mappings/matching.h"
-#include "store/view.h"
-
 static bool is_named(const struct zt_mapping *mapping, const char *name)
 {
     ZT_LOCAL_BUF(plain);
@@ -130,51 +124,22 @@ bool zt_choice_option(const struct zt_invocation *call, const char *name, const 
                    value);
 }
 
-bool zt_day_argument(const char *text, int64_t *day, struct zt_error *err)
+bool zt_format_option(const struct zt_invocation *call, enum zt_format *format,
+                      struct zt_error *err)
 {
-    bool is_yesterday = strcasecmp(text, "yesterday") == 0;
-    if (is_yesterday || strcasecmp(text, "today") == 0) {
-        *day = zt_day_of(zt_clock_now()) - is_yesterday;
-        return true;
-    }
-    if (!zt_day_parse(text, day, err)) {
-        err->kind = ZT_USAGE;
+    static const char *const names[] = {"table", "csv", "tsv", "jsonl", "parquet", NULL};
+    unsigned choice = 0;
+    if (!zt_choice_option(call, "format", names, &choice, err)) {
         return false;
     }
-    return true;
+    bool is_spreadsheet = zt_flag(call, "spreadsheet");
+    *format = is_spreadsheet ? ZT_FORMAT_SPREADSHEET : (enum zt_format)choice;
+    return !is_spreadsheet || choice == ZT_FORMAT_CSV ||
+           ZT_FAIL(err, ZT_USAGE, "--spreadsheet needs --format csv");
 }
 
-bool zt_need_target(const struct zt_invocation *call, struct zt_error *err)
+bool zt_output_option(const struct zt_invocation *call, const char **path, struct zt_error *err)
 {
-    return call->settings.target_database ||
-           ZT_FAIL(err, ZT_NEEDS_FIX, "%s needs a target: add a `target` section to %s",
-                   call->command->name, call->config_path);
-}
-
-bool zt_need_passwords(struct zt_invocation *call, struct zt_error *err)
-{
-    struct zt_findings findings = {0};
-    struct zt_settings whole;
-    bool ok = zt_config_load(&call->arena, call->config_path, true, &whole, &findings);
-    call->settings.source = whole.source;
-    call->settings.target = whole.target;
-    *err = findings.first;
-    return ok;
-}
-
-bool zt_expand_patterns(struct zt_invocation *call, struct zt_error *err)
-{
-    struct zt_settings *settings = &call->settings;
-    if (settings->pattern_count == 0 || !zt_store_exists(settings->store_path)) {
-        return true;
-    }
-    struct zt_store *store = zt_client_open_store(settings->store_path, NULL, err);
-    struct zt_view *view = store ? zt_view_open(store, err) : NULL;
-    bool ok = view;
-    if (ok) {
-        zt_matching_recall(&call->arena, settings, zt_view_state(view));
-    }
-    zt_view_close(view);
-    zt_store_close(store);
-    return ok;
+    *path = zt_option(call, "output");
+    return !*path || **path || ZT_FAIL(err, ZT_USAGE, "--output is empty");
 }

@@ -3,6 +3,7 @@
 #define ZT_CLI_ARGUMENTS_H
 
 #include "cli/command.h"
+#include "files/listing.h"
 
 /* Whether --table names this mapping, by source or by target. True if it was not given. */
 bool zt_table_option_selects(const struct zt_invocation *call, const struct zt_mapping *mapping);
@@ -23,16 +24,11 @@ ZT_MUST_CHECK bool zt_choice_option(const struct zt_invocation *call, const char
                                     const char *const *words, unsigned *choice,
                                     struct zt_error *err);
 
-/* A day as zt_day_parse() takes it, or "today" or "yesterday" in the configured zone. */
-ZT_MUST_CHECK bool zt_day_argument(const char *text, int64_t *day, struct zt_error *err);
-
-/* Fails, with ZT_NEEDS_FIX, if the configuration has no target. */
-ZT_MUST_CHECK bool zt_need_target(const struct zt_invocation *call, struct zt_error *err);
-
-/* For a command with ZT_CONFIG_NO_PASSWORDS that turns out to need them. */
-ZT_MUST_CHECK bool zt_need_passwords(struct zt_invocation *call, struct zt_error *err);
-
-/* Gives the settings' patterns the store's tables, if there is a store. */
-ZT_MUST_CHECK bool zt_expand_patterns(struct zt_invocation *call, struct zt_error *err);
+/* Reads --format, by default `table`, and --spreadsheet. */
+ZT_MUST_CHECK bool zt_format_option(const struct zt_invocation *call, enum zt_format *format,
+                                    struct zt_error *err);
+/* Reads --output, by default NULL. */
+ZT_MUST_CHECK bool zt_output_option(const struct zt_invocation *call, const char **path,
+                                    struct zt_error *err);
 
 #endif

@@ -5,6 +5,7 @@
 #include "cli/arguments.h"
 #include "cli/reading.h"
 #include "cli/when.h"
+#include "files/printer.h"
 #include "files/rows.h"
 #include "model/retention.h"
 #include "rows/merged_table.h"

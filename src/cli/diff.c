@@ -3,9 +3,11 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/arguments.h"
 #include "cli/scope_options.h"
 #include "diff/differences.h"
 #include "diff/doubts.h"
+#include "files/printer.h"
 #include "undo/undo.h"
 
 static void add_label(struct zt_invocation *call, struct zt_scope *scope, const char *text)

@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 #include "cli/export_files.h"
+#include "cli/needs.h"
 #include "daemon/export/once.h"
 
 static bool export_tables(struct zt_invocation *call, struct zt_export_options options,

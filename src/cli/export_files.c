@@ -7,6 +7,7 @@
 #include "base/stop.h"
 #include "cli/arguments.h"
 #include "cli/reading.h"
+#include "cli/when.h"
 #include "daemon/mappings/matching.h"
 #include "files/all_tables.h"
 #include "files/export.h"

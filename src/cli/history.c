@@ -4,7 +4,7 @@
 #include "cli/arguments.h"
 #include "cli/reading.h"
 #include "cli/typed_key.h"
-#include "files/heading.h"
+#include "files/printer.h"
 
 static bool print_history(struct zt_invocation *call, struct zt_error *err)
 {

@@ -5,6 +5,8 @@
 
 #include "base/time.h"
 #include "cli/arguments.h"
+#include "cli/needs.h"
+#include "cli/when.h"
 #include "config/names.h"
 
 /* Sets *is_second if the option has its second value, and leaves it alone if it is not given. */

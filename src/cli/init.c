@@ -29,11 +29,9 @@ static bool find_password(struct zt_invocation *call, struct zt_draft *draft, st
     if (*password) {
         return ZT_FAIL(err, ZT_USAGE, "both the URL and --password-file give a password; keep one");
     }
-    ZT_LOCAL_BUF(secret);
-    if (!zt_secret_read(path, &secret, err)) {
+    if (!zt_password_read(&call->arena, path, password, err)) {
         return ZT_FAIL_IN(err, "--password-file");
     }
-    *password = zt_arena_copy(&call->arena, secret.data, secret.size);
     return zt_path_absolute(&call->arena, path, &draft->password_file, err);
 }
 

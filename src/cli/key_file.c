@@ -131,16 +131,13 @@ static bool read_text(const char *path, struct zt_buf *text, struct zt_error *er
         err->kind = ZT_USAGE;
         return false;
     }
-    struct zt_reader in = zt_reader_of(zt_buf_bytes(&raw));
-    const char *charset = zt_read_if(&in, "\xFF\xFE")   ? "utf16le"
-                          : zt_read_if(&in, "\xFE\xFF") ? "utf16"
-                                                        : NULL;
-    if (charset) {
-        return zt_charset_to_utf8(text, charset, zt_read_rest(&in)) ||
+    struct zt_bytes rest = zt_buf_bytes(&raw);
+    const char *charset = zt_charset_take_mark(&rest);
+    if (charset && strcmp(charset, "utf8mb4") != 0) {
+        return zt_charset_to_utf8(text, charset, rest) ||
                ZT_FAIL(err, ZT_USAGE, "%s is not valid UTF-16: save it as \"CSV UTF-8\"", path);
     }
-    zt_read_if(&in, "\xEF\xBB\xBF");
-    zt_buf_set(text, zt_read_rest(&in));
+    zt_buf_set(text, rest); /* checked later, so as to name the line */
     return true;
 }
 

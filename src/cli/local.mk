@@ -18,9 +18,11 @@ libziptail_a_SOURCES += \
     src/cli/key_file.c src/cli/key_file.h \
     src/cli/leftovers.c src/cli/leftovers.h \
     src/cli/make_current.c src/cli/make_current.h \
+    src/cli/needs.c src/cli/needs.h \
     src/cli/prune.c \
     src/cli/reading.c src/cli/reading.h \
     src/cli/remove.c src/cli/remove.h \
+    src/cli/restore.c \
     src/cli/rollback.c \
     src/cli/run.c \
     src/cli/scope_options.c src/cli/scope_options.h \

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
-#include "cli/arguments.h"
 #include "cli/command.h"
+#include "cli/needs.h"
 #include "config/config.h"
 #include "daemon/service/notifier.h"
 #include "sql/connection.h"

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/leftovers.h"
+#include "cli/needs.h"
 #include "cli/reading.h"
 #include "cli/remove.h"
 #include "model/retention.h"

@@ -1,6 +1,5 @@
 #include "cli/reading.h"
 
-#include "cli/arguments.h"
 #include "control/client.h"
 #include "rows/merged_table.h"
 #include "store/erasures.h"
@@ -48,24 +47,4 @@ bool zt_reading_need_rows(const struct zt_reading *reading, const struct zt_mapp
                    "the first load of %s.%s is not done; `ziptail run` does it, and "
                    "`ziptail status` shows how far it is",
                    zt_mapping_source(mapping).database, zt_mapping_source(mapping).table);
-}
-
-bool zt_format_option(const struct zt_invocation *call, enum zt_format *format,
-                      struct zt_error *err)
-{
-    static const char *const names[] = {"table", "csv", "tsv", "jsonl", "parquet", NULL};
-    unsigned choice = 0;
-    if (!zt_choice_option(call, "format", names, &choice, err)) {
-        return false;
-    }
-    bool is_spreadsheet = zt_flag(call, "spreadsheet");
-    *format = is_spreadsheet ? ZT_FORMAT_SPREADSHEET : (enum zt_format)choice;
-    return !is_spreadsheet || choice == ZT_FORMAT_CSV ||
-           ZT_FAIL(err, ZT_USAGE, "--spreadsheet needs --format csv");
-}
-
-bool zt_output_option(const struct zt_invocation *call, const char **path, struct zt_error *err)
-{
-    *path = zt_option(call, "output");
-    return !*path || **path || ZT_FAIL(err, ZT_USAGE, "--output is empty");
 }

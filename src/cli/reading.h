@@ -1,9 +1,8 @@
-/* What the commands that print rows share: one table in the store, and --format. */
+/* A command's view of the store, and one table in it. */
 #ifndef ZT_CLI_READING_H
 #define ZT_CLI_READING_H
 
 #include "cli/command.h"
-#include "files/printer.h"
 #include "store/view.h"
 
 struct zt_reading {
@@ -25,12 +24,5 @@ void zt_reading_close(struct zt_reading *reading);
 /* Fails unless the table's first load is done, and it holds nothing that has been erased. */
 ZT_MUST_CHECK bool zt_reading_need_rows(const struct zt_reading *reading,
                                         const struct zt_mapping *mapping, struct zt_error *err);
-
-/* Reads --format, by default `table`, and --spreadsheet. */
-ZT_MUST_CHECK bool zt_format_option(const struct zt_invocation *call, enum zt_format *format,
-                                    struct zt_error *err);
-/* Reads --output, by default NULL. */
-ZT_MUST_CHECK bool zt_output_option(const struct zt_invocation *call, const char **path,
-                                    struct zt_error *err);
 
 #endif

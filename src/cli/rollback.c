@@ -1,7 +1,9 @@
 /* `rollback`: pins one mapping's MySQL tables to a day's end, or lifts the pin. */
 #include "base/log.h"
 #include "cli/arguments.h"
+#include "cli/needs.h"
 #include "cli/reading.h"
+#include "cli/when.h"
 #include "daemon/export/once.h"
 #include "model/retention.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/charset.h"
 #include "base/text.h"
-#include "cli/arguments.h"
+#include "cli/needs.h"
 #include "model/key.h"
 #include "source/source.h"
 #include "sql/connection.h"

@@ -2,8 +2,10 @@
 #include "diff/transactions.h"
 
 #include "base/text.h"
+#include "cli/arguments.h"
 #include "cli/scope_options.h"
 #include "diff/doubts.h"
+#include "files/printer.h"
 
 static bool print_transactions(struct zt_invocation *call, struct zt_error *err)
 {
@@ -16,10 +18,15 @@ static bool print_transactions(struct zt_invocation *call, struct zt_error *err)
     enum zt_format format;
     struct zt_scope scope = {0};
     ZT_LOCAL_READING(reading);
-    return zt_format_option(call, &format, err) &&
-           zt_scope_read_time(&scope, call, "since", "until", err) &&
-           zt_scope_open(&scope, &reading, call, err) && zt_scope_check(&scope, false, err) &&
-           zt_print_transactions(&scope, min_keys, reading.folder, format, err);
+    ZT_SCOPED(zt_tallies_free) struct zt_tallies tallies = {0};
+    if (!zt_format_option(call, &format, err) ||
+        !zt_scope_read_time(&scope, call, "since", "until", err) ||
+        !zt_scope_open(&scope, &reading, call, err) || !zt_scope_check(&scope, false, err) ||
+        !zt_transactions_count(&scope, reading.folder, &tallies, err)) {
+        return false;
+    }
+    struct zt_listing listing = zt_transactions_listing(&scope, &tallies, min_keys);
+    return zt_print_listing(&listing, format, NULL, err);
 }
 
 const struct zt_command zt_transactions_command = {

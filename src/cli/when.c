@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "cli/arguments.h"
-
 enum {
     DAY = 1,
     HOUR,
@@ -50,6 +48,20 @@ static bool fail_on_time(const char *text, struct zt_error *err)
                    "'%s' is not a day and a time; write it like '2020-06-22 22:30:00', or with an "
                    "offset like 2020-06-22T22:30:00+08:00",
                    text);
+}
+
+bool zt_day_argument(const char *text, int64_t *day, struct zt_error *err)
+{
+    bool is_yesterday = strcasecmp(text, "yesterday") == 0;
+    if (is_yesterday || strcasecmp(text, "today") == 0) {
+        *day = zt_day_of(zt_clock_now()) - is_yesterday;
+        return true;
+    }
+    if (!zt_day_parse(text, day, err)) {
+        err->kind = ZT_USAGE;
+        return false;
+    }
+    return true;
 }
 
 bool zt_when_parse(const char *text, struct zt_when *when, struct zt_error *err)

@@ -11,6 +11,9 @@ struct zt_when {
     int64_t offset;
 };
 
+/* A day as zt_day_parse() takes it, or "today" or "yesterday" in the configured zone. */
+ZT_MUST_CHECK bool zt_day_argument(const char *text, int64_t *day, struct zt_error *err);
+
 /* A day as zt_day_argument() takes it. Then maybe a space or T, a time like 10:30, 10:30:00.25 or
  * 103000, and Z or an offset. */
 ZT_MUST_CHECK bool zt_when_parse(const char *text, struct zt_when *when, struct zt_error *err);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "config/names.h"
+#include "model/table.h"
 
 static size_t line_of(const struct zt_written_mapping *written, const char *key)
 {
@@ -46,10 +47,8 @@ static const char *find_difference(const struct zt_capture_rules *a,
     if (a->retain_days != b->retain_days) {
         return "retain";
     }
-    bool same_value = a->soft_delete_value && b->soft_delete_value
-                          ? strcmp(a->soft_delete_value, b->soft_delete_value) == 0
-                          : a->soft_delete_value == b->soft_delete_value;
-    if (!same_value || !same_column(a->soft_delete_column, b->soft_delete_column)) {
+    if (!zt_same_text(a->soft_delete_value, b->soft_delete_value) ||
+        !same_column(a->soft_delete_column, b->soft_delete_column)) {
         return "soft_delete";
     }
     bool same_load = a->from_oldest_binlog == b->from_oldest_binlog &&
@@ -64,10 +63,10 @@ static void check_agreement(struct zt_config_reader *reader, struct zt_index *so
 {
     const struct zt_capture_rules *rules = &written->mapping->source;
     ZT_LOCAL_BUF(name);
-    zt_buf_printf(&name, "%zu:%s%s", strlen(rules->database), rules->database, rules->table);
-    const struct zt_written_mapping *first = zt_index_get(sources, zt_buf_text(&name));
+    const char *source = zt_table_index_name(&name, rules->database, rules->table);
+    const struct zt_written_mapping *first = zt_index_get(sources, source);
     if (!first) {
-        zt_index_put(sources, zt_buf_text(&name), written);
+        zt_index_put(sources, source, written);
         return;
     }
     const char *key = find_difference(&first->mapping->source, rules);

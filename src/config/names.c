@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "config/values.h"
 
-#define MAX_NAME_LENGTH 64
-
 /* Reads one name at `*text`: to its closing backtick, or else up to one of `stops`. NULL if it
  * is empty or not closed. */
 static const char *take_name(struct zt_arena *arena, const char **text, const char *stops)
@@ -49,12 +47,12 @@ bool zt_config_split_name(struct zt_arena *arena, const char *text, const char *
 static bool fits(struct zt_config_reader *reader, struct zt_node *value, const char *key,
                  const char *name)
 {
-    bool is_short = zt_text_length(name) <= MAX_NAME_LENGTH;
+    bool is_short = zt_text_length(name) <= ZT_MAX_NAME_LENGTH;
     if (!is_short) {
         zt_config_problem(reader, value,
                           "'%s' has a name of more than %d characters, which MySQL "
                           "does not allow",
-                          key, MAX_NAME_LENGTH);
+                          key, ZT_MAX_NAME_LENGTH);
     }
     return is_short;
 }

@@ -1,7 +1,5 @@
 #include "diff/transactions.h"
 
-#include "diff/tallies.h"
-#include "files/printer.h"
 #include "rows/columns.h"
 #include "store/labels.h"
 #include "zipper/chain.h"
@@ -56,6 +54,21 @@ static enum zt_step count_chain(void *context, struct zt_cursor *cursor, struct 
         zt_chain_add(chain, &link);
     }
     return step == ZT_STEP_END ? ZT_STEP_ITEM : step;
+}
+
+bool zt_transactions_count(const struct zt_scope *scope, const char *folder,
+                           struct zt_tallies *tallies, struct zt_error *err)
+{
+    *tallies = (struct zt_tallies){.folder = folder, .limit = TALLIES_IN_MEMORY};
+    bool ok = true;
+    for (uint32_t t = 0; ok && t < scope->table_count; t++) {
+        const struct zt_shape *shape = &scope->tables[t].shape;
+        struct count count = {scope, tallies, .table = t};
+        zt_chain_init(&count.chain, shape->table, shape->mapping, INT64_MAX);
+        ok = zt_scope_visit(scope, &scope->tables[t], count_chain, &count, err);
+        zt_chain_free(&count.chain);
+    }
+    return ok;
 }
 
 struct source {
@@ -128,29 +141,18 @@ static struct zt_column count_heading(const char *name)
     return column;
 }
 
-bool zt_print_transactions(const struct zt_scope *scope, uint64_t min_keys, const char *folder,
-                           enum zt_format format, struct zt_error *err)
+struct zt_listing zt_transactions_listing(const struct zt_scope *scope, struct zt_tallies *tallies,
+                                          uint64_t min_keys)
 {
-    ZT_SCOPED(zt_tallies_free)
-    struct zt_tallies tallies = {.folder = folder, .limit = TALLIES_IN_MEMORY};
-    bool ok = true;
-    for (uint32_t t = 0; ok && t < scope->table_count; t++) {
-        const struct zt_shape *shape = &scope->tables[t].shape;
-        struct count count = {scope, &tallies, .table = t};
-        zt_chain_init(&count.chain, shape->table, shape->mapping, INT64_MAX);
-        ok = zt_scope_visit(scope, &scope->tables[t], count_chain, &count, err);
-        zt_chain_free(&count.chain);
-    }
-    struct zt_column headings[HEADING_COUNT] = {
-        [TIME] = zt_added_column("time", ZT_TYPE_DATETIME),
-        [TRANSACTION] = zt_added_column("transaction", ZT_TYPE_TEXT),
-        [TABLE] = zt_added_column("table", ZT_TYPE_TEXT),
-        [FIRST_COUNT + ZT_CHANGE_INSERT] = count_heading("inserts"),
-        [FIRST_COUNT + ZT_CHANGE_UPDATE] = count_heading("updates"),
-        [FIRST_COUNT + ZT_CHANGE_DELETE] = count_heading("deletes"),
-    };
-    struct source source = {scope, &tallies, min_keys};
-    struct zt_listing listing = {"the transactions", headings, HEADING_COUNT, NULL,
-                                 walk_tallies,       &source};
-    return ok && zt_print_listing(&listing, format, NULL, err);
+    struct zt_column *headings = zt_arena_alloc(scope->arena, HEADING_COUNT, sizeof *headings);
+    headings[TIME] = zt_added_column("time", ZT_TYPE_DATETIME);
+    headings[TRANSACTION] = zt_added_column("transaction", ZT_TYPE_TEXT);
+    headings[TABLE] = zt_added_column("table", ZT_TYPE_TEXT);
+    headings[FIRST_COUNT + ZT_CHANGE_INSERT] = count_heading("inserts");
+    headings[FIRST_COUNT + ZT_CHANGE_UPDATE] = count_heading("updates");
+    headings[FIRST_COUNT + ZT_CHANGE_DELETE] = count_heading("deletes");
+    struct source *source = zt_arena_alloc(scope->arena, 1, sizeof *source);
+    *source = (struct source){scope, tallies, min_keys};
+    return (struct zt_listing){"the transactions", headings, HEADING_COUNT, NULL,
+                               walk_tallies,       source};
 }

@@ -4,12 +4,11 @@
 #include <openssl/evp.h>
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "model/renaming.h"
 
 #define HASH_BYTES 16
 
-struct zt_erasure zt_erasure_copy(struct zt_arena *arena, const struct zt_erasure *erasure)
+static struct zt_erasure copy_erasure(struct zt_arena *arena, const struct zt_erasure *erasure)
 {
     struct zt_erasure copy = *erasure;
     copy.id = zt_arena_text(arena, erasure->id);
@@ -123,7 +122,7 @@ struct zt_table_erasure *zt_table_add_erasure(struct zt_arena *arena, struct zt_
                                               const struct zt_erasure *erasure)
 {
     struct zt_table_erasure *entry = ZT_APPEND(arena, table->erasures, table->erasure_count);
-    *entry = (struct zt_table_erasure){.erasure = zt_erasure_copy(arena, erasure)};
+    *entry = (struct zt_table_erasure){.erasure = copy_erasure(arena, erasure)};
     return entry;
 }
 
@@ -145,25 +144,6 @@ bool zt_table_has_erased_all(const struct zt_table *table)
         }
     }
     return true;
-}
-
-bool zt_table_column_was_named(const struct zt_table *table, uint32_t id, const char *name)
-{
-    for (size_t s = 0; s < table->schema_count; s++) {
-        size_t index = zt_schema_find_id(&table->schemas[s], id);
-        if (index != ZT_NOT_FOUND &&
-            zt_text_same_name(table->schemas[s].columns[index].name, name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-bool zt_table_stores_column(const struct zt_table *table, uint32_t id)
-{
-    const struct zt_schema *schema = zt_table_schema(table);
-    size_t index = zt_schema_find_id(schema, id);
-    return index != ZT_NOT_FOUND && !schema->columns[index].is_excluded;
 }
 
 bool zt_fail_for_erasure(const struct zt_table *table, struct zt_error *err)

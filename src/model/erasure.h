@@ -36,8 +36,6 @@ struct zt_table_erasure {
     bool needs_rescan; /* the live rows that it kept have been taken back since */
 };
 
-struct zt_erasure zt_erasure_copy(struct zt_arena *arena, const struct zt_erasure *erasure);
-
 /* The same through restores, renames and changes of key. In `arena`. */
 const char *zt_erasure_history(struct zt_arena *arena, const char *store_id,
                                const struct zt_table *table);
@@ -62,9 +60,6 @@ struct zt_table_erasure *zt_table_add_erasure(struct zt_arena *arena, struct zt_
 /* NULL if the record does not know of it. */
 struct zt_table_erasure *zt_table_find_erasure(const struct zt_table *table, const char *id);
 bool zt_table_has_erased_all(const struct zt_table *table);
-/* Whether the column has had that name, in any letter case. */
-bool zt_table_column_was_named(const struct zt_table *table, uint32_t id, const char *name);
-bool zt_table_stores_column(const struct zt_table *table, uint32_t id);
 
 /* Fails, as ZT_INCOMPLETE, because the table may hold history that has been erased. */
 bool zt_fail_for_erasure(const struct zt_table *table, struct zt_error *err);

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "model/renaming.h"
 
-#define MAX_NAME_LENGTH 64
-
 static const char *key_of(struct zt_buf *out, const struct zt_known_tables *known,
                           struct zt_table_name name)
 {
@@ -191,13 +189,13 @@ static const char *find_overlong_name(struct expansion *expansion, const struct 
                                       const struct zt_published_name *names, size_t count)
 {
     for (size_t i = count; expansion->settings->target_database && i-- > 0;) {
-        if (zt_text_length(names[i].name) > MAX_NAME_LENGTH) {
+        if (zt_text_length(names[i].name) > ZT_MAX_NAME_LENGTH) {
             return zt_arena_printf(
                 expansion->arena,
                 "its table %s would have a name of %zu characters, and MySQL "
                 "allows %d: give %s a mapping of its own with a shorter `%s`, "
                 "or list it under `except`",
-                names[i].name, zt_text_length(names[i].name), MAX_NAME_LENGTH,
+                names[i].name, zt_text_length(names[i].name), ZT_MAX_NAME_LENGTH,
                 zt_table_name_text(&expansion->work, zt_source_name(&mapping->source)),
                 names[i].setting);
         }

@@ -48,6 +48,25 @@ uint32_t zt_table_resolve(const struct zt_table *table, const char *name)
     return 0;
 }
 
+bool zt_table_column_was_named(const struct zt_table *table, uint32_t id, const char *name)
+{
+    for (size_t s = 0; s < table->schema_count; s++) {
+        size_t index = zt_schema_find_id(&table->schemas[s], id);
+        if (index != ZT_NOT_FOUND &&
+            zt_text_same_name(table->schemas[s].columns[index].name, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool zt_table_stores_column(const struct zt_table *table, uint32_t id)
+{
+    const struct zt_schema *schema = zt_table_schema(table);
+    size_t index = zt_schema_find_id(schema, id);
+    return index != ZT_NOT_FOUND && !schema->columns[index].is_excluded;
+}
+
 int64_t zt_table_complete_until(const struct zt_table *table, int64_t cohort_complete_until)
 {
     switch (table->state) {

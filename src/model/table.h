@@ -226,6 +226,10 @@ const struct zt_schema *zt_table_schema(const struct zt_table *table);
 /* The id of the column that the configuration means by `name`, or 0: the one that it meant
  * before, else the newest one to have had that name. */
 uint32_t zt_table_resolve(const struct zt_table *table, const char *name);
+/* Whether the column has had that name, in any letter case. */
+bool zt_table_column_was_named(const struct zt_table *table, uint32_t id, const char *name);
+/* Under its newest schema. */
+bool zt_table_stores_column(const struct zt_table *table, uint32_t id);
 
 /* The default that the column came with, and in *schema the first schema to have the column. NULL
  * if it has none. */

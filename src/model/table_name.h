@@ -6,6 +6,9 @@
 
 #include "base/memory.h"
 
+/* MySQL's limit for a database, a table or a column, in characters. */
+#define ZT_MAX_NAME_LENGTH 64
+
 struct zt_table_name {
     const char *database, *table;
 };

@@ -9,7 +9,6 @@
 #include "target/widths.h"
 #include "zipper/types.h"
 
-#define MAX_NAME_LENGTH 64
 #define MAX_COLUMNS 1017
 #define MAX_KEY_SIZE 3072
 
@@ -65,11 +64,11 @@ static void check_name(const struct zt_target *target, enum zt_place_kind kind,
     size_t size = file_name_size(name) + strlen(FILE_SUFFIX);
     size_t room = ZT_MIN(MAX_FILE_NAME_SIZE,
                          MAX_PATH_SIZE - strlen(".//") - file_name_size(target->database));
-    if (length > MAX_NAME_LENGTH) {
+    if (length > ZT_MAX_NAME_LENGTH) {
         zt_findings_problem(findings,
                             "the tables named after '%s' would have names of %zu characters, and "
                             "MySQL allows %d; set a `%s` that is %zu shorter",
-                            stem, length, MAX_NAME_LENGTH, setting, length - MAX_NAME_LENGTH);
+                            stem, length, ZT_MAX_NAME_LENGTH, setting, length - ZT_MAX_NAME_LENGTH);
     } else if (size > room) {
         zt_findings_problem(
             findings,

@@ -7,8 +7,6 @@
 #include "zipper/image.h"
 #include "zipper/zipper.h"
 
-#define MAX_NAME_LENGTH 64
-
 enum {
     EXCLUDED = 1,
     IGNORED = 2,
@@ -247,7 +245,7 @@ static const char *name_dropped(const struct builder *b, const char *wanted)
         const char *suffix =
             tries == 1 ? "_dropped" : zt_arena_printf(b->arena, "_dropped%u", tries);
         const uint8_t *end = (const uint8_t *)wanted;
-        for (size_t left = MAX_NAME_LENGTH - strlen(suffix); left > 0 && *end; left--) {
+        for (size_t left = ZT_MAX_NAME_LENGTH - strlen(suffix); left > 0 && *end; left--) {
             int size = u8_strmblen(end);
             end += ZT_MAX(size, 1);
         }

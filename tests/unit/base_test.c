@@ -1,5 +1,6 @@
-/* Time, character sets and text. */
+/* Time, character sets, text and files. */
 #include "base/charset.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "unit.h"
@@ -245,6 +246,18 @@ UNIT_TEST(numbers_are_digits_alone)
     assert_int_equal(number, UINT64_MAX);
 }
 
+static void reading_a_file_takes_room_for_its_size_alone(void **state)
+{
+    (void)state;
+    ZT_LOCAL_BUF(contents);
+    struct zt_error err;
+    assert_true(zt_file_read("/dev/null", 1024 * ZT_MIB, &contents, &err));
+    assert_int_equal(contents.size, 0);
+    assert_true(contents.capacity < ZT_MIB);
+    assert_false(zt_file_read("/dev/zero", 64 * ZT_KIB, &contents, &err));
+    assert_non_null(strstr(err.message, "limit of 64 KiB"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,6 +274,7 @@ int main(void)
         cmocka_unit_test(names_match_in_any_case),
         cmocka_unit_test(printable_text),
         cmocka_unit_test(numbers_are_digits_alone),
+        cmocka_unit_test(reading_a_file_takes_room_for_its_size_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,7 +19,13 @@
     proxy      cuts, stalls and redirects links to a server
     bank       concurrent writers with a journal, and a reader that spots half a transaction
     phases     tells from outside what the daemon is doing
-    faults     aims faults at those phases, and holds the result against the journal
+    books      keeps those writers and readers at work, and holds the result against the journal
+    faults     aims faults at those phases, strikes and counts them
+    stage      what the next four plays of faults share
+    scenes     faults in each phase of the daemon and each state of a table
+    migrating  faults while columns and keys change
+    cascading  faults while foreign keys act
+    sharding   faults while shards are merged
     erasing    erasures under traffic and kills
     power      cuts the power: drops what was not synced
     kept       the story of the stores in tests/kept, and the script that makes them

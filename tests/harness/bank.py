@@ -7,10 +7,11 @@ updates: `serial` counts them, and `balance` brings the range's sum back to 0.
 import random
 import threading
 from datetime import datetime, timedelta
-from typing import Iterable, NamedTuple, Optional
+from typing import Any, Iterable, Iterator, Mapping, NamedTuple, Optional, Sequence
 
 import pymysql
 
+from harness.compare import assert_same_rows
 from harness.model import History
 from harness.process import wait_until
 from harness.server import Server
@@ -45,19 +46,32 @@ def connect(server: Server, database: Optional[str]) -> Session:
     return wait_until(attempt, "the server to come back")
 
 
+def literal(value: Any) -> str:
+    """For NULL, numbers and plain text."""
+    return "NULL" if value is None else repr(value)
+
+
 class Account(NamedTuple):
     id: int
     teller: int
     balance: int
     serial: int
     note: str
+    more: Mapping[str, Any] = {}  # for the subclasses of Teller
+
+    def having(self, **more: Any) -> "Account":
+        return self._replace(more={**self.more, **more})
+
+    def without(self, *names: str) -> "Account":
+        return self._replace(more={name: self.more[name] for name in self.more.keys() - names})
 
 
 Changes = dict[int, Optional[Account]]  # by id; None if it is gone
+Commit = tuple[datetime, Changes]
 
 
 class Teller:
-    """For one thread at a time, but for `serial` and `time_of`."""
+    """For one thread at a time, but for `serial` and `time_of`. They take turns by `desk`."""
 
     def __init__(self, server: Server, database: str, table: str, number: int, seed: str,
                  accounts: int, note_size: int, step: timedelta):
@@ -66,12 +80,14 @@ class Teller:
         self._server, self._database, self._step = server, database, step
         self._random = random.Random(f"{seed} {number}")
         self._session = server.session(database)
+        self.desk = threading.Lock()
+        self._prepare()
         self._next_id = self.till + accounts + 1
         self._accounts = {
             id: Account(id, number, 0, 0, self._random.randbytes(note_size // 2).hex())
             for id in range(self.till + 1, self._next_id)}
         self._accounts[self.till] = Account(self.till, number, 0, 0, "till")
-        self._session.sql(self._insert(self._accounts.values()))
+        self._session.sql(self._insert(list(self._accounts.values())))
         # What each commit did, by its serial.
         self.journal: list[Changes] = [dict(self._accounts)]
 
@@ -84,6 +100,21 @@ class Teller:
 
     def time_of(self, serial: int) -> datetime:
         return FIRST_COMMIT + serial * self._step
+
+    def accounts_at(self, serial: int) -> list[Account]:
+        accounts: Changes = {}
+        for changes in self.journal[:serial + 1]:
+            accounts.update(changes)
+        return list(filter(None, accounts.values()))
+
+    def commits_after(self, first: int) -> Iterator[Commit]:
+        return ((self.time_of(serial), self.journal[serial])
+                for serial in range(first + 1, self.serial + 1))
+
+    def history(self, loaded_at: dict["Teller", int], mapping: dict[str, Any]) -> History:
+        """Its table's, as that mapping sees it, if the first load saw each teller at that serial.
+        """
+        return history_of(loaded_at)
 
     def serve(self) -> None:
         """A small transaction, now and then with work that is rolled back."""
@@ -131,27 +162,58 @@ class Teller:
         self._session.close()
         self._session = connect(self._server, self._database)
 
+    def assert_journal_is_true(self) -> None:
+        """The source holds the accounts that its commits should have left."""
+        self.reconnect()
+        accounts = self._accounts.values()
+        for table in set(map(self._table_of, accounts)):
+            assert_same_rows(
+                self._session.sql(f"SELECT * FROM {table} WHERE teller = {self.number}"),
+                [self._row(each) for each in accounts if self._table_of(each) == table],
+                f"the accounts of teller {self.number} in the source's {table}")
+
+    # What a subclass can change.
+
+    def _prepare(self) -> None:
+        """Comes before the first accounts are made."""
+
+    def _vary(self, account: Account) -> Account:
+        """Sets the `more` of one that a transaction changes."""
+        return account
+
+    def _more_cells(self, account: Account) -> dict[str, Any]:
+        """The values of further columns, by their present names."""
+        return {}
+
+    def _table_of(self, account: Account) -> str:
+        return self.table
+
     def _plan_small(self) -> tuple[list[str], Changes]:
         statements: list[str] = []
         changes: Changes = {}
         ids = [id for id in self._accounts if id != self.till]
         for id in self._random.sample(ids, self._random.randint(1, 4)):
             old = self._accounts[id]
-            new = old._replace(balance=old.balance + self._random.randint(1, 999),
-                               serial=self.serial + 1)
+            new = self._vary(old._replace(balance=old.balance + self._random.randint(1, 999),
+                                          serial=self.serial + 1))
             kind, = self._random.choices(["update", "move", "replace"], [8, 1, 1])
             if kind != "update":
-                new = new._replace(id=self._next_id)
-                self._next_id += 1
-            if kind == "replace":
-                statements += [f"DELETE FROM {self.table} WHERE id = {id}",
-                               self._insert([new])]
+                new = new._replace(id=self._take_id())
+            table = self._table_of(old)
+            if kind == "replace" or self._table_of(new) != table:
+                statements += [f"DELETE FROM {table} WHERE id = {id}", self._insert([new])]
             else:
-                statements.append(f"UPDATE {self.table} SET id = {new.id}, serial = {new.serial}, "
-                                  f"balance = {new.balance} WHERE id = {id}")
+                cells = {"id": new.id, "serial": new.serial, "balance": new.balance,
+                         **self._more_cells(new)}
+                pairs = ", ".join(f"{name} = {literal(value)}" for name, value in cells.items())
+                statements.append(f"UPDATE {table} SET {pairs} WHERE id = {id}")
             changes[id] = None
             changes[new.id] = new
         return statements, changes
+
+    def _take_id(self) -> int:
+        self._next_id += 1
+        return self._next_id - 1
 
     def _balance_till(self, changes: Changes) -> str:
         """Adds the till to the changes, and returns its statement."""
@@ -191,23 +253,39 @@ class Teller:
         self._accounts = {id: account for id, account in after.items() if account}
         self.journal.append(changes)
 
-    def _insert(self, accounts: Iterable[Account]) -> str:
-        rows = ", ".join(str(tuple(each)) for each in accounts)
-        return f"INSERT INTO {self.table} VALUES {rows}"
+    def _row(self, account: Account) -> Row:
+        return (*account[:len(COLUMNS)], *self._more_cells(account).values())
+
+    def _insert(self, accounts: list[Account]) -> str:
+        """They are of one table."""
+        values = ", ".join(f"({', '.join(map(literal, self._row(each)))})" for each in accounts)
+        return f"INSERT INTO {self._table_of(accounts[0])} VALUES {values}"
+
+
+def replay(loaded: Iterable[Account], commits: Iterable[Commit], more: Sequence[str] = (),
+           key: Sequence[str] = ("id",)) -> History:
+    """With a further column for each name in `more`."""
+    def row_of(account: Account) -> Row:
+        return (*account[:len(COLUMNS)], *map(account.more.get, more))
+
+    history = History([*COLUMNS, *more], key, map(row_of, loaded))
+    keys = {row[0]: each for each, row in history.loaded.items()}  # by id
+    for at, changes in commits:
+        for id, account in changes.items():
+            old, row = keys.pop(id, None), row_of(account) if account else None
+            if row:
+                keys[id] = history.key_of(row)
+                history.change(at, keys[id], row)
+            if old and old != keys.get(id):
+                history.change(at, old, None)
+    return history
 
 
 def history_of(loaded_at: dict[Teller, int]) -> History:
     """The table's history after a first load that saw each teller at that serial."""
-    loaded: Changes = {}
-    for teller, serial in loaded_at.items():
-        for changes in teller.journal[:serial + 1]:
-            loaded.update(changes)
-    history = History(COLUMNS, ["id"], filter(None, loaded.values()))
-    for teller, first in loaded_at.items():
-        for serial in range(first + 1, teller.serial + 1):
-            for id, account in teller.journal[serial].items():
-                history.change(teller.time_of(serial), (id,), account)
-    return history
+    return replay(
+        [each for teller, serial in loaded_at.items() for each in teller.accounts_at(serial)],
+        [each for teller, serial in loaded_at.items() for each in teller.commits_after(serial)])
 
 
 class Auditor:

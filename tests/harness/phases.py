@@ -6,7 +6,7 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 from http.client import HTTPException
-from typing import NamedTuple, Optional
+from typing import Callable, NamedTuple, Optional
 
 from harness.product import Ziptail
 from harness.proxy import Proxy
@@ -14,6 +14,8 @@ from harness.watching import Metrics
 
 SERVER_ID = 4242
 COM_BINLOG_DUMP = 0x12
+# A published table is altered, or copied inside the server.
+MIGRATES = re.compile(rb"(ALTER TABLE|INSERT INTO \S+ SELECT .* FROM) `\w+`\.`(?!_?ziptail_)")
 
 
 class Doing(NamedTuple):
@@ -23,8 +25,8 @@ class Doing(NamedTuple):
 
 
 class Step(NamedTuple):
-    """A worker's request that waits at the gate."""
-    is_catch_up: bool  # or else part of a survey
+    """A request that waits at the gate."""
+    is_catch_up: bool  # or else part of a survey, or for the target
     since: float
     may_pass: threading.Event
 
@@ -46,18 +48,20 @@ class Observer:
         self._reading: dict[threading.Thread, Doing] = {}
         self._publishing: dict[threading.Thread, Doing] = {}
         self._gate = threading.Lock()
-        self._is_gate_closed = False
+        self._gate_holds: Optional[str] = None
         self._steps: list[Step] = []
         stack.callback(self.open_gate)
 
     def forget_source(self) -> None:
         """Call when the links to the source have broken."""
         self._reading.clear()
-        while self.next_step():
-            self.let_pass()
+        if self._gate_holds == "workers":
+            self._let_all_pass()
 
     def forget_target(self) -> None:
         self._publishing.clear()
+        if self._gate_holds != "workers":
+            self._let_all_pass()
 
     def is_in(self, phase: str) -> bool:
         """Several phases can hold at once.
@@ -69,6 +73,7 @@ class Observer:
         files     sorted files are being written or ingested
         export    from an increment's BEGIN to its end
         rebuild   from the first work table to the end
+        migration from the first published table that is altered or copied, to the increment
         """
         if phase == "files":
             # Those of a killed daemon lie there until the next has opened the store.
@@ -77,12 +82,18 @@ class Observer:
                     self._ziptail.store.glob("ziptail-work-*/*.sst"))
             return False
         if phase in ("backlog", "live"):
-            return any((phase == "live") == (b"caught up" in self._log_since(stream))
+            return any((phase == "live") == (b"caught up" in self._log_since(stream.log_size))
                        for stream in self._links_in("stream"))
         if phase == "scan":
             return any(not re.search(rb"(loaded|rescanned) \S+\.%b:" % scan.table,
-                                     self._log_since(scan)) for scan in self._links_in("scan"))
+                                     self._log_since(scan.log_size))
+                       for scan in self._links_in("scan"))
         return bool(self._links_in(phase))
+
+    def will_log(self, text: bytes) -> Callable[[], bool]:
+        """Whether the daemon has said that since this call."""
+        start = self._ziptail.log_path.stat().st_size
+        return lambda: text in self._log_since(start)
 
     def tables_with(self, *metrics: str) -> Optional[set[str]]:
         """The targets for which any of these is 1; None if the daemon does not answer."""
@@ -93,16 +104,16 @@ class Observer:
         return {name.split('"')[1] for name, value in series.items()
                 if value == 1 and name.partition("{")[0] in metrics}
 
-    # A worker's steps are over in milliseconds, so a gate holds each until the aim is taken.
+    # Many steps are over in milliseconds, so a gate holds each until the aim is taken.
 
-    def close_gate(self) -> None:
-        self._is_gate_closed = True
+    def close_gate(self, to: str) -> None:
+        """To the steps of "workers", or those on the target of an "export" or a "migration"."""
+        self._gate_holds = to
 
     def open_gate(self) -> None:
         with self._gate:
-            self._is_gate_closed = False
-        while self.next_step():
-            self.let_pass()
+            self._gate_holds = None
+        self._let_all_pass()
 
     def next_step(self) -> Optional[Step]:
         return self._steps[0] if self._steps else None
@@ -110,14 +121,18 @@ class Observer:
     def let_pass(self) -> None:
         self._steps.pop(0).may_pass.set()
 
-    def _wait_at_gate(self, is_dump: bool) -> None:
-        if not self._is_gate_closed:
+    def _let_all_pass(self) -> None:
+        while self.next_step():
+            self.let_pass()
+
+    def _wait_at_gate(self, among: str, is_dump: bool = False) -> None:
+        if self._gate_holds != among:
             return
         since = time.monotonic()
         step = Step(is_dump and self.tables_with("scan_pending", "table_problem") == set(), since,
                     threading.Event())
         with self._gate:
-            if not self._is_gate_closed:
+            if self._gate_holds != among:
                 return
             self._steps.append(step)
         step.may_pass.wait()
@@ -126,9 +141,9 @@ class Observer:
         return [doing for links in (self._reading, self._publishing)
                 for link, doing in links.copy().items() if doing.what == what and link.is_alive()]
 
-    def _log_since(self, doing: Doing) -> bytes:
+    def _log_since(self, start: int) -> bytes:
         with self._ziptail.log_path.open("rb") as log:
-            log.seek(doing.log_size)
+            log.seek(start)
             return log.read()
 
     def _begin(self, what: str, table: bytes = b"") -> Doing:
@@ -138,19 +153,24 @@ class Observer:
         link = threading.current_thread()
         if chunk := re.search(rb"`(\w+)` FORCE INDEX", request):
             self._reading[link] = self._begin("scan", chunk[1])
-            self._wait_at_gate(is_dump=False)
+            self._wait_at_gate("workers")
         elif len(request) > 15 and request[3:5] == bytes([0, COM_BINLOG_DUMP]):
             if struct.unpack_from("<11xI", request) == (SERVER_ID,):
                 self._reading[link] = self._begin("stream")
             else:
-                self._wait_at_gate(is_dump=True)
+                self._wait_at_gate("workers", is_dump=True)
 
     def _hear_target(self, request: bytes) -> None:
         self.target_requests += 1
         link, start = threading.current_thread(), request[:100]
+        was = self._publishing.get(link, Doing("", 0)).what
         if b"_LOCK(" in start:
             self._publishing.pop(link, None)
-        elif start.endswith(b"BEGIN"):
-            self._publishing.setdefault(link, self._begin("export"))
+        elif start.endswith(b"BEGIN") and was != "rebuild":
+            self._publishing[link] = self._begin("export")
+        elif was == "migration" or MIGRATES.search(request):
+            self._publishing[link] = self._begin("migration")
         elif b"CREATE TABLE" in start and b"._ziptail_" in start.replace(b"`", b""):
             self._publishing[link] = self._begin("rebuild")
+        if doing := self._publishing.get(link):
+            self._wait_at_gate(doing.what)

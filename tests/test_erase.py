@@ -47,6 +47,19 @@ def restore(ziptail, backup, *options):
     ziptail.run("restore", *options, backup)
 
 
+def test_a_record_that_was_cut_short_under_an_earlier_target_is_passed_over(people):
+    people.sql("DELETE FROM t WHERE id = 1")
+    people.once()
+    people.run("erase", ANN, "--yes")
+    people.target.sql("""
+        INSERT INTO ziptail_erasures SELECT 'a', erasure_id, 0, FALSE, history_id, LEFT(record, 20)
+        FROM ziptail_erasures""")
+    people.config["tables"][0]["target"] = "renamed"
+    people.run("export")
+    assert people.target.value(
+        "SELECT COUNT(*) FROM ziptail_erasures WHERE target_table = 'renamed'") == 1
+
+
 @pytest.mark.parametrize("with_daemon", [False, True])
 @pytest.mark.quick
 def test_a_deleted_person_is_in_no_file_and_no_table(people, with_daemon):

@@ -99,6 +99,49 @@ def test_a_large_rebuild_and_a_large_increment(ziptail, server, set_global, loca
     ziptail.run("verify")
 
 
+def test_an_increment_locks_no_other_row_whatever_the_statistics_say(ziptail, server):
+    """Those of a rebuilt table can date from its first rows."""
+    fill(ziptail, 1 << 10)
+    ziptail.once()
+    ziptail.commit("UPDATE t SET a = 1 WHERE id % 2", at="2024-01-02")
+    capture_only(ziptail)
+    ziptail.target.sql("""
+        ALTER TABLE dim_t_zip STATS_AUTO_RECALC = 0;
+        UPDATE mysql.innodb_table_stats SET n_rows = 100, clustered_index_size = 1
+        WHERE database_name = DATABASE(); FLUSH TABLE dim_t_zip""")
+    with server.session(ziptail.target_database) as other:
+        other.sql("BEGIN; SELECT * FROM dim_t_zip WHERE id = 2 FOR SHARE")
+        assert "1024 rows written, 512 removed" in ziptail.run("export").stderr
+    ziptail.assert_mirrors("t")
+
+
+def test_many_keys_that_change_their_case_are_one_increment(ziptail):
+    """The old spellings and the new are far apart in the store, and one key to the target."""
+    ziptail.sql("CREATE TABLE t (k CHAR(4) PRIMARY KEY); INSERT INTO t VALUES "
+                + ", ".join(f"('k{number}')" for number in range(300)))
+    ziptail.map("t", first_load={"day": "2024-01-01"})
+    ziptail.once()
+    ziptail.commit("UPDATE t SET k = UPPER(k)", at="2024-01-02")
+    capture_only(ziptail)
+    assert "600 rows written, 300 removed" in ziptail.run("export").stderr
+    ziptail.assert_mirrors("t")
+    ziptail.run("verify")
+
+
+def test_an_obstacle_at_the_last_of_many_keys_is_not_missed(ziptail):
+    ziptail.sql("CREATE TABLE t (k CHAR(4) PRIMARY KEY, a INT, gone INT); INSERT INTO t VALUES "
+                + "".join(f"('{number}', 0, 0), " for number in range(300)) + "('z', 0, 0)")
+    ziptail.map("t", first_load={"day": "2024-01-01"}, layout="single",
+                soft_delete={"column": "gone", "keep": "both"})
+    ziptail.once()
+    ziptail.commit("UPDATE t SET gone = 1 WHERE k = 'z'", at="2024-01-02 10:00")
+    ziptail.commit("UPDATE t SET gone = 0, k = 'Z' WHERE k = 'z'", at="2024-01-02 11:00")
+    ziptail.once()
+    ziptail.commit("UPDATE t SET a = 1", at="2024-01-03")
+    assert "equal in their collation" in ziptail.once().stderr
+    ziptail.run("verify")
+
+
 @pytest.mark.parametrize("server", FAMILIES, indirect=True)
 def test_a_reader_of_the_view_sees_one_state_or_the_next(ziptail, server):
     """Each state has one open row a key, and a history of whole days without a hole."""

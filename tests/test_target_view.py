@@ -91,6 +91,34 @@ def test_view_security_holds_through_every_kind_of_export(ziptail):
     assert "definer, invoker" in ziptail.run("check", status=78).stdout
 
 
+def test_a_rebuild_keeps_an_expired_table_only_if_it_is_as_a_new_one_would_be(ziptail):
+    days, first = 18, date(2013, 1, 1)
+    ziptail.sql("CREATE TABLE t (id INT PRIMARY KEY, a INT); INSERT INTO t VALUES (1, 0)")
+    ziptail.map("t", first_load={"day": str(first)})
+    capture_only(ziptail)
+    for day in range(1, days):
+        ziptail.commit(f"UPDATE t SET a = {day}", at=str(first + timedelta(day)))
+    ziptail.once()
+    rows = ziptail.rows("dim_t_zip_all")
+
+    def table_ids():
+        return dict(ziptail.target.sql(
+            "SELECT SUBSTRING_INDEX(name, '/', -1), table_id FROM information_schema.innodb_tables"
+            " WHERE SUBSTRING_INDEX(name, '/', 1) = DATABASE()"))
+
+    damage = {f"dim_t_zip_expire_2013011{day}": statement for day, statement in enumerate([
+        "DELETE FROM {}", "INSERT INTO {} VALUES (2, 0, '2013-01-01', '2013-01-02')",
+        "ALTER TABLE {} DROP PRIMARY KEY", "ALTER TABLE {} MODIFY a INT NOT NULL",
+        "ALTER TABLE {} MODIFY a INT INVISIBLE", "ALTER TABLE {} ENGINE = MyISAM"])}
+    for table, statement in damage.items():
+        ziptail.target.sql(statement.format(table))
+    before = table_ids()
+    assert f"rebuilt dim_t_zip: {days} rows" in ziptail.run("export", "--full").stderr
+    assert {name for name, id in table_ids().items()
+            if id != before.get(name)} == {"dim_t_zip", *damage}
+    assert ziptail.rows("dim_t_zip_all") == rows
+
+
 def test_a_rebuild_of_many_tables_writes_only_those_that_differ(ziptail, server):
     """MySQL 8 takes a time to rename tables under a view that grows with the square of their
     number, so only a few are. More go through a copy."""

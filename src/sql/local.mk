@@ -1,4 +1,5 @@
 libziptail_a_SOURCES += \
+    src/sql/codes.h \
     src/sql/connection.c src/sql/connection.h \
     src/sql/dump.c src/sql/dump.h \
     src/sql/failure.c src/sql/failure.h \

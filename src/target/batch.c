@@ -1,22 +1,15 @@
 #include "target/batch.h"
 
 #include "model/value_text.h"
+#include "sql/codes.h"
 #include "sql/literal.h"
 #include "sql/quote.h"
 #include "sql/upload.h"
 #include "zipper/types.h"
 
-#define FULL_SIZE ZT_MIB
 /* The server tests each row that it deletes against a batch's conditions, one by one. */
 #define MOST_CONDITIONS 100
 #define MOST_LISTED_KEYS 5000
-
-enum {
-    DATA_TRUNCATED = 1265,
-    DEPRECATED_SYNTAX = 1287,
-    UNSAFE_FOR_STATEMENT_LOG = 1592,
-    DEPRECATED = 1681,
-};
 
 bool zt_row_batch_choose_kind(struct zt_sql *sql, const struct zt_schema *form,
                               enum zt_row_batch_kind *kind, struct zt_error *err)
@@ -116,7 +109,7 @@ void zt_row_batch_set_row(struct zt_row_batch *batch, const struct zt_value *val
 }
 
 bool zt_row_batch_has_room(const struct zt_server *server, const struct zt_row_batch *batch,
-                           const struct zt_row_batch *more)
+                           const struct zt_row_batch *more, size_t full_size)
 {
     if (batch->kind == ZT_ROW_BATCH_DELETE &&
         batch->row_count >=
@@ -125,7 +118,7 @@ bool zt_row_batch_has_room(const struct zt_server *server, const struct zt_row_b
     }
     /* In the binlog, a row of short numbers or NULLs is several times its text. */
     size_t limit = ZT_MIN(server->max_packet / 2, server->max_transaction / 8);
-    return batch->text.size + more->text.size <= ZT_MIN(FULL_SIZE, limit) &&
+    return batch->text.size + more->text.size <= ZT_MIN(full_size, limit) &&
            batch->invalid_enums < ZT_MOST_INVALID_ENUMS;
 }
 
@@ -173,7 +166,10 @@ static void add_statement(struct zt_buf *out, const char *database, const char *
         zt_buf_add_text(out, ") VALUES ");
         zt_buf_add_bytes(out, zt_buf_bytes(&batch->text));
     } else {
-        zt_sql_format(out, "DELETE FROM %N.%N WHERE ", database, table);
+        /* A rebuilt table's statistics can be those of its first rows. By them, the server would
+         * scan and lock all of it. Only MySQL 8.0.20 and later can be told not to. */
+        zt_sql_format(out, "DELETE /*+ INDEX(t PRIMARY) */ FROM %N.%N /*!80020 t */ WHERE ",
+                      database, table);
         if (is_deleted_by_list(form)) {
             zt_sql_format(out, "%N IN ", form->columns[form->key[0].column].name);
         }
@@ -197,9 +193,10 @@ bool zt_check_warnings(struct zt_sql *sql, unsigned invalid_enums, struct zt_err
     const char *message = NULL;
     for (size_t i = 0; i < warnings.row_count; i++) {
         uint64_t code = zt_result_number(&warnings, i, 1);
-        if (code == DEPRECATED_SYNTAX || code == DEPRECATED || code == UNSAFE_FOR_STATEMENT_LOG) {
+        if (code == ZT_SQL_DEPRECATED_SYNTAX || code == ZT_SQL_DEPRECATED ||
+            code == ZT_SQL_UNSAFE_FOR_STATEMENT_LOG) {
             count--;
-        } else if (!message || code != DATA_TRUNCATED) {
+        } else if (!message || code != ZT_SQL_DATA_TRUNCATED) {
             message = zt_result_text(&warnings, i, 2);
         }
     }

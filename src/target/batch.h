@@ -5,7 +5,6 @@
 #include "model/value.h"
 #include "target/layout.h"
 
-#define ZT_SQL_DUPLICATE_KEY 1062
 /* The server counts no more than 65,535 warnings. */
 #define ZT_MOST_INVALID_ENUMS 30000
 
@@ -31,9 +30,9 @@ ZT_MUST_CHECK bool zt_row_batch_choose_kind(struct zt_sql *sql, const struct zt_
 
 /* Makes `batch` hold just this row, which has a value for each of its form's columns. */
 void zt_row_batch_set_row(struct zt_row_batch *batch, const struct zt_value *values);
-/* Whether one statement should take the rows of both. */
+/* Whether one statement should take the rows of both, if it is full with so much text. */
 bool zt_row_batch_has_room(const struct zt_server *server, const struct zt_row_batch *batch,
-                           const struct zt_row_batch *more);
+                           const struct zt_row_batch *more, size_t full_size);
 void zt_row_batch_append(struct zt_row_batch *batch, const struct zt_row_batch *more);
 
 /* Fails if the server altered a value; with ZT_SQL_DUPLICATE_KEY if the table had a row's key.

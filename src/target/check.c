@@ -1,16 +1,10 @@
 /* zt_target_check() of target/target.h. */
+#include "sql/codes.h"
 #include "sql/quote.h"
 #include "target/claim.h"
 #include "target/loss.h"
 #include "target/sizes.h"
 #include "target/union.h"
-
-enum {
-    DATABASE_DENIED = 1044,
-    TABLE_DENIED = 1142,
-    COLUMN_DENIED = 1143,
-    OPTION_PREVENTS = 1290,
-};
 
 /* Grants come by role and by pattern, so only trying tells. Each statement must fail, on a table
  * that is missing or cannot be made, but the server looks at the privilege first. */
@@ -43,13 +37,13 @@ static bool check_privileges(const struct zt_target *target, struct zt_findings 
             zt_findings_add(findings, &err);
             return false;
         }
-        if (err.sql_code == OPTION_PREVENTS) {
+        if (err.sql_code == ZT_SQL_OPTION_PREVENTS) {
             zt_findings_problem(findings, "%s; point `target` at a server that takes writes",
                                 err.message);
             return false;
         }
-        if (err.sql_code == DATABASE_DENIED || err.sql_code == TABLE_DENIED ||
-            err.sql_code == COLUMN_DENIED) {
+        if (err.sql_code == ZT_SQL_DATABASE_DENIED || err.sql_code == ZT_SQL_TABLE_DENIED ||
+            err.sql_code == ZT_SQL_COLUMN_DENIED) {
             zt_buf_printf(&missing, "%s%s", missing.size ? ", " : "", probes[i].privilege);
         }
     }

@@ -1,12 +1,11 @@
 #include "target/erasures.h"
 
 #include "base/index.h"
+#include "sql/codes.h"
 #include "sql/quote.h"
 #include "target/lock.h"
 #include "target/readback.h"
 
-#define UNKNOWN_DATABASE 1049
-#define UNKNOWN_TABLE 1146
 /* Far below any max_allowed_packet that an export gets by with. */
 #define PART_BYTES (32 * ZT_KIB)
 #define MOST_NAMED 10
@@ -19,20 +18,17 @@ static bool read_record(const struct zt_target *target, const char *history,
     ZT_LOCAL_ARENA(arena);
     struct zt_result rows;
     if (!zt_sql_queryf(target->sql, &arena, &rows, err,
-                       "SELECT erasure_id, target_table = %Q, is_last, record FROM %N.%N "
+                       "SELECT erasure_id, target_table = %Q, is_last, record, part FROM %N.%N "
                        "WHERE target_table = %Q OR history_id LIKE %Q "
                        "ORDER BY target_table, erasure_id, part",
                        target->mapping->target, target->database, ZT_ERASURES_TABLE,
                        target->mapping->target, history)) {
-        return err->sql_code == UNKNOWN_TABLE || err->sql_code == UNKNOWN_DATABASE;
+        return err->sql_code == ZT_SQL_UNKNOWN_TABLE || err->sql_code == ZT_SQL_UNKNOWN_DATABASE;
     }
     ZT_LOCAL_BUF(text);
     for (size_t i = 0; i < rows.row_count; i++) {
         const char *id = zt_result_text(&rows, i, 0);
-        bool goes_on = i > 0 && strcmp(id, zt_result_text(&rows, i - 1, 0)) == 0 &&
-                       zt_result_number(&rows, i, 1) == zt_result_number(&rows, i - 1, 1) &&
-                       !zt_result_number(&rows, i - 1, 2);
-        text.size = goes_on ? text.size : 0;
+        text.size = zt_result_number(&rows, i, 4) > 0 ? text.size : 0;
         zt_buf_add_text(&text, zt_result_text(&rows, i, 3));
         if (!zt_result_number(&rows, i, 2)) {
             continue;

@@ -22,8 +22,8 @@ struct zt_job {
     struct zt_shape shape;
     struct zt_layout layout;
     struct zt_target_state next; /* its `ties` are the published ones */
-    size_t
-        new_erasures; /* the table's last so many, if they are all that its form has changed by */
+    /* The table's last so many, if they are all that its form has changed by. */
+    size_t new_erasures;
     size_t naming_schema; /* as target/indexes.h has it; 0 until it is needed */
 
     uint64_t connection_id; /* once it has the lock */

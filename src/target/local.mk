@@ -9,6 +9,7 @@ libziptail_a_SOURCES += \
     src/target/copy.c src/target/copy.h \
     src/target/ddl.c src/target/ddl.h \
     src/target/dialect.c src/target/dialect.h \
+    src/target/difference.c src/target/difference.h \
     src/target/digest.h \
     src/target/erasures.c src/target/erasures.h \
     src/target/expiry.c src/target/expiry.h \

@@ -3,16 +3,12 @@
 #include "base/log.h"
 #include "base/stop.h"
 #include "base/time.h"
+#include "sql/codes.h"
 #include "sql/quote.h"
 #include "target/dialect.h"
 #include "target/inventory.h"
 
 #define SHORTEST_PAUSE (ZT_SECOND / 2)
-
-enum {
-    LOCK_WAIT_TIMEOUT = 1205,
-    DEADLOCK = 1213,
-};
 
 bool zt_target_prepare(struct zt_sql *sql, bool gives_way, struct zt_error *err)
 {
@@ -102,7 +98,7 @@ void zt_lock_release(const struct zt_target *target, const char *name)
 bool zt_lock_is_the_cause(const struct zt_error *err)
 {
     return err->kind == ZT_UNREACHABLE &&
-           (err->sql_code == LOCK_WAIT_TIMEOUT || err->sql_code == DEADLOCK);
+           (err->sql_code == ZT_SQL_LOCK_WAIT_TIMEOUT || err->sql_code == ZT_SQL_DEADLOCK);
 }
 
 bool zt_lock_is_link_up(const struct zt_error *err)

@@ -1,8 +1,8 @@
 #include "target/loss.h"
 
-#include "model/table_state.h"
 #include <stdio.h>
 
+#include "model/table_state.h"
 #include "rows/merged_table.h"
 #include "target/claim.h"
 #include "target/tally.h"

@@ -1,6 +1,7 @@
 #include "target/migration.h"
 
 #include "base/log.h"
+#include "sql/codes.h"
 #include "target/alter.h"
 #include "target/copy.h"
 #include "target/ddl.h"

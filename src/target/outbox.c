@@ -51,7 +51,8 @@ static bool hand_over_from(struct zt_outbox *outbox, size_t least_size, struct z
 bool zt_outbox_add(struct zt_outbox *outbox, const struct zt_row_batch *rows, struct zt_error *err)
 {
     struct zt_row_batch *batch = batch_for(outbox, rows);
-    if (!zt_row_batch_has_room(outbox->server, batch, rows) && !hand_over(outbox, batch, err)) {
+    if (!zt_row_batch_has_room(outbox->server, batch, rows, outbox->batch_size) &&
+        !hand_over(outbox, batch, err)) {
         return false;
     }
     size_t size_before = batch->text.size;

@@ -4,12 +4,16 @@
 
 #include "target/batch.h"
 
+/* Enough that a statement's own cost does not count. */
+#define ZT_BATCH_BYTES ZT_MIB
+
 /* May take the batch's text, by leaving an empty buffer in its stead. */
 typedef bool zt_row_batch_taker(void *context, struct zt_row_batch *batch, struct zt_error *err);
 
-/* Set the first three members and zero the rest. Free it with zt_outbox_free(). */
+/* Set the first four members and zero the rest. Free it with zt_outbox_free(). */
 struct zt_outbox {
     const struct zt_server *server;
+    size_t batch_size; /* the most text, unless one row has more */
     zt_row_batch_taker *take;
     void *context;
 

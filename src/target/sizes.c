@@ -5,6 +5,7 @@
 
 #include "base/index.h"
 #include "base/text.h"
+#include "sql/codes.h"
 #include "target/dialect.h"
 #include "target/widths.h"
 #include "zipper/types.h"
@@ -20,11 +21,6 @@
 #define MAX_FRM_SIZE 65535
 #define MAX_FRM_LABEL_LISTS 255
 #define FRM_HEADER_SIZE 288
-
-enum {
-    KEY_TOO_LONG = 1071,
-    DEFINITION_TOO_LARGE = 1117,
-};
 
 #define NARROWING "list some columns under `exclude`, or export to files"
 #define OTHER_KEY                                                                                  \
@@ -262,7 +258,7 @@ void zt_sizes_check_server(const struct zt_target *target, struct zt_layout *lay
 void zt_sizes_explain(const struct zt_target *target, struct zt_layout *layout,
                       struct zt_error *err)
 {
-    if (err->sql_code != KEY_TOO_LONG && err->sql_code != DEFINITION_TOO_LARGE &&
+    if (err->sql_code != ZT_SQL_KEY_TOO_LONG && err->sql_code != ZT_SQL_DEFINITION_TOO_LARGE &&
         err->sql_code != ZT_SQL_ROW_TOO_LARGE) {
         return;
     }

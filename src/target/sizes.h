@@ -5,8 +5,6 @@
 #include "target/layout.h"
 #include "target/target.h"
 
-#define ZT_SQL_ROW_TOO_LARGE 1118
-
 /* The limits of every server. It runs no statement. */
 void zt_sizes_check(const struct zt_target *target, const struct zt_layout *layout,
                     struct zt_findings *findings);

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "base/index.h"
+#include "sql/codes.h"
 #include "sql/quote.h"
 #include "target/lock.h"
 
-#define DATABASE_EXISTS 1007
 /* More than a stamp takes, in a statement or in the binlog, unless the GTID set is long. */
 #define STAMP_BYTES 2048
 #define FEW_STAMPS 10
@@ -117,7 +117,7 @@ bool zt_state_create_table(const struct zt_target *target, struct zt_error *err)
     /* Without IF NOT EXISTS, which is logged even when it does nothing. */
     return (zt_sql_runf(target->sql, err, "CREATE DATABASE %N CHARACTER SET utf8mb4",
                         target->database) ||
-            err->sql_code == DATABASE_EXISTS) &&
+            err->sql_code == ZT_SQL_DATABASE_EXISTS) &&
            zt_sql_runf(target->sql, err,
                        "CREATE TABLE IF NOT EXISTS %N.%N ("
                        "target_table varchar(64) NOT NULL PRIMARY KEY, "

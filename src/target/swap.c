@@ -11,6 +11,7 @@
  * tables that stay. */
 #include "target/swap.h"
 
+#include "sql/codes.h"
 #include "sql/quote.h"
 #include "target/batch.h"
 #include "target/claim.h"
@@ -22,17 +23,18 @@
 /* For each table that it renames, MySQL 8 opens anew every view of it, with all readers waiting:
  * 0.3 ms for each pair of a replaced table and a table of the view, or 100 s for 600 of both. */
 #define MOST_REPLACED_UNDER_A_VIEW 64
+/* Past this many, it pays to find the tables that can stay. */
+#define MOST_REPLACED_UNSEEN 16
 
 static bool has_own_view(const struct zt_job *job)
 {
     return job->inventory.view && job->inventory.view->owner == ZT_OWNER_MAPPING;
 }
 
-static bool is_too_many(const struct zt_job *job, size_t count)
+static bool renames_slowly(const struct zt_job *job)
 {
     const struct zt_server *server = zt_sql_server(job->target->sql);
-    return count > MOST_REPLACED_UNDER_A_VIEW && !server->is_mariadb &&
-           !zt_dialect_is_mysql_57(server);
+    return !server->is_mariadb && !zt_dialect_is_mysql_57(server);
 }
 
 static bool has_same_columns(const struct zt_job *job)
@@ -42,7 +44,8 @@ static bool has_same_columns(const struct zt_job *job)
 
 bool zt_swap_is_dear(struct zt_job *job)
 {
-    return is_too_many(job, zt_ddl_zipper_tables(job).count) && has_same_columns(job);
+    return renames_slowly(job) && zt_ddl_zipper_tables(job).count > MOST_REPLACED_UNSEEN &&
+           has_same_columns(job);
 }
 
 static bool drop_view(struct zt_job *job, struct zt_error *err)
@@ -106,7 +109,7 @@ static bool view_can_stay(struct zt_job *job, const struct zt_swap *swap)
            (swap->suits_view || has_same_columns(job)) &&
            strcmp(published->inventory_digest, job->next.inventory_digest) == 0 &&
            inherited + swap->kept.count == zt_ddl_zipper_tables(job).count &&
-           !is_too_many(job, count);
+           !(renames_slowly(job) && count > MOST_REPLACED_UNDER_A_VIEW);
 }
 
 static bool widen_view(struct zt_job *job, const struct zt_swap *swap, struct zt_error *err)

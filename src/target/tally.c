@@ -4,6 +4,7 @@
 
 #include "base/stop.h"
 #include "model/retention.h"
+#include "sql/codes.h"
 #include "sql/query.h"
 #include "store/shards.h"
 #include "target/expiry.h"
@@ -11,7 +12,6 @@
 
 /* Days that are this far apart share their counts. */
 #define DAYS 65536
-#define UNKNOWN_COLUMN 1054
 
 /* How many more rows each day may have. */
 struct allowance {
@@ -115,7 +115,7 @@ static bool count_rows(struct allowance *allowance, const struct zt_target *targ
                        target->database, table->name, is_gone)) {
         /* One with no place is a changes table under an earlier name. */
         *is_explained = !table->has_place;
-        return err->sql_code == UNKNOWN_COLUMN;
+        return err->sql_code == ZT_SQL_UNKNOWN_COLUMN;
     }
     int64_t open_end = mapping->is_instant ? zt_whole_days(mapping->open_end) : mapping->open_end;
     *is_explained = spend(allowance->starts, &starts, allowance->first_day, ZT_NO_DAY) &&

@@ -29,12 +29,12 @@ struct zt_export_result {
     bool is_unloaded; /* so there is nothing to publish yet */
     bool was_rebuilt;
     bool is_pinned;
-    bool stands_still; /* its shards stand apart */
-    uint64_t rows_written, rows_removed;
+    bool stands_still;                   /* its shards stand apart */
+    uint64_t rows_written, rows_removed; /* a rebuild counts those of the tables that stay too */
 };
 
 /* How an export shares the process with others. A refusal ends it with ZT_STOPPED, and leaves
- * readers a whole state. */
+ * readers a whole state. Any of the export's threads may ask, but one at a time. */
 struct zt_export_control {
     uint32_t table;           /* the source table's id in the store, or 0 to look at all */
     const char *folder;       /* for a large increment's rows */

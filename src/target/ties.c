@@ -127,7 +127,7 @@ bool zt_ties_find(struct zt_job *job, struct zt_error *err)
         .table = zt_ddl_work_name(job),
         .form = make_form(job),
         .row.form = &finder.form,
-        .outbox = {.server = zt_sql_server(target->sql), .take = send_batch, .context = &finder},
+        .outbox = {zt_sql_server(target->sql), ZT_BATCH_BYTES, send_batch, .context = &finder},
     };
     finder.values = zt_arena_alloc(&job->arena, finder.form.column_count, sizeof *finder.values);
     struct zt_target_rows rows = {job->view, &job->shape, &job->layout, add_row, &finder};

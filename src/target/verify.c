@@ -4,6 +4,7 @@
 #include "target/verify.h"
 
 #include "model/value_text.h"
+#include "sql/codes.h"
 #include "target/balance.h"
 #include "target/digest.h"
 #include "target/loss.h"
@@ -14,7 +15,6 @@
 #define BUCKETS 65536
 #define MOST_EXAMINED_ROWS 200000
 #define MOST_NAMED_KEYS 100
-#define UNKNOWN_COLUMN 1054
 #define FIX "; run `ziptail export`"
 
 struct bucket {
@@ -115,7 +115,7 @@ static bool read_both_sides(struct verifier *verifier, struct zt_error *err)
         ok = !zt_item_is_published(table) ||
              zt_readback(job->target, table, &job->layout.forms[table->place.kind], take_row,
                          verifier, err) ||
-             err->sql_code == UNKNOWN_COLUMN;
+             err->sql_code == ZT_SQL_UNKNOWN_COLUMN;
     }
     return ok;
 }

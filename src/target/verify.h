@@ -1,5 +1,4 @@
-/* Comparing a mapping's tables, exactly, with what the store says they held at their last export.
- */
+/* Compares a mapping's tables, exactly, with what the store says they held at the last export. */
 #ifndef ZT_TARGET_VERIFY_H
 #define ZT_TARGET_VERIFY_H
 

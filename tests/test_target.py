@@ -376,7 +376,7 @@ def test_check_names_the_privileges_and_they_suffice(ziptail, server, mapping):
     server.sql(f"DROP DATABASE {ziptail.target_database}")
     ziptail.config["target"].update(server.address(account))
     grant, = re.findall("GRANT .*", ziptail.run("check", status=78).stdout)
-    assert grant.split(" ON ")[0] in (ROOT / "docs" / "tables.md").read_text()
+    assert grant.split(" ON ")[0] in (ROOT / "docs" / "install.md").read_text()
     server.sql(grant)
     position = server.binlog_position()
     ziptail.run("check")

@@ -8,6 +8,7 @@ import workloads
 from harness.product import BINARY, Ziptail
 from harness.server import Server
 from measure import Cost, Report, timed
+from text_files import measure_tsv
 
 
 def size_of(folder: Path) -> int:
@@ -67,6 +68,8 @@ def run(report: Report, server: Server, folder: Path) -> None:
     stored = size_of(ziptail.store)
     report.notes.append(f"store after backlog A of {rows:,} rows: {stored / 1e6:.0f} MB, "
                         f"{stored / log_bytes:.2f} of the binlog's {log_bytes / 1e6:.0f} MB")
+    measure_tsv(report, ziptail, "the open rows as TSV, after backlog A", folder / "open.tsv",
+                "--part", "open")
     backlog(report, ziptail, "catch-up, backlog B",
             lambda: ziptail.sql(f"CALL single_rows({rows // 5}, {rows})"))
     if report.has_baselines:

@@ -9,6 +9,7 @@ from typing import Optional
 import beside
 import catch_up
 import erasing
+import large_store
 import live
 import long_chains
 import migrations
@@ -22,6 +23,7 @@ import workloads
 from measure import Report
 
 PARTS = {"catch-up": catch_up.run, "publishing": publishing.run, "live": live.run,
+         "large-store": large_store.run,
          "tables": tables.run, "beside": beside.run, "long-chains": long_chains.run,
          "migrations": migrations.run, "retention": retention.run, "erasing": erasing.run,
          "parquet": parquet.run, "shards": shards.run, "undoing": undoing.run}

@@ -3,7 +3,6 @@
 import itertools
 import re
 import shutil
-import subprocess
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Optional
@@ -12,6 +11,7 @@ import workloads
 from harness.product import Ziptail
 from harness.server import WRITER, Server
 from measure import Cost, Report, timed
+from text_files import measure_tsv
 from workloads import COLUMNS
 
 INSERT_ROWS = 10_000
@@ -54,25 +54,6 @@ def measure_load(report: Report, ziptail: Ziptail) -> None:
         return cost
 
     report.measure("first load", load, lambda: timed(workloads.print_table(ziptail)))
-
-
-def measure_file(report: Report, ziptail: Ziptail, tsv: Path) -> None:
-    printed, cut = ziptail.folder / "printed", ziptail.folder / "cut"
-
-    def print_table() -> Cost:
-        return timed(workloads.print_table(ziptail), stdout=printed)
-
-    def export() -> Cost:
-        cost = timed(ziptail.command("export", "--format", "tsv"), stdout=tsv)
-        with cut.open("wb") as out:
-            subprocess.run(["cut", "-f1-7", tsv], stdout=out, check=True)
-        subprocess.run(["cmp", printed, cut], check=True)
-        cut.unlink()
-        return cost
-
-    print_table()
-    report.measure("export --format tsv", export, print_table)
-    printed.unlink()
 
 
 def write_inserts(tsv: Path, script: Path) -> None:
@@ -180,7 +161,7 @@ def run(report: Report, server: Server, folder: Path) -> None:
     tsv = folder / "rows.tsv"
     workloads.insert(ziptail, 0, report.rows)
     measure_load(report, ziptail)
-    measure_file(report, ziptail, tsv)
+    measure_tsv(report, ziptail, "export --format tsv", tsv)
     ziptail.publish_to(server)
     measure_rebuild(report, ziptail, tsv)
     measure_increment(report, ziptail)

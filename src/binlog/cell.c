@@ -6,8 +6,6 @@
 #include "binlog/temporal.h"
 #include "model/value.h"
 
-#define UUID_SIZE 16
-
 void zt_cell_workspace_free(struct zt_cell_workspace *workspace)
 {
     zt_buf_free(&workspace->scratch);
@@ -60,7 +58,7 @@ static bool put_char(struct zt_buf *row, const struct zt_column *column, struct 
         zt_put_bytes(row, image);
         return image.size <= column->octets;
     case ZT_TYPE_UUID:
-        return put_padded(row, image, UUID_SIZE, scratch);
+        return put_padded(row, image, ZT_UUID_SIZE, scratch);
     default:
         return put_padded(row, image, column->length, scratch);
     }

@@ -14,4 +14,6 @@ struct zt_logged_column {
     const struct zt_column *column; /* NULL for one that the server hides */
 };
 
+#define ZT_UUID_SIZE 16
+
 #endif

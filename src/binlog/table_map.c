@@ -8,7 +8,6 @@
 #include "binlog/packed.h"
 #include "binlog/temporal.h"
 
-#define UUID_SIZE 16
 #define MAX_COLUMNS 4096 /* the servers' own limit */
 
 static uint8_t integer_size(enum zt_column_code code)
@@ -50,7 +49,7 @@ static bool fit_char(struct zt_logged_column *field, struct zt_reader *parameter
     bool is_char = column->type == ZT_TYPE_CHAR || column->type == ZT_TYPE_BINARY;
     return field->code == ZT_CODE_CHAR &&
            ((is_char && octets == column->octets) ||
-            (column->type == ZT_TYPE_UUID && octets == UUID_SIZE) ||
+            (column->type == ZT_TYPE_UUID && octets == ZT_UUID_SIZE) ||
             (column->type == ZT_TYPE_INET && octets == column->length));
 }
 

@@ -123,7 +123,7 @@ static bool clear(struct zt_assembler *assembler, struct zt_error *err)
     transaction->has_ddl = false;
     transaction->announcements.size = 0;
     transaction->is_housekeeping = true;
-    transaction->reach = (struct zt_reach){0};
+    transaction->reach = (struct zt_text_reach){0};
     assembler->stage = BETWEEN;
     assembler->alter_phase = ZT_ALTER_WHOLE;
     assembler->unlogged = NULL;
@@ -273,8 +273,8 @@ static bool take_query(struct zt_assembler *assembler, const struct zt_event *ev
     struct zt_statement statement = zt_statement_read(&arena, &entry.ddl.input);
     const char *name = statement.name ? zt_arena_text(&assembler->arena, statement.name) : NULL;
     if (statement.kind == ZT_STATEMENT_OPAQUE || statement.has_side_effects) {
-        zt_reach_add(&transaction->reach, &assembler->arena, assembler->watch, &event->query,
-                     &entry.ddl.input);
+        zt_text_reach_add(&transaction->reach, &assembler->arena, assembler->watch, &event->query,
+                          &entry.ddl.input);
     }
     switch (statement.kind) {
     case ZT_STATEMENT_BEGIN:

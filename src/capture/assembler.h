@@ -25,7 +25,8 @@ struct zt_transaction {
     bool has_ddl; /* on a watched table */
     /* It first ran on this very server and wrote no row of the application's, as an export. */
     bool is_housekeeping;
-    struct zt_reach reach; /* of its statements that were logged as text; no rollback clears it */
+    struct zt_text_reach
+        reach; /* of its statements that were logged as text; no rollback clears it */
     struct zt_transaction_buffer *buffer;
     /* If the watch awaits newcomers: the entries of its DDL in databases that a pattern matches.
      * The buffer has all rows that follow those, of watched tables or not. */

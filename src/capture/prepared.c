@@ -121,8 +121,12 @@ static void take_cascade(void *context, size_t table)
 struct zt_change_sink zt_prepared_sink(struct zt_prepared *prepared)
 {
     prepared->parts = zt_alloc(prepared->table_count, sizeof *prepared->parts);
-    return (struct zt_change_sink){
-        take_row, take_cascaded_row, take_ddl, take_unclear, take_cascade, NULL, prepared};
+    return (struct zt_change_sink){.row = take_row,
+                                   .cascaded_row = take_cascaded_row,
+                                   .ddl = take_ddl,
+                                   .unclear = take_unclear,
+                                   .cascade = take_cascade,
+                                   .context = prepared};
 }
 
 bool zt_prepared_finish(struct zt_prepared *prepared, bool is_whole, struct zt_error *err)

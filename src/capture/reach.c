@@ -4,7 +4,7 @@
 #include "schema/statement/dml.h"
 
 struct marker {
-    struct zt_reach *reach;
+    struct zt_text_reach *reach;
     struct zt_arena *arena;
     const struct zt_watch *watch;
 };
@@ -87,8 +87,9 @@ static const char *advise(struct zt_arena *arena, const struct zt_dml *dml,
     return zt_arena_text(arena, zt_buf_text(&text));
 }
 
-void zt_reach_add(struct zt_reach *reach, struct zt_arena *arena, const struct zt_watch *watch,
-                  const struct zt_query_event *query, const struct zt_statement_input *input)
+void zt_text_reach_add(struct zt_text_reach *reach, struct zt_arena *arena,
+                       const struct zt_watch *watch, const struct zt_query_event *query,
+                       const struct zt_statement_input *input)
 {
     ZT_LOCAL_ARENA(scratch);
     struct marker marker = {reach, arena, watch};

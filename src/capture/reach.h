@@ -12,13 +12,14 @@
 #include "schema/statement/statement.h"
 
 /* Of one transaction's statements. {0} is no table. */
-struct zt_reach {
+struct zt_text_reach {
     bool *tables;       /* by their index in the watch; NULL if none is reached */
     const char *advice; /* for the log, about the first statement that reached one */
 };
 
 /* Adds a statement. The reach lives in `arena`. */
-void zt_reach_add(struct zt_reach *reach, struct zt_arena *arena, const struct zt_watch *watch,
-                  const struct zt_query_event *query, const struct zt_statement_input *input);
+void zt_text_reach_add(struct zt_text_reach *reach, struct zt_arena *arena,
+                       const struct zt_watch *watch, const struct zt_query_event *query,
+                       const struct zt_statement_input *input);
 
 #endif

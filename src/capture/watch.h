@@ -3,7 +3,7 @@
 #define ZT_CAPTURE_WATCH_H
 
 #include "base/index.h"
-#include "source/foreign_keys.h"
+#include "source/ancestors.h"
 
 struct zt_descendant {
     size_t table; /* an index into the followed tables */

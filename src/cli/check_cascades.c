@@ -2,7 +2,7 @@
 
 #include "reconcile/survey.h"
 #include "schema/ancestry.h"
-#include "source/foreign_keys.h"
+#include "source/ancestors.h"
 
 static const struct zt_capture_rules *rules_of_parent(const struct zt_source *source,
                                                       const struct zt_foreign_key *key)

@@ -123,7 +123,7 @@ static bool take_table(struct zt_sql *sql, struct zt_arena *arena, struct zt_dra
 }
 
 static bool list_matches(struct zt_sql *sql, struct zt_arena *arena, struct zt_pattern pattern,
-                         struct zt_listing *tables, struct zt_error *err)
+                         struct zt_listed_tables *tables, struct zt_error *err)
 {
     struct zt_database *databases = NULL;
     size_t count = 0;
@@ -150,7 +150,7 @@ static bool matches(const struct zt_draft_pattern *pattern, struct zt_table_name
 }
 
 static bool read_pattern(struct zt_sql *sql, struct zt_arena *arena, const struct zt_draft *draft,
-                         struct zt_draft_pattern *pattern, struct zt_listing tables,
+                         struct zt_draft_pattern *pattern, struct zt_listed_tables tables,
                          struct zt_error *err)
 {
     bool folds_names = zt_sql_server(sql)->folds_names;
@@ -176,7 +176,7 @@ static bool read_pattern(struct zt_sql *sql, struct zt_arena *arena, const struc
 
 /* As in the configuration, a text that is the very name of a table means that table. */
 static bool take_literally(struct zt_arena *arena, struct zt_draft *draft, const char *text,
-                           struct zt_listing tables, bool folds_names)
+                           struct zt_listed_tables tables, bool folds_names)
 {
     struct zt_table_name name;
     bool is_name = zt_config_split_name(arena, text, &name.database, &name.table);
@@ -192,11 +192,12 @@ static bool take_literally(struct zt_arena *arena, struct zt_draft *draft, const
 bool zt_init_read_tables(struct zt_sql *sql, struct zt_arena *arena, struct zt_draft *draft,
                          struct zt_error *err)
 {
-    struct zt_listing *listings = zt_arena_alloc(arena, draft->pattern_count, sizeof *listings);
+    struct zt_listed_tables *listings =
+        zt_arena_alloc(arena, draft->pattern_count, sizeof *listings);
     size_t kept = 0;
     for (size_t i = 0; i < draft->pattern_count; i++) {
         struct zt_draft_pattern pattern = draft->patterns[i];
-        struct zt_listing tables = {0};
+        struct zt_listed_tables tables = {0};
         if (!list_matches(sql, arena, pattern.source, &tables, err)) {
             return ZT_FAIL_IN(err, "%s", pattern.text);
         }

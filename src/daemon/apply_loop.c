@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "daemon/dispatch.h"
 #include "source/requirements.h"
+#include "source/role.h"
 #include "source/visibility.h"
 
 #define PROBE_EVERY ZT_SECOND

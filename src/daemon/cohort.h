@@ -5,7 +5,7 @@
 
 #include "daemon/configuration.h"
 #include "daemon/schedule.h"
-#include "source/foreign_keys.h"
+#include "source/ancestors.h"
 
 struct zt_member {
     struct zt_table *table; /* the writer's */

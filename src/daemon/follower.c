@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "base/stop.h"
 #include "daemon/apply_loop.h"
-#include "source/resume.h"
+#include "source/log_loss.h"
 
 #define FIRST_RETRY (ZT_SECOND / 4)
 #define LAST_RETRY (5 * ZT_SECOND)

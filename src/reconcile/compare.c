@@ -1,6 +1,6 @@
 #include "reconcile/compare.h"
 
-#include "capture/open_rows.h"
+#include "store/open_rows.h"
 
 struct comparison {
     struct zt_survey *survey;

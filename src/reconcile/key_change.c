@@ -4,7 +4,6 @@
 
 #include "base/charset.h"
 #include "base/log.h"
-#include "capture/open_rows.h"
 #include "model/key.h"
 #include "model/renaming.h"
 #include "model/table_state.h"
@@ -13,6 +12,7 @@
 #include "reconcile/survey.h"
 #include "schema/identity.h"
 #include "schema/publications.h"
+#include "store/open_rows.h"
 
 /* With its suffix, a retired table's name still fits a mapping. */
 #define MOST_RETIRED_NAME_BYTES 48

@@ -6,6 +6,7 @@
 #include "reconcile/renamed.h"
 #include "reconcile/rescan.h"
 #include "schema/identity.h"
+#include "source/log_loss.h"
 #include "source/resume.h"
 #include "source/visibility.h"
 

@@ -266,9 +266,13 @@ static bool take_transaction(struct zt_rewind *rewind, const struct zt_transacti
     rewind->transactions++;
     rewind->current_time = transaction->time;
     rewind->earliest_time = ZT_MIN(rewind->earliest_time, transaction->time);
-    zt_changes_begin(rewind->changes,
-                     (struct zt_change_sink){take_row, take_row, take_ddl, take_unclear,
-                                             take_cascade, evolve, rewind});
+    zt_changes_begin(rewind->changes, (struct zt_change_sink){.row = take_row,
+                                                              .cascaded_row = take_row,
+                                                              .ddl = take_ddl,
+                                                              .unclear = take_unclear,
+                                                              .cascade = take_cascade,
+                                                              .evolve = evolve,
+                                                              .context = rewind});
     bool is_known =
         ending == ZT_ENDING_COMMIT || zt_index_put(&rewind->prepared, transaction->xid,
                                                    ending == ZT_ENDING_XA_PREPARE ? rewind : NULL);

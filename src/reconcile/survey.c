@@ -47,7 +47,7 @@ static bool read_newcomer(struct zt_survey *survey, const struct zt_capture_rule
                           struct zt_error *err)
 {
     struct zt_sql *sql = survey->source->sql;
-    struct zt_listing found = {0};
+    struct zt_listed_tables found = {0};
     if (!zt_list_tables(sql, &survey->arena, zt_source_name(rules), &found, err)) {
         return false;
     }

@@ -65,18 +65,3 @@ const struct zt_server_settings *zt_server_settings_get(struct zt_settings_cache
         cache->is_read || zt_server_settings_read(sql, &cache->arena, &cache->settings, err);
     return cache->is_read ? &cache->settings : NULL;
 }
-
-bool zt_database_collation_read(struct zt_sql *sql, struct zt_arena *arena, const char *database,
-                                const char **collation, struct zt_error *err)
-{
-    struct zt_result found;
-    if (!zt_sql_queryf(sql, arena, &found, err,
-                       "SELECT default_collation_name FROM information_schema.schemata "
-                       "WHERE schema_name = %Q",
-                       database)) {
-        return false;
-    }
-    *collation =
-        found.row_count == 1 ? zt_charset_modern_name(arena, zt_result_text(&found, 0, 0)) : NULL;
-    return true;
-}

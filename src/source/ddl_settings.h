@@ -21,9 +21,4 @@ struct zt_settings_cache {
 const struct zt_server_settings *zt_server_settings_get(struct zt_settings_cache *cache,
                                                         struct zt_sql *sql, struct zt_error *err);
 
-/* *collation lives in `arena`, and is NULL if the user sees no such database. */
-ZT_MUST_CHECK bool zt_database_collation_read(struct zt_sql *sql, struct zt_arena *arena,
-                                              const char *database, const char **collation,
-                                              struct zt_error *err);
-
 #endif

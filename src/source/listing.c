@@ -50,7 +50,7 @@ static struct zt_table_name name_in(const struct zt_result *rows, size_t row)
 }
 
 bool zt_list_tables(struct zt_sql *sql, struct zt_arena *arena, struct zt_table_name name,
-                    struct zt_listing *listing, struct zt_error *err)
+                    struct zt_listed_tables *listing, struct zt_error *err)
 {
     struct zt_result rows;
     if (name.table
@@ -69,7 +69,7 @@ bool zt_list_tables(struct zt_sql *sql, struct zt_arena *arena, struct zt_table_
 }
 
 bool zt_list_tables_with(struct zt_sql *sql, struct zt_arena *arena, const char *database,
-                         const char *column, struct zt_listing *listing, struct zt_error *err)
+                         const char *column, struct zt_listed_tables *listing, struct zt_error *err)
 {
     struct zt_result rows;
     if (!zt_sql_queryf(sql, arena, &rows, err,

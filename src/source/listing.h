@@ -18,7 +18,7 @@ struct zt_listed_table {
     enum zt_table_kind kind;
 };
 
-struct zt_listing {
+struct zt_listed_tables {
     struct zt_listed_table *items;
     size_t count;
 };
@@ -28,11 +28,11 @@ ZT_MUST_CHECK bool zt_list_databases(struct zt_sql *sql, struct zt_arena *arena,
                                      struct zt_error *err);
 /* Appends that table, or all of the database in order if the name has no table. */
 ZT_MUST_CHECK bool zt_list_tables(struct zt_sql *sql, struct zt_arena *arena,
-                                  struct zt_table_name name, struct zt_listing *listing,
+                                  struct zt_table_name name, struct zt_listed_tables *listing,
                                   struct zt_error *err);
 /* Appends the database's tables that have the column, with no kind. */
 ZT_MUST_CHECK bool zt_list_tables_with(struct zt_sql *sql, struct zt_arena *arena,
                                        const char *database, const char *column,
-                                       struct zt_listing *listing, struct zt_error *err);
+                                       struct zt_listed_tables *listing, struct zt_error *err);
 
 #endif

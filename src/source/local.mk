@@ -1,4 +1,5 @@
 libziptail_a_SOURCES += \
+    src/source/ancestors.c src/source/ancestors.h \
     src/source/catalog.c src/source/catalog.h \
     src/source/ddl_settings.c src/source/ddl_settings.h \
     src/source/feed.c src/source/feed.h \
@@ -6,6 +7,7 @@ libziptail_a_SOURCES += \
     src/source/json_scan.c src/source/json_scan.h \
     src/source/labels.c src/source/labels.h \
     src/source/listing.c src/source/listing.h \
+    src/source/log_loss.c src/source/log_loss.h \
     src/source/refusal.c src/source/refusal.h \
     src/source/requirements.c src/source/requirements.h \
     src/source/resume.c src/source/resume.h \

@@ -1,6 +1,6 @@
 #include "source/refusal.h"
 
-#include "source/resume.h"
+#include "source/log_loss.h"
 #include "sql/dump.h"
 
 enum {

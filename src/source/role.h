@@ -21,6 +21,9 @@ static inline bool zt_role_is_replica(enum zt_role role)
     return role == ZT_ROLE_REPLICA || role == ZT_ROLE_STOPPED_REPLICA;
 }
 
+ZT_MUST_CHECK bool zt_source_is_replica(struct zt_source *source, bool *is_replica,
+                                        struct zt_error *err);
+
 /* For a message: what makes a promoted server count as a primary. Never freed. */
 const char *zt_promotion_advice(const struct zt_source *source);
 

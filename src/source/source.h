@@ -54,9 +54,6 @@ struct zt_probe {
 };
 ZT_MUST_CHECK bool zt_source_probe(struct zt_source *source, struct zt_probe *probe,
                                    struct zt_error *err);
-/* See source/role.h. */
-ZT_MUST_CHECK bool zt_source_is_replica(struct zt_source *source, bool *is_replica,
-                                        struct zt_error *err);
 
 /* One row: file, offset, databases logged, databases ignored. */
 ZT_MUST_CHECK bool zt_source_log_status(struct zt_source *source, struct zt_arena *arena,

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "source/log_loss.h"
 #include "source/refusal.h"
 #include "source/resume.h"
 #include "sql/dump.h"

@@ -4,11 +4,11 @@
 #include "store/bookmarks.h"
 
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <openssl/sha.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/wire.h"
 #include "store/handle.h"
@@ -79,8 +79,8 @@ static struct zt_reader read_page(struct zt_bookmarks *bookmarks, off_t offset)
     struct zt_reader in = zt_reader_of(zt_bytes_of(bookmarks->page, (size_t)ZT_MAX(size, 0)));
     uint64_t crc = zt_read_le(&in, CRC_BYTES);
     struct zt_bytes entries = zt_read_bytes(&in, zt_read_le(&in, SIZE_BYTES));
-    return zt_reader_of(crc32_z(0, entries.data, entries.size) == crc ? entries
-                                                                      : (struct zt_bytes){0});
+    return zt_reader_of(
+        libdeflate_crc32(0, entries.data, entries.size) == crc ? entries : (struct zt_bytes){0});
 }
 
 static bool read_entry(struct zt_reader *in, struct entry *entry)
@@ -122,7 +122,7 @@ static void write_page(struct zt_bookmarks *bookmarks, off_t offset, const struc
         body.size = CRC_BYTES + SIZE_BYTES + body.size <= PAGE_BYTES ? body.size : start;
     }
     ZT_LOCAL_BUF(page);
-    zt_write_le(&page, crc32_z(0, body.data, body.size), CRC_BYTES);
+    zt_write_le(&page, libdeflate_crc32(0, body.data, body.size), CRC_BYTES);
     zt_write_le(&page, body.size, SIZE_BYTES);
     zt_buf_add_bytes(&page, zt_buf_bytes(&body));
     if (pwrite(bookmarks->file, page.data, page.size, offset) < 0) {

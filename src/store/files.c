@@ -3,12 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define WORK_PREFIX "ziptail-work-"
 
 bool zt_file_explain(const char *reason, struct zt_error *err)
 {
@@ -42,9 +38,9 @@ bool zt_file_failure(const char *verb, const char *path, struct zt_error *err)
     return ZT_FAIL_IN(err, "cannot %s %s", verb, path);
 }
 
-static bool is_work_folder(const char *name)
+bool zt_is_work_folder(const char *name)
 {
-    return strncmp(name, WORK_PREFIX, strlen(WORK_PREFIX)) == 0;
+    return strncmp(name, ZT_WORK_PREFIX, strlen(ZT_WORK_PREFIX)) == 0;
 }
 
 bool zt_store_folder_is_vacant(const char *path)
@@ -54,7 +50,7 @@ bool zt_store_folder_is_vacant(const char *path)
     if (!name) {
         return errno == ENOENT;
     }
-    while (*name && (is_work_folder(*name) || strcmp(*name, "lost+found") == 0)) {
+    while (*name && (zt_is_work_folder(*name) || strcmp(*name, "lost+found") == 0)) {
         name++;
     }
     return !*name;
@@ -150,73 +146,4 @@ bool zt_file_replace(const char *folder, const char *name, struct zt_bytes conte
     int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
     return (fd >= 0 && zt_write_all(fd, contents) && fsync(fd) == 0 && zt_path_move(draft, path)) ||
            zt_file_failure("write", path, err);
-}
-
-static void remove_abandoned(const char *parent)
-{
-    ZT_LOCAL_ARENA(arena);
-    for (const char **name = zt_folder_list(&arena, parent); name && *name; name++) {
-        const char *path = zt_arena_printf(&arena, "%s/%s", parent, *name);
-        ZT_SCOPED(zt_file_close)
-        int lock = is_work_folder(*name) ? zt_folder_lock(path, LOCK_EX | LOCK_NB) : -1;
-        if (lock >= 0) {
-            zt_store_folder_withdraw(path);
-        }
-    }
-}
-
-bool zt_work_folder_make(struct zt_work_folder *work, const char *parent, struct zt_arena *arena,
-                         struct zt_error *err)
-{
-    /* Or another process could find the new folder before it is locked. */
-    ZT_SCOPED(zt_file_close) int gate = zt_folder_lock(parent, LOCK_EX);
-    if (gate < 0) {
-        return zt_file_failure("open", parent, err);
-    }
-    remove_abandoned(parent);
-    char *path = zt_arena_printf(arena, "%s/" WORK_PREFIX "%d-XXXXXX", parent, (int)getpid());
-    int lock = mkdtemp(path) ? zt_folder_lock(path, LOCK_EX) : -1;
-    if (lock < 0) {
-        return zt_file_failure("write in", parent, err);
-    }
-    *work = (struct zt_work_folder){path, lock};
-    return true;
-}
-
-/* By descriptor, since the parent's owner could put a link in the work folder's place. */
-bool zt_work_folder_give(const struct zt_work_folder *work, const char *name, struct zt_owner owner,
-                         struct zt_error *err)
-{
-    ZT_LOCAL_ARENA(arena);
-    const char *path = zt_arena_printf(&arena, "%s/%s", work->path, name);
-    ZT_SCOPED(zt_file_close)
-    int folder = openat(work->lock, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    const char **file = folder < 0 ? NULL : zt_folder_list(&arena, path);
-    while (file && *file &&
-           fchownat(folder, *file, owner.user, owner.group, AT_SYMLINK_NOFOLLOW) == 0) {
-        file++;
-    }
-    return (file && !*file && fchown(folder, owner.user, owner.group) == 0 && fsync(folder) == 0) ||
-           zt_fail_on_file(err, "change the owner of", path);
-}
-
-void zt_work_folder_remove(struct zt_work_folder *work)
-{
-    if (work->path) {
-        zt_store_folder_withdraw(work->path);
-        zt_file_close(&work->lock);
-        work->path = NULL;
-    }
-}
-
-bool zt_work_folder_is_anothers(const char *parent, const char *name)
-{
-    ZT_LOCAL_ARENA(arena);
-    const char *own = zt_arena_printf(&arena, WORK_PREFIX "%d-", (int)getpid());
-    if (!is_work_folder(name) || strncmp(name, own, strlen(own)) == 0) {
-        return false;
-    }
-    ZT_SCOPED(zt_file_close) int gate = zt_folder_lock(parent, LOCK_EX);
-    remove_abandoned(parent);
-    return zt_store_folder_lingers(zt_arena_printf(&arena, "%s/%s", parent, name));
 }

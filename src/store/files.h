@@ -9,6 +9,9 @@ bool zt_file_failure(const char *verb, const char *path, struct zt_error *err);
 /* Reports what RocksDB or the system said, if it is a full disk or a missing right. */
 bool zt_file_explain(const char *reason, struct zt_error *err);
 
+#define ZT_WORK_PREFIX "ziptail-work-" /* of a name; see store/work_folder.h */
+bool zt_is_work_folder(const char *name);
+
 /* With its parents. A folder that is there already is made private only if it is vacant. */
 ZT_MUST_CHECK bool zt_store_folder_make(const char *path, struct zt_error *err);
 /* Whether it is missing, or holds nothing but work folders and lost+found. */
@@ -36,21 +39,5 @@ ZT_MUST_CHECK bool zt_folder_sync_files(const char *path, const char *ending, st
 /* Replaces a file durably, whole or not at all. */
 ZT_MUST_CHECK bool zt_file_replace(const char *folder, const char *name, struct zt_bytes contents,
                                    struct zt_error *err);
-
-/* A folder for temporary files, which lasts while its process does. {0} is none. */
-struct zt_work_folder {
-    const char *path;
-    int lock;
-};
-
-/* Makes one inside `parent`, and clears away those of dead processes. */
-ZT_MUST_CHECK bool zt_work_folder_make(struct zt_work_folder *work, const char *parent,
-                                       struct zt_arena *arena, struct zt_error *err);
-/* Gives away its folder `name`, with the files in that. */
-ZT_MUST_CHECK bool zt_work_folder_give(const struct zt_work_folder *work, const char *name,
-                                       struct zt_owner owner, struct zt_error *err);
-void zt_work_folder_remove(struct zt_work_folder *work);
-/* Whether `name` in `parent` is one of another process. Clears it away if that is dead. */
-bool zt_work_folder_is_anothers(const char *parent, const char *name);
 
 #endif

@@ -5,9 +5,9 @@
 #include <stdatomic.h>
 
 #include "store/database.h"
-#include "store/files.h"
 #include "store/stamp.h"
 #include "store/store.h"
+#include "store/work_folder.h"
 
 /* RocksDB's folder inside a store's. The store exists once this does. */
 #define ZT_DATA_FOLDER "rocksdb"

@@ -15,6 +15,7 @@ libziptail_a_SOURCES += \
     src/store/ingestion.c src/store/ingestion.h \
     src/store/labels.c src/store/labels.h \
     src/store/latest.c src/store/latest.h \
+    src/store/open_rows.c src/store/open_rows.h \
     src/store/parking.c src/store/parking.h \
     src/store/purge.c src/store/purge.h \
     src/store/read_ahead.c src/store/read_ahead.h \
@@ -34,6 +35,7 @@ libziptail_a_SOURCES += \
     src/store/store.c src/store/store.h \
     src/store/table_records.c src/store/table_records.h \
     src/store/view.c src/store/view.h \
+    src/store/work_folder.c src/store/work_folder.h \
     src/store/write_behind.c src/store/write_behind.h \
     src/store/writer.c src/store/writer.h \
     src/store/writer_handle.h

@@ -1,4 +1,4 @@
-#include "capture/open_rows.h"
+#include "store/open_rows.h"
 
 #include "base/stop.h"
 

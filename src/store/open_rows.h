@@ -1,6 +1,6 @@
 /* The keys of a table that are live in the store, in key order, with their rows. */
-#ifndef ZT_CAPTURE_OPEN_ROWS_H
-#define ZT_CAPTURE_OPEN_ROWS_H
+#ifndef ZT_STORE_OPEN_ROWS_H
+#define ZT_STORE_OPEN_ROWS_H
 
 #include "store/view.h"
 

@@ -110,8 +110,7 @@ static bool write_edits(struct zt_references *references, struct zt_error *err)
     }
     ZT_SCOPED(zt_batch_close) struct zt_batch *batch = zt_batch_open();
     struct zt_spiller spiller = {.store = store, .batch = batch};
-    bool ok = zt_spill(&spiller, zt_sorter_sort(edits, 0, edits->count), 0, err) &&
-              zt_db_write(store->db, batch, err);
+    bool ok = zt_spill_sorter(&spiller, edits, 0, err);
     zt_sorter_free(edits);
     return ok;
 }

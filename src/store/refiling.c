@@ -53,22 +53,12 @@ void zt_refiling_close(struct zt_refiling **refiling)
     free(own);
 }
 
-static bool spill(struct zt_refiling *refiling, struct zt_sorter *sorter, uint64_t last_sequence,
-                  struct zt_error *err)
-{
-    bool ok = zt_spill(&refiling->spiller, zt_sorter_sort(sorter, 0, sorter->count), last_sequence,
-                       err) &&
-              zt_db_write(refiling->writer->store->db, refiling->batch, err);
-    zt_sorter_truncate(sorter, 0);
-    return ok;
-}
-
 static bool spill_all(struct zt_refiling *refiling, struct zt_error *err)
 {
     uint64_t last_sequence = refiling->last_sequence;
     refiling->last_sequence = 0;
-    return spill(refiling, &refiling->loaded, 0, err) &&
-           spill(refiling, &refiling->changes, last_sequence, err);
+    return zt_spill_sorter(&refiling->spiller, &refiling->loaded, 0, err) &&
+           zt_spill_sorter(&refiling->spiller, &refiling->changes, last_sequence, err);
 }
 
 bool zt_refiling_put(struct zt_refiling *refiling, struct zt_bytes key,

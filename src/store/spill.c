@@ -163,3 +163,12 @@ bool zt_spill(struct zt_spiller *spiller, struct zt_run run, uint64_t last_seque
     zt_ingestion_close(&spill.ingestion);
     return ok;
 }
+
+bool zt_spill_sorter(struct zt_spiller *spiller, struct zt_sorter *sorter, uint64_t last_sequence,
+                     struct zt_error *err)
+{
+    bool ok = zt_spill(spiller, zt_sorter_sort(sorter, 0, sorter->count), last_sequence, err) &&
+              zt_db_write(spiller->store->db, spiller->batch, err);
+    zt_sorter_truncate(sorter, 0);
+    return ok;
+}

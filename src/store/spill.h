@@ -21,5 +21,8 @@ ZT_MUST_CHECK bool zt_spiller_await_turn(const struct zt_spiller *spiller, struc
  * the highest among them, and 0 for a first load, which is not indexed. */
 ZT_MUST_CHECK bool zt_spill(struct zt_spiller *spiller, struct zt_run run, uint64_t last_sequence,
                             struct zt_error *err);
+/* The same for all of a sorter, which it empties. It writes the batch too. */
+ZT_MUST_CHECK bool zt_spill_sorter(struct zt_spiller *spiller, struct zt_sorter *sorter,
+                                   uint64_t last_sequence, struct zt_error *err);
 
 #endif

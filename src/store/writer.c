@@ -130,6 +130,8 @@ void zt_writer_renew_table(struct zt_writer *writer, struct zt_table *table)
     blank.hold = table->hold;
     blank.renaming = table->renaming;
     blank.arrival = table->arrival;
+    blank.retention.configured_days = table->retention.configured_days;
+    blank.retention.confirmed_days = table->retention.confirmed_days;
     zt_table_records_drop(&writer->records, table->id);
     zt_parking_renumber(&writer->parking, table->id, blank.id);
     zt_table_record_set(table, &blank);
@@ -172,12 +174,14 @@ static struct zt_lot *seal_lot(struct zt_writer *writer)
     return lot;
 }
 
-/* A lot is cheaper to write if it ends with a transaction, so the last one may take longer. */
+/* A lot is cheaper to write if it ends with a transaction, so the last one may take longer. The
+ * first after a commit is smaller, since the other cores have nothing to do until it is full. */
 static bool keep_memory_bounded(struct zt_writer *writer, struct zt_error *err)
 {
     size_t share = limits_of(writer)->memory / writer->lot_count;
+    size_t full = writer->behind.count > 0 ? share - share / 8 : share / 2;
     bool is_between = writer->lot.changes.count == writer->lot.ended_count;
-    return zt_lot_memory(&writer->lot) <= (is_between ? share - share / 8 : share) ||
+    return zt_lot_memory(&writer->lot) <= (is_between ? full : share) ||
            (zt_db_write(writer->store->db, writer->batch, err) &&
             zt_write_behind_start(&writer->behind, &writer->spiller, seal_lot(writer), err));
 }

@@ -39,7 +39,8 @@ struct zt_table *zt_writer_add_table(struct zt_writer *writer, const char *datab
 struct zt_arena *zt_writer_save_table(struct zt_writer *writer, struct zt_table *table);
 /* The same for the state's `discovery`, in the main cohort's writer. */
 struct zt_arena *zt_writer_save_discovery(struct zt_writer *writer);
-/* Removes its chains, and makes it as if just added, but for its hold. Its old texts are freed. */
+/* Removes its chains, and makes it as if just added, but for its hold, its arrival and what it was
+ * told of renames and `retain`. Its old texts are freed. */
 void zt_writer_renew_table(struct zt_writer *writer, struct zt_table *table);
 /* Makes it as if just added, and leaves its record and chains to another table, which it returns
  * and the caller must rename. Its old texts are freed. */

@@ -143,9 +143,12 @@ static void read_table(struct table *table)
 
 static const char *read_database_collation(const char *database)
 {
-    const char *collation = NULL;
-    require(zt_database_collation_read(source.sql, &arena, database, &collation, &err));
-    return collation;
+    struct zt_result found;
+    require(zt_sql_queryf(source.sql, &arena, &found, &err,
+                          "SELECT default_collation_name FROM information_schema.schemata "
+                          "WHERE schema_name = %Q",
+                          database));
+    return found.row_count ? zt_charset_modern_name(&arena, zt_result_text(&found, 0, 0)) : NULL;
 }
 
 static bool holds(const struct zt_column_origin *origin, const struct table *old,

@@ -140,6 +140,18 @@ UNIT_TEST(one_writer_at_a_time)
     assert_error(ZT_NEEDS_FIX, "must be a folder");
 }
 
+UNIT_TEST(a_renewed_table_keeps_what_was_confirmed_but_not_its_horizon)
+{
+    struct writing writing = start_writing("store");
+    struct zt_table *table = zt_writer_add_table(writing.writer, "db", "shard");
+    table->retention = (struct zt_retention){.configured_days = 7, .confirmed_days = 7, .horizon = 1};
+    zt_writer_renew_table(writing.writer, table);
+    assert_int_equal(table->retention.configured_days, 7);
+    assert_int_equal(table->retention.confirmed_days, 7);
+    assert_int_equal(table->retention.horizon, 0);
+    stop_writing(writing);
+}
+
 UNIT_TEST(a_reader_outlives_the_files_that_a_writer_erases)
 {
     add_commits("store", 10);
@@ -445,6 +457,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         STORE_TEST(one_writer_at_a_time),
+        STORE_TEST(a_renewed_table_keeps_what_was_confirmed_but_not_its_horizon),
         STORE_TEST(a_reader_outlives_the_files_that_a_writer_erases),
         STORE_TEST(checkpoints_beside_a_busy_writer_are_whole),
         STORE_TEST(scratch_stores_leave_nothing),

@@ -42,7 +42,7 @@ void zt_matches_free(struct zt_matches *matches)
 }
 
 static bool list(struct zt_source *source, const struct zt_settings *settings,
-                 struct zt_matches *matches, struct zt_listing *tables, struct zt_error *err)
+                 struct zt_matches *matches, struct zt_listed_tables *tables, struct zt_error *err)
 {
     struct zt_database *all = NULL;
     size_t count = 0;
@@ -63,7 +63,7 @@ static bool is_table(const struct zt_listed_table *table)
 }
 
 /* A configuration from before there were patterns may not have run on this store yet. */
-static void find_literal_names(const struct zt_settings *settings, struct zt_listing tables,
+static void find_literal_names(const struct zt_settings *settings, struct zt_listed_tables tables,
                                struct zt_known_tables *known)
 {
     for (size_t p = 0; p < settings->pattern_count; p++) {
@@ -91,7 +91,7 @@ static void index_those_awaiting_renames(const struct zt_store_state *state,
 }
 
 static void add_tables(const struct zt_settings *settings, const struct zt_store_state *state,
-                       struct zt_listing tables, struct zt_known_tables *known,
+                       struct zt_listed_tables tables, struct zt_known_tables *known,
                        struct zt_matches *matches)
 {
     bool folds_names = known->discovery.folds_names;
@@ -120,7 +120,7 @@ bool zt_matching_search(struct zt_source *source, const struct zt_settings *sett
                         const struct zt_store_state *state, struct zt_known_tables *known,
                         struct zt_matches *matches, struct zt_error *err)
 {
-    struct zt_listing tables = {0};
+    struct zt_listed_tables tables = {0};
     state = state ? state : &no_store;
     zt_known_tables_set(known, &state->discovery, source->server.folds_names, state->tables,
                         state->table_count);
@@ -177,7 +177,7 @@ static bool find_column(struct column_search *search, const char *column, bool *
         zt_list_databases(sql, &search->arena, &search->databases, &search->database_count, err);
     for (size_t d = 0; ok && !*is_found && d < search->database_count; d++) {
         struct zt_table_name all = {.database = search->databases[d].name};
-        struct zt_listing tables = {0};
+        struct zt_listed_tables tables = {0};
         ok = !zt_pattern_matches_database(search->pattern->source, all.database,
                                           search->source->server.folds_names) ||
              (column ? zt_list_tables_with(sql, &search->arena, all.database, column, &tables, err)

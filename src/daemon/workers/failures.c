@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "daemon/workers/handover.h"
 #include "model/renaming.h"
-#include "source/resume.h"
+#include "source/log_loss.h"
 
 static bool maps_other_tables(const struct zt_settings *settings)
 {

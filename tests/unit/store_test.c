@@ -144,7 +144,8 @@ UNIT_TEST(a_renewed_table_keeps_what_was_confirmed_but_not_its_horizon)
 {
     struct writing writing = start_writing("store");
     struct zt_table *table = zt_writer_add_table(writing.writer, "db", "shard");
-    table->retention = (struct zt_retention){.configured_days = 7, .confirmed_days = 7, .horizon = 1};
+    table->retention =
+        (struct zt_retention){.configured_days = 7, .confirmed_days = 7, .horizon = 1};
     zt_writer_renew_table(writing.writer, table);
     assert_int_equal(table->retention.configured_days, 7);
     assert_int_equal(table->retention.confirmed_days, 7);

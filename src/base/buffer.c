@@ -61,8 +61,8 @@ void zt_buf_add_hex(struct zt_buf *buf, struct zt_bytes bytes)
     static const uint8_t digits[] = "0123456789abcdef";
     uint8_t *out = zt_buf_reserve(buf, 2 * bytes.size);
     for (size_t i = 0; i < bytes.size; i++) {
-        *out++ = digits[bytes.data[i] >> 4];
-        *out++ = digits[bytes.data[i] & 15];
+        uint8_t pair[] = {digits[bytes.data[i] >> 4], digits[bytes.data[i] & 15]};
+        memcpy(out + 2 * i, pair, sizeof pair);
     }
     buf->size += 2 * bytes.size;
 }

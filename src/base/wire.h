@@ -5,6 +5,8 @@
 #ifndef ZT_BASE_WIRE_H
 #define ZT_BASE_WIRE_H
 
+#include <endian.h>
+
 #include "base/buffer.h"
 
 struct zt_reader {
@@ -48,8 +50,14 @@ static inline uint8_t zt_read_byte(struct zt_reader *in)
 /* Little-endian, 0 to 8 bytes. */
 static inline uint64_t zt_read_le(struct zt_reader *in, size_t size)
 {
-    struct zt_bytes bytes = zt_read_bytes(in, size);
     uint64_t number = 0;
+    if (in->left >= sizeof number && size > 0 && size <= sizeof number) { /* one load */
+        memcpy(&number, in->at, sizeof number);
+        in->at += size;
+        in->left -= size;
+        return le64toh(number) & UINT64_MAX >> 8 * (sizeof number - size);
+    }
+    struct zt_bytes bytes = zt_read_bytes(in, size);
     for (size_t i = bytes.size; i > 0; i--) {
         number = number << 8 | bytes.data[i - 1];
     }

@@ -39,9 +39,10 @@ static int compare_ranges(const void *left, const void *right)
 
 static void add_uuid(struct zt_buf *out, const struct zt_gtid *gtid)
 {
-    for (size_t i = 0; i < sizeof gtid->uuid; i += 2) {
-        zt_buf_add(out, "-", i >= 4 && i <= 10);
-        zt_buf_add_hex(out, zt_bytes_of(gtid->uuid + i, 2));
+    static const uint8_t starts[] = {0, 4, 6, 8, 10, sizeof gtid->uuid};
+    for (size_t i = 0; i + 1 < ZT_COUNT(starts); i++) {
+        zt_buf_add(out, "-", i > 0);
+        zt_buf_add_hex(out, zt_bytes_of(gtid->uuid + starts[i], starts[i + 1] - starts[i]));
     }
 }
 

@@ -217,6 +217,10 @@ void zt_list_write(struct zt_buf *out, struct zt_bytes previous, struct zt_bytes
 {
     size_t shared = 0;
     size_t most = ZT_MIN(previous.size, item.size);
+    for (const size_t word = sizeof(uint64_t);
+         most - shared >= word && memcmp(previous.data + shared, item.data + shared, word) == 0;) {
+        shared += word;
+    }
     while (shared < most && previous.data[shared] == item.data[shared]) {
         shared++;
     }

@@ -31,7 +31,7 @@ SPECIAL_PLAYS: list[type[Stage]] = [Migrations, Cascades, Shards]
 RESTARTS = ["source restart", "target restart"]
 SILENCE_EVERY = 3
 # About so many. It tells how many rounds to begin.
-FAULTS_PER_ROUND = 230
+FAULTS_PER_ROUND = 240
 
 
 def play(seed: int, folder: Path) -> Tally:
@@ -48,7 +48,7 @@ def play(seed: int, folder: Path) -> Tally:
 
         with new_ziptail("phases") as ziptail:
             dear = RESTARTS * 2 + ["silence"] * (seed % SILENCE_EVERY == 2)
-            Phases(ziptail, str(seed), tally).play(7, dear, power_cuts=2)
+            Phases(ziptail, str(seed), tally).play(8, dear, power_cuts=2)
         for turn, kind in enumerate(SPECIAL_PLAYS, seed):
             with new_ziptail(kind.__name__.lower()) as ziptail:
                 kind(ziptail, str(seed), tally).play(10, [RESTARTS[turn % 2]], power_cuts=3)

@@ -156,7 +156,7 @@ class Migrations(Stage):
             with self._teller.desk:
                 self._teller.change_key()
             self._wait(has_begun, "the refile")
-            self._striker.strike_soon("refile", fault, 0.03)
+            self._striker.strike_soon("refile", fault, 0.01, most_writes=3)
         if self._teller.has_wide_key:  # the reckoning asks for the till by its id
             with self._teller.desk:
                 self._teller.change_key()

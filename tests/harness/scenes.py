@@ -97,7 +97,7 @@ class Phases(Stage):
         self._repeat("sorted files", faults, self._large, partial(self._large.pay_interest, 1))
 
     def _huge_transaction(self, faults: list[str]) -> None:
-        self._repeat("huge transaction", faults[:(len(faults) + 1) // 2], self._large,
+        self._repeat("huge transaction", faults[:len(faults) // 2], self._large,
                      partial(self._large.pay_interest, HUGE_TIMES))
 
     def _rescan(self, faults: list[str]) -> None:

@@ -219,6 +219,19 @@ def test_wide_rows_pass_through_the_spool_and_a_long_footer(ziptail):
     assert (len(empty.types), empty.rows) == (904, [])
 
 
+@pytest.mark.sanitize
+def test_a_row_group_that_cannot_be_written_ends_the_export(ziptail):
+    load(ziptail, """
+        CREATE TABLE t (id INT PRIMARY KEY, noise BLOB, filler LONGTEXT);
+        INSERT INTO t WITH RECURSIVE s (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s WHERE i < 900)
+          SELECT i, RANDOM_BYTES(1024), REPEAT(SHA1(i), 1000) FROM s""")
+    failure = ziptail.run("export", "--format", "parquet", "--output", "/dev/full", status=1)
+    assert "No space left" in failure.stderr
+    child = process.spawn(ziptail.command("export", "--format", "parquet"), stdout=subprocess.PIPE)
+    child.stdout.close()
+    assert child.wait(process.TIMEOUT) == 0
+
+
 def test_since_writes_everything_once_a_type_widens(ziptail):
     load(ziptail, "CREATE TABLE t (id INT PRIMARY KEY, n SMALLINT, d DECIMAL(9,2), f DECIMAL(3,1),"
                   "at TIMESTAMP NULL); INSERT INTO t VALUES (1, -1, -1.5, 0.1, '2020-02-03 04:05')")

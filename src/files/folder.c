@@ -211,6 +211,7 @@ bool zt_folder_fill(struct zt_folder *folder, const struct zt_listing *listing,
     }
     bool ok = (!has_open_rows || filling.open_rows) &&
               listing->walk(listing, file_row, &filling, err) &&
+              (!has_open_rows || zt_row_file_complete(filling.open_rows, err)) &&
               write_days(folder, &filling, selection, err) &&
               (!has_open_rows || zt_row_file_finish(filling.open_rows, err));
     if (ok) {

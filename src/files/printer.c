@@ -109,10 +109,22 @@ bool zt_row_file_end_row(struct zt_row_file *file, struct zt_error *err)
                          : zt_output_drain(file->output, err);
 }
 
+static void drop_parquet_writer(struct zt_row_file *file)
+{
+    zt_parquet_writer_free(file->parquet);
+    file->parquet = NULL;
+}
+
+bool zt_row_file_complete(struct zt_row_file *file, struct zt_error *err)
+{
+    bool ok = !file->parquet || zt_parquet_writer_finish(file->parquet, err);
+    drop_parquet_writer(file);
+    return ok;
+}
+
 bool zt_row_file_finish(struct zt_row_file *file, struct zt_error *err)
 {
-    return (!file->parquet || zt_parquet_writer_finish(file->parquet, err)) &&
-           zt_output_finish(file->output, err);
+    return zt_row_file_complete(file, err) && zt_output_finish(file->output, err);
 }
 
 static bool print_row(void *context, const struct zt_typed_value *row, int64_t day,
@@ -132,8 +144,10 @@ bool zt_print_listing(const struct zt_listing *listing, enum zt_format format, c
     bool ok = file && listing->walk(listing, print_row, file, err) && zt_row_file_finish(file, err);
     if (ok) {
         zt_printer_warn(printer);
+    } else if (file) {
+        drop_parquet_writer(file); /* which may still be writing */
+        ok = zt_output_lost_its_reader(file->output);
     }
-    ok = ok || (file && zt_output_lost_its_reader(file->output));
     zt_row_file_close(file);
     zt_printer_free(printer);
     return ok;

@@ -33,6 +33,8 @@ void zt_row_file_close(struct zt_row_file *file);
 /* Append one row to the buffer, and then end it. */
 struct zt_buf *zt_row_file_buffer(struct zt_row_file *file);
 ZT_MUST_CHECK bool zt_row_file_end_row(struct zt_row_file *file, struct zt_error *err);
+/* After the last row, for a file that is finished only later: frees most of its memory. */
+ZT_MUST_CHECK bool zt_row_file_complete(struct zt_row_file *file, struct zt_error *err);
 ZT_MUST_CHECK bool zt_row_file_finish(struct zt_row_file *file, struct zt_error *err);
 
 #endif

@@ -10,7 +10,7 @@
 #include "parquet/statistics.h"
 
 #define PAGE_BYTES ZT_MIB
-#define ZSTD_LEVEL 3
+#define ZSTD_LEVEL 1
 #define LENGTH_SIZE 4
 #define ROWS_AHEAD 16
 
@@ -139,12 +139,18 @@ static void add_plain(struct zt_chunk_writer *writer, const struct zt_bytes *val
 {
     struct zt_buf *page = &writer->page;
     size_t prefix = zt_physical_type_of(writer->column) == ZT_PHYSICAL_BYTES ? LENGTH_SIZE : 0;
+    size_t size = count * prefix;
     for (size_t i = 0; i < count; i++) {
-        uint8_t *at = zt_buf_reserve(page, LENGTH_SIZE + values[i].size);
-        put_length(at, values[i].size);
-        memcpy(at + prefix, values[i].data, values[i].size);
-        page->size += prefix + values[i].size;
+        size += values[i].size;
     }
+    uint8_t *at = zt_buf_reserve(page, size + LENGTH_SIZE);
+    for (size_t i = 0; i < count; i++) {
+        struct zt_bytes value = values[i];
+        put_length(at, value.size);
+        memcpy(at + prefix, value.data, value.size);
+        at += prefix + value.size;
+    }
+    page->size += size;
 }
 
 static bool write_plain(struct zt_chunk_writer *writer, struct zt_error *err)
@@ -241,12 +247,16 @@ bool zt_chunk_write(struct zt_chunk_writer *writer, const struct zt_parquet_colu
                     const uint8_t **rows, size_t row_count, struct zt_thrift *thrift,
                     int64_t *plain_size, struct zt_error *err)
 {
+    struct zt_bytes *values = writer->values;
+    uint32_t *levels = writer->levels;
     size_t count = 0;
     for (size_t i = 0; i < row_count; i++) {
         __builtin_prefetch(rows[ZT_MIN(i + ROWS_AHEAD, row_count - 1)]);
-        bool has_value = zt_parquet_take(&rows[i], &writer->values[count]);
-        writer->levels[i] = has_value;
-        count += has_value;
+        struct zt_bytes value;
+        levels[i] = zt_parquet_take(&rows[i], &value);
+        if (levels[i]) {
+            values[count++] = value;
+        }
     }
     writer->column = column;
     writer->row_count = row_count;

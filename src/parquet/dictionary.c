@@ -6,6 +6,8 @@
 
 /* With fewer uses of each entry, zstd does about as well on the values themselves. */
 #define LEAST_USES 4
+/* If so many values begin a chunk and none comes twice, they are taken for ids or times. */
+#define UNIQUE_START 4096
 /* A reader holds the whole dictionary while it reads the chunk. */
 #define MOST_BYTES (2 * ZT_MIB)
 
@@ -62,7 +64,8 @@ bool zt_dictionary_fill(struct zt_dictionary *dictionary, const struct zt_bytes 
         uint32_t *slot = find_slot(dictionary, slots - 1, values[i]);
         if (*slot == 0) {
             size += values[i].size;
-            if (dictionary->count == count / LEAST_USES || size > MOST_BYTES) {
+            if (dictionary->count == count / LEAST_USES || size > MOST_BYTES ||
+                (i == UNIQUE_START && dictionary->count == i)) {
                 return false;
             }
             dictionary->entries[dictionary->count++] = values[i];

@@ -14,6 +14,24 @@ static double real_of(struct zt_bytes value)
                                        : (union zt_double_bits){.bits = bits}.real;
 }
 
+/* As zt_bytes_compare(), whose call would cost more than the few words that mostly decide. */
+static inline bool sorts_before(struct zt_bytes a, struct zt_bytes b)
+{
+    size_t shared = ZT_MIN(a.size, b.size);
+    size_t at = 0;
+    for (uint64_t a_word, b_word; at + sizeof a_word <= shared; at += sizeof a_word) {
+        memcpy(&a_word, a.data + at, sizeof a_word);
+        memcpy(&b_word, b.data + at, sizeof b_word);
+        if (a_word != b_word) {
+            return be64toh(a_word) < be64toh(b_word);
+        }
+    }
+    while (at < shared && a.data[at] == b.data[at]) {
+        at++;
+    }
+    return at < shared ? a.data[at] < b.data[at] : a.size < b.size;
+}
+
 static inline bool is_less(enum zt_physical_type type, struct zt_bytes a, struct zt_bytes b)
 {
     switch (type) {
@@ -24,10 +42,9 @@ static inline bool is_less(enum zt_physical_type type, struct zt_bytes a, struct
     case ZT_PHYSICAL_DOUBLE:
         return real_of(a) < real_of(b);
     case ZT_PHYSICAL_FIXED:
-        return (a.data[0] ^ b.data[0]) & SIGN_BIT ? a.data[0] & SIGN_BIT
-                                                  : zt_bytes_compare(a, b) < 0;
+        return (a.data[0] ^ b.data[0]) & SIGN_BIT ? a.data[0] & SIGN_BIT : sorts_before(a, b);
     default:
-        return zt_bytes_compare(a, b) < 0;
+        return sorts_before(a, b);
     }
 }
 

@@ -1,24 +1,36 @@
 /* A row group's rows gather in one buffer, so that no mix of wide and narrow columns takes more
- * memory than another. They are taken apart column by column once it is full. */
+ * memory than another. Once it is full, a thread takes them apart column by column while the next
+ * group gathers. A file's last group, which is often its only one, needs no thread. */
 #include "parquet/writer.h"
 
 #include <stdlib.h>
 
+#include "base/queue.h"
 #include "base/temp_file.h"
+#include "base/thread.h"
 #include "base/wire.h"
 
 #define MAGIC "PAR1"
 #define HELD_FOOTER_BYTES (256 * ZT_KIB)
 
+struct group {
+    struct zt_buf rows;
+    uint32_t *starts; /* of each row, and of the next */
+    size_t row_count;
+};
+
 struct zt_parquet_writer {
+    /* The groups take turns, and go to the encoder and back by their addresses. */
+    struct group *gathering, both[2];
+    struct zt_queue *full, *written; /* NULL unless the encoder runs */
+    struct zt_inbox inbox;           /* for those written */
+    pthread_t encoder;
+
+    /* While the encoder runs, the rest is its own. */
     const struct zt_parquet_column *columns;
     size_t column_count;
     struct zt_parquet_sink sink;
     const char *folder;
-
-    struct zt_buf rows;
-    uint32_t *starts; /* of each row, and of the next */
-    size_t row_count;
     /* These are made for the largest row group so far, since many files have few rows. */
     struct zt_chunk_writer *chunks;
     const uint8_t **cursors;
@@ -32,27 +44,60 @@ struct zt_parquet_writer {
     struct zt_buf groups;
 };
 
+static void begin_group(struct group *group)
+{
+    if (!group->starts) {
+        group->starts = zt_realloc(NULL, ZT_ROW_GROUP_ROWS + 1, sizeof *group->starts);
+        /* At once, since each step of growing would leave its old memory in use. */
+        zt_buf_grow(&group->rows, ZT_ROW_GROUP_BYTES + ZT_MIB);
+    }
+    group->rows.size = group->row_count = group->starts[0] = 0;
+}
+
+static void free_group(struct group *group)
+{
+    zt_buf_free(&group->rows);
+    free(group->starts);
+}
+
 struct zt_parquet_writer *zt_parquet_writer_new(const struct zt_parquet_column *columns,
                                                 size_t count, struct zt_parquet_sink sink,
                                                 const char *folder)
 {
     struct zt_parquet_writer *writer = zt_alloc(1, sizeof *writer);
-    *writer = (struct zt_parquet_writer){columns, count, sink, folder, .spill.fd = -1};
-    writer->starts = zt_realloc(NULL, ZT_ROW_GROUP_ROWS + 1, sizeof *writer->starts);
-    writer->starts[0] = 0;
-    /* At once, since each step of growing would leave its old memory in use. */
-    zt_buf_grow(&writer->rows, ZT_ROW_GROUP_BYTES + ZT_MIB);
+    *writer = (struct zt_parquet_writer){
+        .columns = columns, .column_count = count, .folder = folder, .sink = sink, .spill.fd = -1};
+    writer->gathering = &writer->both[0];
+    begin_group(writer->gathering);
     return writer;
+}
+
+/* Lets it write what it has. */
+static bool end_encoder(struct zt_parquet_writer *writer, struct zt_error *err)
+{
+    if (!writer->full) {
+        return true;
+    }
+    zt_queue_close(writer->full, NULL);
+    pthread_join(writer->encoder, NULL);
+    bool ok = zt_queue_went_well(writer->written, err);
+    zt_queue_free(writer->full);
+    zt_queue_free(writer->written);
+    writer->full = writer->written = NULL;
+    return ok;
 }
 
 void zt_parquet_writer_free(struct zt_parquet_writer *writer)
 {
     if (writer) {
+        struct zt_error ignored;
+        end_encoder(writer, &ignored);
+        zt_inbox_free(&writer->inbox);
+        free_group(&writer->both[0]);
+        free_group(&writer->both[1]);
         zt_chunk_writer_free(writer->chunks);
         zt_temp_file_close(&writer->spill);
-        zt_buf_free(&writer->rows);
         zt_buf_free(&writer->groups);
-        free(writer->starts);
         free(writer->cursors);
         free(writer);
     }
@@ -60,7 +105,7 @@ void zt_parquet_writer_free(struct zt_parquet_writer *writer)
 
 struct zt_buf *zt_parquet_writer_buffer(struct zt_parquet_writer *writer)
 {
-    return &writer->rows;
+    return &writer->gathering->rows;
 }
 
 static bool begin_file(struct zt_parquet_writer *writer, struct zt_error *err)
@@ -80,9 +125,10 @@ static bool spill_groups(struct zt_parquet_writer *writer, struct zt_error *err)
     return true;
 }
 
-static bool write_group(struct zt_parquet_writer *writer, struct zt_error *err)
+/* By value, since the group that gathers meanwhile shares its cache line. */
+static bool write_group(struct zt_parquet_writer *writer, struct group group, struct zt_error *err)
 {
-    size_t count = writer->row_count;
+    size_t count = group.row_count;
     if (!begin_file(writer, err)) {
         return false;
     }
@@ -93,7 +139,7 @@ static bool write_group(struct zt_parquet_writer *writer, struct zt_error *err)
         writer->most_rows = count;
     }
     for (size_t i = 0; i < count; i++) {
-        writer->cursors[i] = writer->rows.data + writer->starts[i];
+        writer->cursors[i] = group.rows.data + group.starts[i];
     }
     int64_t offset = writer->sink.offset;
     int64_t plain_size = 0;
@@ -113,15 +159,53 @@ static bool write_group(struct zt_parquet_writer *writer, struct zt_error *err)
     zt_thrift_end(&thrift);
     writer->total_rows += (int64_t)count;
     writer->group_count++;
-    writer->rows.size = writer->row_count = 0;
     return writer->groups.size < HELD_FOOTER_BYTES || spill_groups(writer, err);
+}
+
+static bool pass_on(struct zt_queue *queue, struct group *group, struct zt_error *err)
+{
+    return zt_queue_put(queue, zt_bytes_of(&group, sizeof(struct group *)), err);
+}
+
+static bool receive(struct zt_queue *queue, struct zt_inbox *inbox, struct group **group,
+                    struct zt_error *err)
+{
+    return zt_queue_take_item(queue, inbox, group, sizeof(struct group *), err) == ZT_STEP_ITEM;
+}
+
+static void *encode(void *context)
+{
+    struct zt_parquet_writer *writer = context;
+    ZT_LOCAL_INBOX(inbox);
+    struct zt_error err;
+    struct group *group = &writer->both[1];
+    bool ok = true;
+    while (ok && pass_on(writer->written, group, &err) &&
+           receive(writer->full, &inbox, &group, &err)) {
+        ok = write_group(writer, *group, &err);
+    }
+    zt_queue_close(writer->written, ok ? NULL : &err);
+    return NULL;
 }
 
 bool zt_parquet_writer_end_row(struct zt_parquet_writer *writer, struct zt_error *err)
 {
-    writer->starts[++writer->row_count] = (uint32_t)writer->rows.size;
-    return (writer->row_count < ZT_ROW_GROUP_ROWS && writer->rows.size < ZT_ROW_GROUP_BYTES) ||
-           write_group(writer, err);
+    struct group *group = writer->gathering;
+    group->starts[++group->row_count] = (uint32_t)group->rows.size;
+    if (group->row_count < ZT_ROW_GROUP_ROWS && group->rows.size < ZT_ROW_GROUP_BYTES) {
+        return true;
+    }
+    if (!writer->full) {
+        writer->full = zt_queue_new(ZT_KIB);
+        writer->written = zt_queue_new(ZT_KIB);
+        writer->encoder = zt_thread_start("parquet", encode, writer);
+    }
+    if (!pass_on(writer->full, group, err) ||
+        !receive(writer->written, &writer->inbox, &writer->gathering, err)) {
+        return false;
+    }
+    begin_group(writer->gathering);
+    return true;
 }
 
 /* The FileMetaData, up to the elements of its list of row groups. */
@@ -177,7 +261,9 @@ static bool write_spilled(struct zt_parquet_writer *writer, struct zt_error *err
 
 bool zt_parquet_writer_finish(struct zt_parquet_writer *writer, struct zt_error *err)
 {
-    if (!(writer->row_count > 0 ? write_group : begin_file)(writer, err)) {
+    const struct group *last = writer->gathering;
+    if (!end_encoder(writer, err) ||
+        !(last->row_count > 0 ? write_group(writer, *last, err) : begin_file(writer, err))) {
         return false;
     }
     ZT_LOCAL_BUF(head);

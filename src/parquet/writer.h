@@ -12,7 +12,7 @@
 struct zt_parquet_writer;
 
 /* A very long footer waits in a nameless file in `folder`. Borrows that and the columns. The caller
- * frees the result. */
+ * frees the result. Until the writer is finished or freed, another thread may be using the sink. */
 struct zt_parquet_writer *zt_parquet_writer_new(const struct zt_parquet_column *columns,
                                                 size_t count, struct zt_parquet_sink sink,
                                                 const char *folder);

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Optional
 
+import as_of
 import beside
 import catch_up
 import erasing
@@ -26,7 +27,8 @@ PARTS = {"catch-up": catch_up.run, "publishing": publishing.run, "live": live.ru
          "large-store": large_store.run,
          "tables": tables.run, "beside": beside.run, "long-chains": long_chains.run,
          "migrations": migrations.run, "retention": retention.run, "erasing": erasing.run,
-         "parquet": parquet.run, "shards": shards.run, "undoing": undoing.run}
+         "parquet": parquet.run, "shards": shards.run, "undoing": undoing.run,
+         "as-of": as_of.run}
 
 
 def run(report: Report, parts: list[str]) -> Report:

@@ -55,10 +55,11 @@ struct walker {
     struct zt_error *err;
 };
 
-/* The C library's calendar would be much of a row's cost. */
-static struct zt_value datetime_of(struct walker *walker, int64_t wall)
+/* A period's start or end, packed as a ZT_VALUE_DATETIME. The C library's calendar would be much of
+ * a row's cost. */
+static inline uint64_t pack(struct walker *walker, int64_t time, bool is_instant)
 {
-    int64_t day = zt_whole_days(wall);
+    int64_t day = is_instant ? zt_whole_days(time) : time;
     struct midnight *midnight = &walker->midnights[(uint64_t)day % REMEMBERED_DAYS];
     if (midnight->day != day || midnight->packed == 0) {
         ZT_LOCAL_BUF(encoded);
@@ -66,8 +67,7 @@ static struct zt_value datetime_of(struct walker *walker, int64_t wall)
         zt_put_datetime(&encoded, &civil);
         *midnight = (struct midnight){day, zt_value_of(zt_buf_bytes(&encoded)).number};
     }
-    return (struct zt_value){ZT_VALUE_DATETIME,
-                             .number = midnight->packed + (uint64_t)(wall - day * ZT_DAY)};
+    return midnight->packed + (is_instant ? (uint64_t)(time - day * ZT_DAY) : 0);
 }
 
 /* Returns where the added values go, or NULL if the row is not wanted. */
@@ -82,9 +82,15 @@ static struct zt_typed_value *begin_row(struct walker *walker, const struct zt_c
     for (size_t i = 0; i < count; i++) {
         /* By members: one wide copy of what was just written in parts stalls the processor. */
         struct zt_value value = zt_value_of(cells[i].value);
-        walker->values[i].column = cells[i].column;
-        walker->values[i].value.kind = value.kind;
-        walker->values[i].value.bytes = zt_bytes_of(value.bytes.data, value.bytes.size);
+        struct zt_typed_value *typed = &walker->values[i];
+        typed->column = cells[i].column;
+        typed->value.kind = value.kind;
+        if (zt_kind_has_bytes(value.kind)) {
+            typed->value.bytes = zt_bytes_of(value.bytes.data, value.bytes.size);
+        } else {
+            typed->value.bytes.size = 0;
+            typed->value.number = value.number;
+        }
     }
     walker->row.day = day;
     return &walker->values[count];
@@ -109,11 +115,14 @@ static void take_period(void *context, const struct zt_period *period)
     }
     const struct zt_mapping *mapping = walker->walk->shape->mapping;
     const struct zt_column *column = walker->period_columns;
-    int64_t unit = mapping->is_instant ? 1 : ZT_DAY;
-    *added++ = (struct zt_typed_value){column++, datetime_of(walker, period->start * unit)};
-    *added++ = (struct zt_typed_value){column++, period->is_open && mapping->has_null_end
-                                                     ? (struct zt_value){.kind = ZT_VALUE_NULL}
-                                                     : datetime_of(walker, period->end * unit)};
+    uint64_t start = pack(walker, period->start, mapping->is_instant);
+    *added++ = (struct zt_typed_value){column++, {ZT_VALUE_DATETIME, .number = start}};
+    if (period->is_open && mapping->has_null_end) {
+        *added++ = (struct zt_typed_value){column++, {.kind = ZT_VALUE_NULL}};
+    } else {
+        uint64_t end = pack(walker, period->end, mapping->is_instant);
+        *added++ = (struct zt_typed_value){column++, {ZT_VALUE_DATETIME, .number = end}};
+    }
     if (mapping->id_column) {
         struct zt_bytes id = zt_row_id(walker->hasher, walker->values);
         *added++ = (struct zt_typed_value){column++, {ZT_VALUE_BYTES, .bytes = id}};
@@ -142,12 +151,6 @@ static void take_live(void *context, const struct zt_cell *cells)
     }
 }
 
-/* Whether the walk may pass over the start of a chain. */
-static bool may_resume(const struct plan *plan)
-{
-    return plan->resuming.passed.sequence > 0;
-}
-
 static bool take_step(struct walker *walker, enum zt_step step)
 {
     walker->ok = walker->ok && step != ZT_STEP_ERROR &&
@@ -174,17 +177,26 @@ static bool next_key(struct walker *walker)
     return true;
 }
 
+static void go_on_by_cursor(struct walker *walker)
+{
+    zt_cursor_seek_from(walker->cursor, walker->row.key, walker->place.reach.sequence + 1);
+    walker->is_on_cursor = true;
+}
+
 static bool next_operation(struct walker *walker, struct zt_operation *operation)
 {
+    if (zt_zipper_has_ended(walker->zipper)) {
+        return false;
+    }
     if (walker->merger) {
-        return !zt_zipper_has_ended(walker->zipper) &&
-               take_step(walker, zt_merger_next(walker->merger, operation, walker->err));
+        return take_step(walker, zt_merger_next(walker->merger, operation, walker->err));
     }
-    if (!walker->is_on_cursor) {
-        return take_step(walker, zt_read_ahead_next(walker->read_ahead, operation, walker->err));
+    if (!walker->is_on_cursor && zt_read_ahead_is_cut_short(walker->read_ahead)) {
+        go_on_by_cursor(walker);
     }
-    return !zt_zipper_has_ended(walker->zipper) &&
-           take_step(walker, zt_cursor_next(walker->cursor, operation, walker->err));
+    return take_step(walker, walker->is_on_cursor
+                                 ? zt_cursor_next(walker->cursor, operation, walker->err)
+                                 : zt_read_ahead_next(walker->read_ahead, operation, walker->err));
 }
 
 static void pass_bookmark(struct walker *walker, const struct zt_operation *operation)
@@ -195,10 +207,8 @@ static void pass_bookmark(struct walker *walker, const struct zt_operation *oper
     }
     uint64_t count = place->count;
     walker->ok = zt_resumer_pass(walker->resumer, walker->row.key, operation, place, walker->err);
-    /* Where a chain can be resumed, the read-ahead leaves it at this point. */
-    if (place->count != count || (!walker->is_on_cursor && may_resume(&walker->plan))) {
-        zt_cursor_seek_from(walker->cursor, walker->row.key, place->reach.sequence + 1);
-        walker->is_on_cursor = true;
+    if (place->count != count) {
+        go_on_by_cursor(walker);
     }
 }
 
@@ -254,8 +264,11 @@ static void open_chains(struct walker *walker)
     }
     walker->cursor = zt_cursor_open(walk->view, walk->shape->table);
     if (!plan->keys) {
-        walker->read_ahead = zt_read_ahead_open(walk->view, walk->shape->table,
-                                                may_resume(plan) ? ZT_BOOKMARK_SPACING : SIZE_MAX);
+        /* At the first, a bookmark may take over. At the second, the fold all but always ends. */
+        struct zt_chain_limit limit = {
+            plan->resuming.passed.sequence > 0 ? ZT_BOOKMARK_SPACING : SIZE_MAX,
+            ZT_MAX(walk->shape->until, walk->shape->table->retention.horizon)};
+        walker->read_ahead = zt_read_ahead_open(walk->view, walk->shape->table, limit);
     }
 }
 
@@ -384,7 +397,9 @@ bool zt_walk_days(struct zt_walk *walk, struct zt_selection selection, struct zt
 
 bool zt_walk_live(struct zt_walk *walk, struct zt_error *err)
 {
-    return run(walk, plan_of((struct zt_zipper_sink){.live = take_live}), err);
+    struct plan plan = plan_of((struct zt_zipper_sink){.live = take_live});
+    plan.resuming = (struct zt_resuming){"live rows", everything, everything};
+    return run(walk, plan, err);
 }
 
 bool zt_walk_may_conflict(const struct zt_mapping *mapping)

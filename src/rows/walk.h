@@ -16,6 +16,11 @@ struct zt_typed_value {
     struct zt_value value;
 };
 
+static inline bool zt_kind_has_bytes(enum zt_value_kind kind)
+{
+    return kind == ZT_VALUE_BYTES || kind == ZT_VALUE_DECIMAL || kind == ZT_VALUE_JSON;
+}
+
 struct zt_typed_row {
     const struct zt_typed_value *values; /* as rows/columns.h has them */
     /* What it was made from: one of these, or neither for a live row. */
@@ -64,7 +69,8 @@ struct zt_selection {
 ZT_MUST_CHECK bool zt_walk_days(struct zt_walk *walk, struct zt_selection selection,
                                 struct zt_error *err);
 
-/* The source's rows just before the shape's `until`, with no added columns. */
+/* The source's rows just before the shape's `until`, with no added columns. A long chain is folded
+ * from near where the last such walk left it, unless that was later. */
 ZT_MUST_CHECK bool zt_walk_live(struct zt_walk *walk, struct zt_error *err);
 
 /* Walks fail on a conflict between shards in the keys that they read. But one can also arise as a

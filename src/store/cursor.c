@@ -24,6 +24,7 @@ struct zt_cursor {
     enum place place;
     struct zt_record record;
     struct zt_chain_key at;
+    int order; /* of its row key against `key`, under ON_RECORD */
     bool has_key;
     bool is_behind;    /* the range may be before the chain */
     struct zt_buf key; /* of the chain */
@@ -81,6 +82,7 @@ static enum zt_step look(struct zt_cursor *cursor, struct zt_error *err)
         zt_db_bad_record(cursor->view->db, "an operation", err);
         return ZT_STEP_ERROR;
     }
+    cursor->order = zt_bytes_compare(cursor->at.row_key, zt_buf_bytes(&cursor->key));
     cursor->place = ON_RECORD;
     return ZT_STEP_ITEM;
 }
@@ -90,8 +92,7 @@ static enum zt_step move_on(struct zt_cursor *cursor, bool is_leaving, struct zt
 {
     for (unsigned steps = 0; cursor->place != UNPLACED && steps < STEPS_BEFORE_SEEKING; steps++) {
         enum zt_step step = look(cursor, err);
-        if (step != ZT_STEP_ITEM ||
-            zt_bytes_compare(cursor->at.row_key, zt_buf_bytes(&cursor->key)) >= is_leaving) {
+        if (step != ZT_STEP_ITEM || cursor->order >= is_leaving) {
             return step;
         }
         cursor->place = PAST;
@@ -131,6 +132,7 @@ enum zt_step zt_cursor_next_key(struct zt_cursor *cursor, struct zt_bytes *key,
             return step;
         }
         zt_buf_set(&cursor->key, cursor->at.row_key);
+        cursor->order = 0;
         begin_chain(cursor, false);
     } while (!is_committed(cursor));
     *key = zt_buf_bytes(&cursor->key);
@@ -145,6 +147,9 @@ void zt_cursor_seek(struct zt_cursor *cursor, struct zt_bytes key)
     }
     if (key.data != cursor->key.data) {
         zt_buf_set(&cursor->key, key);
+    }
+    if (cursor->place == ON_RECORD) {
+        cursor->place = UNREAD; /* its order has changed */
     }
     begin_chain(cursor, true);
 }
@@ -161,7 +166,7 @@ void zt_cursor_seek_from(struct zt_cursor *cursor, struct zt_bytes key, uint64_t
 
 static bool is_in_chain(const struct zt_cursor *cursor)
 {
-    return zt_bytes_equal(cursor->at.row_key, zt_buf_bytes(&cursor->key)) && is_committed(cursor);
+    return cursor->order == 0 && is_committed(cursor);
 }
 
 static bool step_back(struct zt_cursor *cursor, struct zt_error *err)

@@ -196,6 +196,62 @@ static void check_days(struct world *w, bool is_changes, int64_t first, int64_t 
     check(w, (struct request){.days = &(struct zt_selection){is_changes, first, last}});
 }
 
+static void write_value(struct zt_buf *text, struct zt_value value)
+{
+    zt_buf_printf(text, " %d:", value.kind);
+    if (zt_kind_has_bytes(value.kind)) {
+        zt_buf_add_hex(text, value.bytes);
+    } else if (value.kind != ZT_VALUE_NULL) {
+        zt_buf_add_digits(text, value.number, 1);
+    }
+}
+
+static void write_live(void *context, const struct zt_cell *cells)
+{
+    struct transcript *t = context;
+    for (size_t i = 0; i < t->shape->column_count; i++) {
+        write_value(&t->text, zt_value_of(cells[i].value));
+    }
+}
+
+static bool write_walked_live(void *context, const struct zt_typed_row *row, struct zt_error *error)
+{
+    (void)error;
+    struct transcript *t = context;
+    for (size_t i = 0; i < t->shape->column_count; i++) {
+        write_value(&t->text, row->values[i].value);
+    }
+    return true;
+}
+
+static void check_live(struct world *w, int64_t until)
+{
+    ZT_LOCAL_ARENA(arena);
+    struct zt_shape shape;
+    MUST(zt_shape_make(&arena, &w->f.table, &w->f.mapping, until, &shape, &err));
+    struct transcript expected = {.shape = &shape};
+    struct transcript found = {.shape = &shape};
+    const struct zt_zipper_sink sink = {.live = write_live, .context = &expected};
+    struct zt_zipper *zipper = zt_zipper_new(&shape);
+    for (size_t key = 0; key < KEYS; key++) {
+        zt_zipper_reset(zipper);
+        for (size_t i = 0; i < w->lengths[key]; i++) {
+            zt_zipper_feed(zipper, &w->chains[key][i], &sink);
+        }
+        zt_zipper_tail(zipper, &sink);
+    }
+    zt_zipper_free(zipper);
+
+    struct zt_walk walk = {open_view(w->writing.store), &shape, write_walked_live,
+                           .context = &found};
+    MUST(zt_walk_live(&walk, &err));
+    zt_view_close(walk.view);
+    w->folded = walk.operations_folded;
+    assert_string_equal(zt_buf_text(&found.text), zt_buf_text(&expected.text));
+    zt_buf_free(&found.text);
+    zt_buf_free(&expected.text);
+}
+
 static void choose_settings(struct world *w)
 {
     static const char *names[] = {"b", "c", "a"};
@@ -302,6 +358,7 @@ UNIT_TEST(random_walks_give_the_rows_of_whole_folds)
             w.f.until = INT64_MAX;
             check_days(&w, false, clock / 24, ZT_OPEN_PARTITION);
             resumed_days += w.folded < total;
+            check_live(&w, hours(round % 3 ? clock + round % 2 : clock * round / 30));
         }
     }
     assert_true(resumed_increments > 500 && resumed_days > 500);
@@ -356,6 +413,36 @@ UNIT_TEST(one_more_change_folds_few_operations)
         add_updates(&w, hour, 1, 1);
         check_since(&w, 6001);
         assert_in_range(w.folded, 1, FEW + 1);
+    }
+}
+
+UNIT_TEST(live_rows_fold_few_operations_once_a_walk_has_come_by)
+{
+    WORLD(w, "store", 1);
+    int64_t hour = add_updates(&w, 30, 5000, 10);
+    check_live(&w, hours(31));
+    assert_int_equal(w.folded, 10);
+    check_live(&w, hours(hour + 1));
+    assert_int_equal(w.folded, 5000);
+    hour = add_updates(&w, hour + 1, 30, 10);
+    check_live(&w, hours(hour + 1));
+    assert_in_range(w.folded, 30, FEW + 30);
+    check_live(&w, hours(130));
+    assert_int_equal(w.folded, 1000);
+}
+
+UNIT_TEST(a_late_stamp_ends_the_live_rows_only_if_it_changes_something)
+{
+    static const char *const late_rows[] = {"1111", "1911"};
+    for (size_t i = 0; i < ZT_COUNT(late_rows); i++) {
+        WORLD(w, late_rows[i], 1);
+        store(&w, 0, make(&w, ZT_OP_OPEN, 30, "1111"));
+        store(&w, 0, make(&w, ZT_OP_OPEN, 99, late_rows[i]));
+        store(&w, 0, make(&w, ZT_OP_OPEN, 31, "1121"));
+        store(&w, 1, make(&w, ZT_OP_OPEN, 31, "2111"));
+        commit(&w, 100);
+        check_live(&w, hours(40));
+        assert_int_equal(w.folded, 4 - i);
     }
 }
 
@@ -451,6 +538,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         STORE_TEST(random_walks_give_the_rows_of_whole_folds),
         STORE_TEST(one_more_change_folds_few_operations),
+        STORE_TEST(live_rows_fold_few_operations_once_a_walk_has_come_by),
+        STORE_TEST(a_late_stamp_ends_the_live_rows_only_if_it_changes_something),
         STORE_TEST(a_bookmark_is_dropped_with_the_operations_that_it_rests_on),
         STORE_TEST(damage_to_the_bookmarks_costs_only_time),
         STORE_TEST(a_full_cache_keeps_the_heaviest),

@@ -18,19 +18,20 @@ static void add_base64(struct zt_buf *out, struct zt_bytes bytes)
 }
 
 /* Writes each byte that has an entry in `letters` as `mark` and that entry. */
-static void add_marked(struct zt_buf *out, struct zt_bytes text, uint8_t mark,
-                       const uint8_t letters[256])
+static inline void add_marked(struct zt_buf *out, struct zt_bytes text, uint8_t mark,
+                              const uint8_t letters[256])
 {
-    uint8_t *at = zt_buf_reserve(out, 2 * text.size);
+    size_t written = 0;
     for (size_t i = 0; i < text.size; i++) {
-        uint8_t byte = text.data[i];
-        if (letters[byte]) {
-            *at++ = mark;
-            byte = letters[byte];
+        if (letters[text.data[i]]) {
+            zt_buf_add(out, text.data + written, i - written);
+            zt_buf_add(out, (uint8_t[]){mark, letters[text.data[i]]}, 2);
+            written = i + 1;
         }
-        *at++ = byte;
     }
-    out->size = (size_t)(at - out->data);
+    if (written < text.size) {
+        zt_buf_add_bytes(out, zt_bytes_after(text, written));
+    }
 }
 
 static void add_csv_quoted(struct zt_buf *out, const char *opening, struct zt_bytes text)

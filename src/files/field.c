@@ -9,6 +9,7 @@
 #include "zipper/calendar.h"
 
 #define DATE_SIZE (sizeof "2020-06-22" - 1)
+#define DATETIME_SIZE (sizeof "2020-06-22 10:30:00" - 1)
 #define REMEMBERED_DATES 4096
 
 /* How one column's values are written. Most rows share a schema, so it is seldom made again. */
@@ -20,6 +21,9 @@ struct plan {
     const char *charset; /* NULL: the text is UTF-8, but for codes that MySQL lets in */
     bool is_as_stored;   /* a value's bytes are its text */
     struct zt_buf text, converted;
+    /* The number that `text` shows, if any. A period's days, above all, repeat from row to row. */
+    enum zt_value_kind shown_kind;
+    uint64_t shown;
 };
 
 struct zt_cell_printer {
@@ -93,6 +97,7 @@ static void make_plan(struct plan *plan, const struct zt_column *column)
     bool is_kin =
         family == own || (heading->type == ZT_TYPE_DATETIME && own == ZT_FAMILY_TIMESTAMP);
     plan->made_for = column;
+    plan->shown_kind = ZT_VALUE_NULL;
     plan->print_as = is_kin && is_wider(heading, column) ? heading : column;
     if (is_kin || family == ZT_FAMILY_BINARY ||
         (family == ZT_FAMILY_REAL && own == ZT_FAMILY_EXACT)) {
@@ -111,20 +116,31 @@ static void put_two_digits(uint8_t *at, unsigned number)
     at[1] = (uint8_t)('0' + number % 10);
 }
 
-static void add_time_of_day(struct zt_buf *out, const struct zt_column *column, uint64_t micros)
+static void put_time_of_day(uint8_t *at, unsigned seconds)
 {
-    if (column->type != ZT_TYPE_DATE) {
-        unsigned seconds = (unsigned)(micros / ZT_SECOND);
-        zt_buf_add_text(out, " 00:00:00");
-        uint8_t *end = out->data + out->size;
-        put_two_digits(end - 8, seconds / 3600);
-        put_two_digits(end - 5, seconds / 60 % 60);
-        put_two_digits(end - 2, seconds % 60);
+    at[0] = ' ';
+    put_two_digits(at + 1, seconds / 3600);
+    at[3] = ':';
+    put_two_digits(at + 4, seconds / 60 % 60);
+    at[6] = ':';
+    put_two_digits(at + 7, seconds % 60);
+}
+
+/* After a date, with room for the time. */
+static void end_datetime(struct zt_buf *out, const struct zt_column *column, uint64_t micros)
+{
+    if (column->type == ZT_TYPE_DATE) {
+        out->size = DATE_SIZE;
+        return;
+    }
+    put_time_of_day(out->data + DATE_SIZE, (unsigned)(micros / ZT_SECOND));
+    out->size = DATETIME_SIZE;
+    if (column->scale > 0) {
         zt_add_fraction(out, (unsigned)(micros % ZT_SECOND), column->scale);
     }
 }
 
-/* These two are as zt_civil_add_datetime(), which would be most of a row's cost. */
+/* These two fill an empty buffer as zt_civil_add_datetime() would, at a fraction of its cost. */
 static void add_wall(struct zt_cell_printer *fields, struct zt_buf *out,
                      const struct zt_column *column, int64_t wall)
 {
@@ -134,32 +150,51 @@ static void add_wall(struct zt_cell_printer *fields, struct zt_buf *out,
         date->day = day;
         memcpy(date->text, zt_day_text(day).text, DATE_SIZE);
     }
-    zt_buf_add(out, date->text, DATE_SIZE);
-    add_time_of_day(out, column, (uint64_t)(wall - day * ZT_DAY));
+    memcpy(zt_buf_reserve(out, DATETIME_SIZE), date->text, DATE_SIZE);
+    end_datetime(out, column, (uint64_t)(wall - day * ZT_DAY));
 }
 
 static void add_datetime(struct zt_buf *out, const struct zt_column *column, uint64_t packed)
 {
     struct zt_civil civil = zt_datetime_fields(packed);
-    zt_buf_add_text(out, "0000-00-00");
-    uint8_t *date = out->data + out->size - DATE_SIZE;
+    uint8_t *date = zt_buf_reserve(out, DATETIME_SIZE);
+    date[4] = date[7] = '-';
     put_two_digits(date, civil.year / 100 % 100);
     put_two_digits(date + 2, civil.year % 100);
     put_two_digits(date + 5, civil.month);
     put_two_digits(date + 8, civil.day);
-    add_time_of_day(out, column, packed % ZT_DAY);
+    end_datetime(out, column, packed % ZT_DAY);
+}
+
+static void make_text(struct zt_cell_printer *fields, struct plan *plan,
+                      const struct zt_value *value)
+{
+    plan->shown_kind = zt_kind_has_bytes(value->kind) ? ZT_VALUE_NULL : value->kind;
+    plan->shown = value->number;
+    plan->text.size = 0;
+    if (value->kind == ZT_VALUE_TIMESTAMP && value->integer != 0) {
+        add_wall(fields, &plan->text, plan->print_as,
+                 zt_calendar_wall(&fields->calendar, value->integer));
+    } else if (value->kind == ZT_VALUE_DATETIME) {
+        add_datetime(&plan->text, plan->print_as, value->number);
+    } else {
+        zt_value_add_text(&plan->text, plan->print_as, value);
+    }
 }
 
 static bool is_ascii(struct zt_bytes text)
 {
     uint64_t seen = 0;
-    size_t at = 0;
-    for (uint64_t word; at + sizeof word <= text.size; at += sizeof word) {
+    if (text.size < sizeof seen) {
+        for (size_t at = 0; at < text.size; at++) {
+            seen |= text.data[at];
+        }
+    } else {
+        memcpy(&seen, text.data + text.size - sizeof seen, sizeof seen);
+    }
+    for (uint64_t at = 0, word; at + sizeof word < text.size; at += sizeof word) {
         memcpy(&word, text.data + at, sizeof word);
         seen |= word;
-    }
-    for (; at < text.size; at++) {
-        seen |= text.data[at];
     }
     return (seen & UINT64_C(0x8080808080808080)) == 0;
 }
@@ -177,8 +212,8 @@ static struct zt_bytes as_utf8(struct plan *plan, struct zt_bytes text)
 void zt_printed_cell_of_value(struct zt_cell_printer *fields, size_t column,
                               const struct zt_typed_value *typed, struct zt_printed_cell *field)
 {
-    struct zt_value value = typed->value;
-    if (value.kind == ZT_VALUE_NULL) {
+    const struct zt_value *value = &typed->value;
+    if (value->kind == ZT_VALUE_NULL) {
         *field = (struct zt_printed_cell){.kind = ZT_PRINTED_NULL};
         return;
     }
@@ -187,17 +222,11 @@ void zt_printed_cell_of_value(struct zt_cell_printer *fields, size_t column,
         make_plan(plan, typed->column);
     }
     struct zt_bytes text;
-    if (value.kind == ZT_VALUE_BYTES && plan->is_as_stored) {
-        text = value.bytes;
+    if (value->kind == ZT_VALUE_BYTES && plan->is_as_stored) {
+        text = value->bytes;
     } else {
-        plan->text.size = 0;
-        if (value.kind == ZT_VALUE_TIMESTAMP && value.integer != 0) {
-            add_wall(fields, &plan->text, plan->print_as,
-                     zt_calendar_wall(&fields->calendar, value.integer));
-        } else if (value.kind == ZT_VALUE_DATETIME) {
-            add_datetime(&plan->text, plan->print_as, value.number);
-        } else {
-            zt_value_add_text(&plan->text, plan->print_as, &value);
+        if (value->kind != plan->shown_kind || value->number != plan->shown) {
+            make_text(fields, plan, value);
         }
         text = zt_buf_bytes(&plan->text);
     }

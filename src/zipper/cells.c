@@ -9,6 +9,7 @@ struct zt_cells {
     bool ignores_any;
     struct zt_mask *mask;   /* NULL if no column is masked */
     struct zt_buf *digests; /* for each column */
+    bool *lacks_any;        /* for each schema: of the columns */
     struct zt_cell items[];
 };
 
@@ -20,6 +21,12 @@ struct zt_cells *zt_cells_new(const struct zt_shape *shape)
     cells->ignores_any = shape->mapping->ignore.count > 0;
     cells->mask = shape->mapping->mask.count > 0 ? zt_mask_new(shape->mapping->mask_key) : NULL;
     cells->digests = zt_alloc(shape->column_count, sizeof *cells->digests);
+    cells->lacks_any = zt_alloc(shape->table->schema_count, sizeof *cells->lacks_any);
+    for (size_t s = 0; s < shape->table->schema_count; s++) {
+        for (size_t i = 0; i < shape->column_count; i++) {
+            cells->lacks_any[s] |= !shape->columns[i].versions[s];
+        }
+    }
     return cells;
 }
 
@@ -29,26 +36,28 @@ void zt_cells_free(struct zt_cells *cells)
         zt_buf_free(&cells->digests[i]);
     }
     free(cells->digests);
+    free(cells->lacks_any);
     zt_mask_free(cells->mask);
     free(cells);
 }
 
-static void place(struct zt_cells *cells, uint32_t schema, struct zt_bytes row, bool ignored_only)
+static inline void place(struct zt_cells *cells, uint32_t schema, struct zt_bytes row,
+                         bool ignored_only)
 {
-    const struct zt_placement *placement = &cells->shape->placements[schema];
+    const struct zt_placement placement = cells->shape->placements[schema];
     struct zt_reader in = zt_reader_of(row);
-    for (size_t i = 0; i < placement->count; i++) {
+    for (size_t i = 0; i < placement.count; i++) {
         struct zt_bytes value = zt_value_skip(&in);
-        size_t slot = placement->slots[i];
+        size_t slot = placement.slots[i];
         if (slot != ZT_NOT_FOUND && (!ignored_only || cells->shape->columns[slot].is_ignored)) {
-            cells->items[slot] = (struct zt_cell){placement->sources[i], value};
+            cells->items[slot] = (struct zt_cell){placement.sources[i], value};
         }
     }
 }
 
 void zt_cells_begin(struct zt_cells *cells, uint32_t schema, struct zt_bytes row)
 {
-    for (size_t i = 0; i < cells->shape->column_count; i++) {
+    for (size_t i = 0; cells->lacks_any[schema] && i < cells->shape->column_count; i++) {
         if (!cells->shape->columns[i].versions[schema]) {
             cells->items[i] = cells->shape->columns[i].absent[schema];
         }

@@ -60,7 +60,7 @@ static bool find_cut_at(struct pass *pass, int64_t horizon, struct zt_cut *cut,
 {
     struct zt_operation operation;
     enum zt_step step;
-    zt_pruner_reset_to(pass->pruner, horizon);
+    zt_pruner_reset(pass->pruner, horizon);
     do {
         step = pass->steps++ % STEPS_BETWEEN_STOP_CHECKS != 0 || zt_keep_going(err)
                    ? zt_cursor_next(pass->cursor, &operation, err)

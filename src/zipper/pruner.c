@@ -22,11 +22,10 @@ struct zt_pruner {
 struct zt_pruner *zt_pruner_new(const struct zt_shape *shapes, size_t count, int64_t horizon)
 {
     struct zt_pruner *pruner = zt_alloc(1, sizeof *pruner + count * sizeof(struct zt_zipper *));
-    pruner->horizon = horizon;
     for (; pruner->count < count; pruner->count++) {
         pruner->zippers[pruner->count] = zt_zipper_new(&shapes[pruner->count]);
     }
-    zt_pruner_reset(pruner);
+    zt_pruner_reset(pruner, horizon);
     return pruner;
 }
 
@@ -43,20 +42,15 @@ void zt_pruner_free(struct zt_pruner *pruner)
     free(pruner);
 }
 
-void zt_pruner_reset(struct zt_pruner *pruner)
+void zt_pruner_reset(struct zt_pruner *pruner, int64_t horizon)
 {
+    pruner->horizon = horizon;
     for (size_t i = 0; i < pruner->count; i++) {
         zt_zipper_reset(pruner->zippers[i]);
     }
     pruner->fed = pruner->passed = pruner->last_sequence = 0;
     pruner->next_sequence = UINT64_MAX;
     pruner->is_live = false;
-}
-
-void zt_pruner_reset_to(struct zt_pruner *pruner, int64_t horizon)
-{
-    pruner->horizon = horizon;
-    zt_pruner_reset(pruner);
 }
 
 static void take_link(struct zt_pruner *pruner, const struct zt_operation *operation, int64_t time)

@@ -18,10 +18,8 @@ struct zt_pruner;
 struct zt_pruner *zt_pruner_new(const struct zt_shape *shapes, size_t count, int64_t horizon);
 void zt_pruner_free(struct zt_pruner *pruner); /* accepts NULL */
 
-/* Starts on another key. */
-void zt_pruner_reset(struct zt_pruner *pruner);
-/* The same, with another horizon from here on. */
-void zt_pruner_reset_to(struct zt_pruner *pruner, int64_t horizon);
+/* Starts on another key, which may have another horizon. */
+void zt_pruner_reset(struct zt_pruner *pruner, int64_t horizon);
 /* Feed a chain oldest first, until it ends or this returns false. */
 bool zt_pruner_feed(struct zt_pruner *pruner, const struct zt_operation *operation);
 /* Once for each chain. The replacement is borrowed until the reset. */

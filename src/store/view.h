@@ -1,4 +1,5 @@
-/* Reading the store: everything as it stood at one commit. One thread per view. */
+/* Reading the store: everything as it stood at one commit. One thread per cursor; threads may share
+ * a view. */
 #ifndef ZT_STORE_VIEW_H
 #define ZT_STORE_VIEW_H
 

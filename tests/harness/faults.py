@@ -16,10 +16,10 @@ from harness.proxy import Proxy
 
 # The phases that faults are aimed at and counted under, and how each shows to the observer.
 PHASES = {"load": "scan", "live": "live", "backlog": "backlog", "sorted files": "files",
-          "huge transaction": "files", "rescan": "scan", "export": "export", "rebuild": "rebuild"}
+          "huge transaction": "files", "rescan": "scan", "rebuild": "rebuild"}
 # And those that a scene knows by what it has just done, or by the step at the observer's gate.
-TABLE_PHASES = ("reload", "added table", "hold", "mend", "rescan apart", "catch-up", "rejoin",
-                "prune")
+TABLE_PHASES = ("export", "reload", "added table", "hold", "mend", "rescan apart", "catch-up",
+                "rejoin", "prune")
 # Those of harness.migrating, cascading and sharding.
 SPECIAL_PHASES = ("migration", "target migration", "refile", "cascade", "shards")
 # That of harness.erasing.
@@ -72,14 +72,14 @@ class Striker:
             self.shorten_pause()
         if self.wait(lambda: "on" if is_on() else is_over and is_over(), phase) != "on":
             return False
-        if phase in ("export", "rebuild"):
+        if phase == "rebuild":
             # Steps take very unequal times, and each should be hit.
-            last = observer.target_requests + self.jitter.randrange(4 if phase == "export" else 30)
+            last = observer.target_requests + self.jitter.randrange(30)
             self.wait(lambda: observer.target_requests >= last or not is_on(), "the next step")
         longest = {"load": 0.3, "rescan": 0.2, "live": 0.2, "backlog": 0.02}.get(phase, 0.005)
         time.sleep(delay + longest * self.jitter.random() ** 2)
         self._tally.faults[phase if is_on() else MISSED, fault] += 1
-        self._strike(fault, observer.target if phase in ("export", "rebuild") else observer.source)
+        self._strike(fault, observer.target if phase == "rebuild" else observer.source)
         return True
 
     def strike_soon(self, phase: str, fault: str, longest: float, most_writes: int = 6,

@@ -105,8 +105,8 @@ class Phases(Stage):
         self._repeat("rescan", faults, teller, teller.serve_unclearly)
 
     def _export(self, faults: list[str]) -> None:
-        for fault in faults:
-            self._striker.aim("export", fault)
+        self._observer.close_gate("export")
+        self._waylay("export", list(faults))
 
     def _rebuild(self, faults: list[str]) -> None:
         for fault in faults:

@@ -62,7 +62,7 @@ class Shards(Stage):
 
     def _export(self, faults: list[str]) -> None:
         self._observer.close_gate("export")
-        self._waylay("shards", list(faults), lambda: False)
+        self._waylay("shards", list(faults))
         self._check_now(self._book)
 
     def _shard_apart(self, faults: list[str]) -> None:

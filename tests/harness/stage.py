@@ -118,7 +118,8 @@ class Stage(ABC):
         self._observer.source.resume()
         self._striker.strike_soon(phase, fault, 0.015, most_writes=3)
 
-    def _waylay(self, phase: str, left: list[str], is_over: Callable[[], bool]) -> None:
+    def _waylay(self, phase: str, left: list[str],
+                is_over: Callable[[], bool] = lambda: False) -> None:
         """Strikes at some of the target's steps through the closed gate, until they are over or no
         fault is left."""
         observer = self._observer

@@ -17,12 +17,25 @@ static void add_base64(struct zt_buf *out, struct zt_bytes bytes)
     out->size += (size_t)EVP_EncodeBlock(end, bytes.data, (int)bytes.size);
 }
 
+/* Most text has no entry in `letters`, and this passes over it four bytes at a time. */
+static inline size_t plain_start(struct zt_bytes text, const uint8_t letters[256])
+{
+    size_t size = 0;
+    for (; size + 4 <= text.size; size += 4) {
+        const uint8_t *at = text.data + size;
+        if (letters[at[0]] | letters[at[1]] | letters[at[2]] | letters[at[3]]) {
+            break;
+        }
+    }
+    return size;
+}
+
 /* Writes each byte that has an entry in `letters` as `mark` and that entry. */
 static inline void add_marked(struct zt_buf *out, struct zt_bytes text, uint8_t mark,
                               const uint8_t letters[256])
 {
     size_t written = 0;
-    for (size_t i = 0; i < text.size; i++) {
+    for (size_t i = plain_start(text, letters); i < text.size; i++) {
         if (letters[text.data[i]]) {
             zt_buf_add(out, text.data + written, i - written);
             zt_buf_add(out, (uint8_t[]){mark, letters[text.data[i]]}, 2);

@@ -38,21 +38,21 @@ struct zt_cell_printer {
 
 struct zt_cell_printer *zt_cell_printer_new(const struct zt_column *headings, size_t count)
 {
-    struct zt_cell_printer *fields = zt_alloc(1, sizeof *fields + count * sizeof(struct plan));
-    fields->count = count;
+    struct zt_cell_printer *printer = zt_alloc(1, sizeof *printer + count * sizeof(struct plan));
+    printer->count = count;
     for (size_t i = 0; i < count; i++) {
-        fields->plans[i].heading = &headings[i];
+        printer->plans[i].heading = &headings[i];
     }
-    return fields;
+    return printer;
 }
 
-void zt_cell_printer_free(struct zt_cell_printer *fields)
+void zt_cell_printer_free(struct zt_cell_printer *printer)
 {
-    for (size_t i = 0; i < fields->count; i++) {
-        zt_buf_free(&fields->plans[i].text);
-        zt_buf_free(&fields->plans[i].converted);
+    for (size_t i = 0; i < printer->count; i++) {
+        zt_buf_free(&printer->plans[i].text);
+        zt_buf_free(&printer->plans[i].converted);
     }
-    free(fields);
+    free(printer);
 }
 
 static enum zt_printed_cell_kind kind_of(const struct zt_column *column)
@@ -141,11 +141,11 @@ static void end_datetime(struct zt_buf *out, const struct zt_column *column, uin
 }
 
 /* These two fill an empty buffer as zt_civil_add_datetime() would, at a fraction of its cost. */
-static void add_wall(struct zt_cell_printer *fields, struct zt_buf *out,
+static void add_wall(struct zt_cell_printer *printer, struct zt_buf *out,
                      const struct zt_column *column, int64_t wall)
 {
     int64_t day = zt_whole_days(wall);
-    struct date *date = &fields->dates[(uint64_t)day % REMEMBERED_DATES];
+    struct date *date = &printer->dates[(uint64_t)day % REMEMBERED_DATES];
     if (date->day != day || !date->text[0]) {
         date->day = day;
         memcpy(date->text, zt_day_text(day).text, DATE_SIZE);
@@ -166,15 +166,15 @@ static void add_datetime(struct zt_buf *out, const struct zt_column *column, uin
     end_datetime(out, column, packed % ZT_DAY);
 }
 
-static void make_text(struct zt_cell_printer *fields, struct plan *plan,
+static void make_text(struct zt_cell_printer *printer, struct plan *plan,
                       const struct zt_value *value)
 {
     plan->shown_kind = zt_kind_has_bytes(value->kind) ? ZT_VALUE_NULL : value->kind;
     plan->shown = value->number;
     plan->text.size = 0;
     if (value->kind == ZT_VALUE_TIMESTAMP && value->integer != 0) {
-        add_wall(fields, &plan->text, plan->print_as,
-                 zt_calendar_wall(&fields->calendar, value->integer));
+        add_wall(printer, &plan->text, plan->print_as,
+                 zt_calendar_wall(&printer->calendar, value->integer));
     } else if (value->kind == ZT_VALUE_DATETIME) {
         add_datetime(&plan->text, plan->print_as, value->number);
     } else {
@@ -209,7 +209,7 @@ static struct zt_bytes as_utf8(struct plan *plan, struct zt_bytes text)
     return zt_buf_bytes(&plan->converted);
 }
 
-void zt_printed_cell_of_value(struct zt_cell_printer *fields, size_t column,
+void zt_printed_cell_of_value(struct zt_cell_printer *printer, size_t column,
                               const struct zt_typed_value *typed, struct zt_printed_cell *field)
 {
     const struct zt_value *value = &typed->value;
@@ -217,7 +217,7 @@ void zt_printed_cell_of_value(struct zt_cell_printer *fields, size_t column,
         *field = (struct zt_printed_cell){.kind = ZT_PRINTED_NULL};
         return;
     }
-    struct plan *plan = &fields->plans[column];
+    struct plan *plan = &printer->plans[column];
     if (plan->made_for != typed->column) {
         make_plan(plan, typed->column);
     }
@@ -226,7 +226,7 @@ void zt_printed_cell_of_value(struct zt_cell_printer *fields, size_t column,
         text = value->bytes;
     } else {
         if (value->kind != plan->shown_kind || value->number != plan->shown) {
-            make_text(fields, plan, value);
+            make_text(printer, plan, value);
         }
         text = zt_buf_bytes(&plan->text);
     }

@@ -32,10 +32,10 @@ struct zt_cell_printer;
 
 /* Borrows the headings. The caller frees the result. */
 struct zt_cell_printer *zt_cell_printer_new(const struct zt_column *headings, size_t count);
-void zt_cell_printer_free(struct zt_cell_printer *fields);
+void zt_cell_printer_free(struct zt_cell_printer *printer);
 
 /* TIMESTAMP is in the configured zone. */
-void zt_printed_cell_of_value(struct zt_cell_printer *fields, size_t column,
+void zt_printed_cell_of_value(struct zt_cell_printer *printer, size_t column,
                               const struct zt_typed_value *typed, struct zt_printed_cell *field);
 
 #endif

@@ -41,6 +41,11 @@ static inline bool zt_bytes_start_with(struct zt_bytes bytes, struct zt_bytes st
     return bytes.size >= start.size && zt_bytes_equal(zt_bytes_of(bytes.data, start.size), start);
 }
 
+static inline bool zt_bytes_have(struct zt_bytes bytes, uint8_t byte)
+{
+    return bytes.size > 0 && memchr(bytes.data, byte, bytes.size);
+}
+
 /* Without the first `count`, of which it must have as many. */
 static inline struct zt_bytes zt_bytes_after(struct zt_bytes bytes, size_t count)
 {

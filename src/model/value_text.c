@@ -243,7 +243,7 @@ static bool put_short_text(struct zt_buf *row, const struct zt_column *column, s
 static bool put_integer(struct zt_buf *row, struct zt_bytes text)
 {
     size_t start = row->size;
-    return text.size > 0 && !memchr(text.data, '.', text.size) && zt_put_decimal(row, text) &&
+    return text.size > 0 && !zt_bytes_have(text, '.') && zt_put_decimal(row, text) &&
            zt_value_of(zt_bytes_of(row->data + start, row->size - start)).kind != ZT_VALUE_DECIMAL;
 }
 

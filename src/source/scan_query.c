@@ -46,7 +46,7 @@ bool zt_is_printed_exactly(const struct zt_column *column)
     for (size_t i = 0; i < column->label_count; i++) {
         struct zt_bytes label = column->labels[i];
         /* No label prints as '', and the catalog prints '?' for what it cannot. */
-        if (label.size == 0 || memchr(label.data, '?', label.size) || !zt_column_is_utf8(column)) {
+        if (label.size == 0 || zt_bytes_have(label, '?') || !zt_column_is_utf8(column)) {
             return false;
         }
     }

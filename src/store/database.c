@@ -259,6 +259,8 @@ struct zt_range {
 struct zt_range *zt_range_open(struct zt_db *db, struct zt_bytes end)
 {
     struct zt_range *range = zt_alloc(1, sizeof *range);
+    /* RocksDB counts each step of this thread's iterators unless it is told not to. */
+    rocksdb_set_perf_level(rocksdb_disable);
     range->db = db;
     zt_buf_set(&range->end, end);
     range->options = reading_options(db);

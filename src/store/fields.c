@@ -29,9 +29,8 @@ static json_t *write_bytes(struct zt_bytes bytes)
     if (bytes.size == 0) {
         return json_string("");
     }
-    json_t *text = memchr(bytes.data, 0, bytes.size)
-                       ? NULL
-                       : json_stringn((const char *)bytes.data, bytes.size);
+    json_t *text =
+        zt_bytes_have(bytes, 0) ? NULL : json_stringn((const char *)bytes.data, bytes.size);
     if (text) {
         return text;
     }

@@ -168,8 +168,7 @@ bool zt_literal_add_as(const struct zt_work *work, struct zt_buf *out,
     /* These have two codes for some characters, the backslash among them. */
     return (strcmp(charset, "sjis") != 0 && strcmp(charset, "ujis") != 0 &&
             strcmp(charset, "cp932") != 0 && strcmp(charset, "eucjpms") != 0) ||
-           (zt_text_is_ascii(literal->bytes) &&
-            !memchr(literal->bytes.data, '\\', literal->bytes.size));
+           (zt_text_is_ascii(literal->bytes) && !zt_bytes_have(literal->bytes, '\\'));
 }
 
 static bool ends_with(const char *text, const char *end)

@@ -112,7 +112,7 @@ static bool has_question_mark_in_label(const struct zt_action *action)
     for (size_t i = 0; i < action->clause_count; i++) {
         const struct zt_column_syntax *column = action->clauses[i].column;
         for (size_t k = 0; column && k < column->label_count; k++) {
-            if (memchr(column->labels[k].bytes.data, '?', column->labels[k].bytes.size)) {
+            if (zt_bytes_have(column->labels[k].bytes, '?')) {
                 return true;
             }
         }

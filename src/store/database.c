@@ -21,7 +21,7 @@ static const char tuning[] =
     "compression=kLZ4Compression; bottommost_compression=kZSTD;"
     "bottommost_compression_opts={level=1; enabled=true};"
     "level_compaction_dynamic_level_bytes=true; max_bytes_for_level_base=64M;"
-    "level0_file_num_compaction_trigger=8; level0_slowdown_writes_trigger=32;"
+    "level0_file_num_compaction_trigger=12; level0_slowdown_writes_trigger=32;"
     "level0_stop_writes_trigger=48; max_background_jobs=2;"
     /* A power cut may tear the log anywhere after its last sync. */
     "wal_recovery_mode=kPointInTimeRecovery; avoid_flush_during_shutdown=true;"

@@ -6,8 +6,10 @@
 #include "store/handle.h"
 #include "store/records.h"
 
-/* About as many steps as cost one seek. */
-#define STEPS_BEFORE_SEEKING 8
+/* A seek in several files costs about as much as this many steps. */
+#define STEPS_OUT_OF_CHAIN 64
+/* A key that is sought is mostly the next one, or else far away. */
+#define STEPS_TO_KEY 8
 
 enum place {
     UNPLACED,  /* the range may be anywhere */
@@ -90,7 +92,8 @@ static enum zt_step look(struct zt_cursor *cursor, struct zt_error *err)
 /* Moves forward to the chain's first record, or if `is_leaving` to the first after the chain. */
 static enum zt_step move_on(struct zt_cursor *cursor, bool is_leaving, struct zt_error *err)
 {
-    for (unsigned steps = 0; cursor->place != UNPLACED && steps < STEPS_BEFORE_SEEKING; steps++) {
+    unsigned most = is_leaving ? STEPS_OUT_OF_CHAIN : STEPS_TO_KEY;
+    for (unsigned steps = 0; cursor->place != UNPLACED && steps < most; steps++) {
         enum zt_step step = look(cursor, err);
         if (step != ZT_STEP_ITEM || cursor->order >= is_leaving) {
             return step;

@@ -167,8 +167,8 @@ def test_a_silent_link_is_replaced_and_completes_no_day(ziptail, proxy_for):
     proxy = proxy_for(ziptail)
     day, midnight = set_midnight_in(ziptail, 4)
     start_following(ziptail)
-    # One for queries and two that test privileges come before the stream's.
-    ziptail.wait_until(lambda: proxy.accepted >= 5, "a worker to connect after the stream")
+    # One for queries and one that tests privileges come before the stream's.
+    ziptail.wait_until(lambda: proxy.accepted >= 4, "a worker to connect after the stream")
     proxy.stall_newest(2)
     ziptail.sql("UPDATE t SET a = 5 WHERE id = 1")
     assert time.time() < midnight

@@ -24,12 +24,12 @@ void zt_lot_free(struct zt_lot *lot)
     *lot = (struct zt_lot){0};
 }
 
-size_t zt_write_behind_width(void)
+struct zt_write_behind zt_write_behind_new(void)
 {
     cpu_set_t cores;
     size_t count =
         sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : MOST_LOTS;
-    return ZT_MIN(ZT_MAX(count, 2), MOST_LOTS);
+    return (struct zt_write_behind){.width = ZT_MIN(ZT_MAX(count, 2), MOST_LOTS)};
 }
 
 static void empty(struct zt_sorter *sorter, const struct zt_store *store)
@@ -94,7 +94,7 @@ bool zt_write_behind_start(struct zt_write_behind *behind, struct zt_spiller *sp
     }
     *last = own;
     own->thread = zt_thread_start("write-behind", write_lot, own);
-    if (++behind->count < zt_write_behind_width()) {
+    if (++behind->count < behind->width) {
         return true;
     }
     struct zt_queue *done = behind->oldest->done;

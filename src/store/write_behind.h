@@ -22,16 +22,17 @@ static inline size_t zt_lot_memory(const struct zt_lot *lot)
 /* Leaves it empty and usable. */
 void zt_lot_free(struct zt_lot *lot);
 
-/* How many lots a writer holds at most, the one that it fills included. It follows the cores. */
-size_t zt_write_behind_width(void);
-
-/* {0} is an idle one. One thread at a time; a store may have several at work. Once a lot has
- * failed, no later one is written. */
+/* One thread at a time; a store may have several at work. Once a lot has failed, no later one is
+ * written. */
 struct zt_write_behind {
+    size_t width;                 /* the most lots, the one being filled included */
     struct zt_lot_writer *oldest; /* of a list */
     size_t count;
     struct zt_queue *turn; /* for the next lot */
 };
+
+/* An idle one, whose width follows the cores. The caller frees it. */
+struct zt_write_behind zt_write_behind_new(void);
 
 /* Starts to write the lot, and leaves an empty one in its place, which it may have to wait for. Of
  * the spiller it uses the store and the serial. */

@@ -22,7 +22,7 @@ struct zt_writer *zt_writer_new(struct zt_store *store, uint32_t cohort,
     writer->cohort = cohort;
     writer->batch = zt_batch_open();
     writer->spiller = (struct zt_spiller){.store = store, .batch = writer->batch};
-    writer->lot_count = zt_write_behind_width();
+    writer->behind = zt_write_behind_new();
     writer->synced_at = zt_monotonic_now();
     writer->committed = progress->sequence;
     state->id = zt_arena_text(&state->arena, identity->id);
@@ -178,7 +178,7 @@ static struct zt_lot *seal_lot(struct zt_writer *writer)
  * first after a commit is smaller, since the other cores have nothing to do until it is full. */
 static bool keep_memory_bounded(struct zt_writer *writer, struct zt_error *err)
 {
-    size_t share = limits_of(writer)->memory / writer->lot_count;
+    size_t share = limits_of(writer)->memory / writer->behind.width;
     size_t full = writer->behind.count > 0 ? share - share / 8 : share / 2;
     bool is_between = writer->lot.changes.count == writer->lot.ended_count;
     return zt_lot_memory(&writer->lot) <= (is_between ? full : share) ||

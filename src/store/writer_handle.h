@@ -20,7 +20,6 @@ struct zt_writer {
     struct zt_batch *batch;
     struct zt_lot lot;
     struct zt_write_behind behind;
-    size_t lot_count;        /* its width */
     uint64_t current;        /* that transaction's sequence; 0 until it needs one */
     bool is_current_spilled; /* part of it is in the database */
     bool is_current_kept;    /* it takes its sequence even with no operation */

@@ -4,6 +4,7 @@
 #include "schema/column_type.h"
 #include "source/foreign_keys.h"
 #include "source/labels.h"
+#include "sql/codes.h"
 
 enum {
     NAME,
@@ -156,11 +157,7 @@ static bool check_kind(const char *kind, struct zt_error *err)
 
 bool zt_catalog_means_no_table(const struct zt_error *err)
 {
-    enum {
-        UNKNOWN_DATABASE = 1049,
-        NO_SUCH_TABLE = 1146
-    };
-    return err->sql_code == UNKNOWN_DATABASE || err->sql_code == NO_SUCH_TABLE;
+    return err->sql_code == ZT_SQL_UNKNOWN_DATABASE || err->sql_code == ZT_SQL_UNKNOWN_TABLE;
 }
 
 static bool read_table(struct zt_sql *sql, struct zt_arena *arena, const char *database,

@@ -5,16 +5,12 @@
 #include "model/value.h"
 #include "source/scan_query.h"
 #include "source/scan_rows.h"
+#include "sql/codes.h"
 
 #define CHUNK_TIME (ZT_SECOND / 4)
 #define MAX_CHUNK_ROWS 200000
 #define FIRST_CHUNK_BYTES (4 * ZT_MIB)
 #define MAX_FIRST_CHUNK_ROWS 2000
-
-enum {
-    LOCK_WAIT_TIMEOUT = 1205,
-    DEFINITION_CHANGED = 1412
-};
 
 struct scanner {
     struct zt_source *source;
@@ -214,7 +210,7 @@ static bool read_in_one_pass(struct scanner *scanner, struct zt_error *err)
                     (uint64_t)ZT_SOURCE_LOCK_WAIT_SECONDS) &&
         zt_sql_each_row(scanner->stream, zt_buf_bytes(&query), take_streamed_row, scanner, err);
     zt_sql_close(scanner->stream);
-    if (!ok && err->sql_code == LOCK_WAIT_TIMEOUT) {
+    if (!ok && err->sql_code == ZT_SQL_LOCK_WAIT_TIMEOUT) {
         zt_log_warning("%s.%s: the scan gives way to a lock on the table and starts over, for no "
                        "index lets it go on: give the table a primary key on whole columns",
                        scanner->scan->database, scanner->scan->table);
@@ -225,7 +221,8 @@ static bool read_in_one_pass(struct scanner *scanner, struct zt_error *err)
 /* Whether to try again, as the failure came of DDL. */
 static bool wait_out_ddl(struct zt_error *err)
 {
-    return (err->sql_code == LOCK_WAIT_TIMEOUT || err->sql_code == DEFINITION_CHANGED) &&
+    return (err->sql_code == ZT_SQL_LOCK_WAIT_TIMEOUT ||
+            err->sql_code == ZT_SQL_DEFINITION_CHANGED) &&
            zt_pause(CHUNK_TIME, err);
 }
 

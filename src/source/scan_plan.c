@@ -1,11 +1,11 @@
 #include "source/scan_plan.h"
 
 #include "source/scan_query.h"
+#include "sql/codes.h"
 #include "sql/quote.h"
 
 enum {
     ENGINE_LACKS_FEATURE = 1031,
-    UNKNOWN_COLUMN = 1054,
 };
 
 enum {
@@ -125,7 +125,7 @@ static bool plan_without_ranges(struct zt_sql *sql, const char *database, const 
             return true;
         }
         /* HANDLER leaves out invisible columns. */
-        if (err->sql_code != ENGINE_LACKS_FEATURE && err->sql_code != UNKNOWN_COLUMN) {
+        if (err->sql_code != ENGINE_LACKS_FEATURE && err->sql_code != ZT_SQL_UNKNOWN_COLUMN) {
             return false;
         }
     }
